@@ -1,0 +1,23 @@
+project(
+  'cnw',
+  'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>=1.3',
+  default_options: [
+    'c_std=gnu17',
+    'warning_level=2',
+    'werror=true',
+    'optimization=2',
+    'debug=true',
+    'libdir=lib',
+  ],
+)
+
+cc = meson.get_compiler('c')
+add_project_arguments('-D_GNU_SOURCE', '-Wshadow', '-Wstrict-prototypes', language: 'c')
+
+# Internal headers are named from the top of the tree, as in "portals/core/core.h".
+project_includes = include_directories('.', 'portals/include')
+libexec_dir = get_option('libexecdir') / 'cnw'
+share_dir = get_option('datadir') / 'cnw'

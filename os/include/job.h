@@ -1,0 +1,60 @@
+/*
+ * The job image: everything that a node needs to start its ranks, as one block of bytes. yod builds
+ * it once and it reaches every node unchanged. Offsets count from the start of the image.
+ */
+#ifndef OS_JOB_H
+#define OS_JOB_H
+
+#include <stdint.h>
+
+#define JOB_MAGIC      0x31424f4a574e43ULL /* "CNWJOB1" */
+#define JOB_FILE_ALIGN 4096
+#define JOB_PMI_FD     3 /* each rank finds yod's PMI service open on this descriptor */
+
+/* Where an array lies, aligned for its type. For strings, `count` of them back to back. */
+struct job_array {
+    uint64_t offset;
+    uint64_t count;
+};
+
+/* A file that travels with the job: the program, its loader, a library, the loader's cache. */
+struct job_file {
+    uint64_t path;   /* a string: the absolute path, spelled as the loader will spell it */
+    uint64_t offset; /* of the contents; aligned, and padded with zeros, to JOB_FILE_ALIGN */
+    uint64_t size;
+    int64_t modified; /* seconds since 1970 */
+};
+
+/* A node runs the ranks in `first_slot` to `first_slot + ranks - 1` of the image's rank list. */
+struct job_node {
+    uint32_t nid;
+    uint32_t first_slot;
+    uint32_t ranks; /* they take the node's highest cores, in order */
+};
+
+#define JOB_ACCELERATED 0x1 /* the ranks' Portals is AP */
+
+struct job_image {
+    uint64_t magic;
+    uint64_t size; /* of the whole image, a multiple of JOB_FILE_ALIGN */
+    uint32_t flags;
+    uint32_t uid, gid, umask;
+    uint64_t stack_bytes;
+    uint64_t program_bytes; /* the address space that the program and its libraries take */
+    uint64_t seed;          /* of the ranks' random bytes */
+    uint64_t directory;     /* a string: the working directory */
+    uint32_t terminals;     /* bit n is set if yod's descriptor n, of 0 to 2, is a terminal */
+    uint32_t reserved;
+    struct job_array arguments;   /* strings */
+    struct job_array environment; /* strings; the node adds PMI_RANK */
+    struct job_array files;       /* struct job_file; the first is the program, by its real path */
+    struct job_array nodes;       /* struct job_node, in the order of the fan-out tree */
+    struct job_array ranks;       /* uint32_t */
+};
+
+static inline const void *job_at(const struct job_image *job, uint64_t offset)
+{
+    return (const char *)job + offset;
+}
+
+#endif

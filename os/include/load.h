@@ -1,0 +1,79 @@
+/*
+ * The load protocol, between yod and each node's agent: the PCT, or the daemon on Linux.
+ *
+ *   yod                           agent
+ *    LOAD_OFFER, to node 0   ->    gets the image from the sender, offers it to its children
+ *                            <-   LOAD_READY or LOAD_REFUSED, from every node
+ *    LOAD_START, to all      ->    starts the ranks
+ *                            <-   LOAD_RANK_ENDED, for each rank, after all of its output
+ *    LOAD_SIGNAL, to all     ->
+ *    LOAD_END, to all        ->    at any time: kills what still runs, and frees the node
+ *                            <-   LOAD_IDLE, also from a node that never had this job
+ *
+ * Both ends are process NIC_SYSTEM_PID of their nodes. A message is one struct load_message, put to
+ * LOAD_PORTAL with match bits 0. Each end also hears of a lost peer on NIC_OBITUARY_PORTAL; an
+ * agent that loses its yod acts as on LOAD_END.
+ */
+#ifndef OS_LOAD_H
+#define OS_LOAD_H
+
+#include <stdint.h>
+
+#define LOAD_PORTAL       1
+#define LOAD_IMAGE_PORTAL 2 /* serves gets of the image; the match bits are the job id */
+#define LOAD_FAN_OUT      4 /* node i offers the image to nodes 4i + 1 to 4i + 4 */
+
+enum load_kind {
+    LOAD_OFFER = 1,
+    LOAD_START,
+    LOAD_SIGNAL,
+    LOAD_END,
+    LOAD_READY,
+    LOAD_REFUSED,
+    LOAD_RANK_ENDED,
+    LOAD_IDLE,
+};
+
+enum load_refusal {
+    LOAD_BUSY = 1,      /* another job holds the node */
+    LOAD_NO_MEMORY,     /* `needed` and `available` are bytes */
+    LOAD_NO_CORES,      /* `needed` and `available` are cores */
+    LOAD_BAD_IMAGE,     /* it did not arrive, or is of another version */
+    LOAD_UNSUPPORTED,   /* the job asks for AP, and this kernel has none */
+    LOAD_MISCONFIGURED, /* the kernel is not set up as it was asked to be; the console says how */
+    LOAD_FAILED,        /* anything else; the console says what */
+};
+
+struct load_rank_end {
+    uint32_t rank;
+    uint8_t status;   /* the exit status, if `signal` is 0 */
+    uint8_t signal;   /* what killed it */
+    uint8_t faulted;  /* whether the next two are known */
+    uint64_t address; /* what it touched */
+    uint64_t pc;      /* and from where */
+};
+
+struct load_message {
+    uint32_t kind;
+    uint32_t job;  /* the ranks' Portals job id; never NIC_SYSTEM_JID */
+    uint32_t node; /* the agent's index in the image's list of nodes */
+    uint32_t yod;  /* yod's nid */
+    union {
+        struct {
+            uint64_t image_bytes;
+        } offer;
+        struct {
+            uint64_t epoch_ns; /* the time of day */
+        } start;
+        struct {
+            uint32_t number;
+        } signal;
+        struct {
+            uint32_t reason;
+            uint64_t needed, available;
+        } refused;
+        struct load_rank_end ended;
+    };
+};
+
+#endif

@@ -1,0 +1,14 @@
+/* The few standard types that Portals needs, from wherever this build finds them. */
+#ifndef P3_BASE_H
+#define P3_BASE_H
+
+#ifdef __KERNEL__
+#include <linux/stddef.h>
+#include <linux/types.h>
+#else
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#endif
+
+#endif

@@ -1,0 +1,24 @@
+/* What Portals offers the system's own programs: yod, the PCT and the Linux node's daemon. */
+#ifndef P3_SYSTEM_H
+#define P3_SYSTEM_H
+
+/* The process that manages a node. A process on the service node has a nid to itself, and this. */
+#define NIC_SYSTEM_PID 1
+
+/* Messages cross between jobs only to or from this one. Events carry the sender's true job id. */
+#define NIC_SYSTEM_JID 0
+
+/*
+ * When a peer is lost, a node's system process gets a put of no bytes here, with the peer's nid as
+ * its initiator and an enum nic_loss as its header data. It can come more than once. Whatever was
+ * on its way to or from that peer ends with PTL_NI_FAIL; replies still awaited never come.
+ */
+#define NIC_OBITUARY_PORTAL 0
+
+enum nic_loss {
+    NIC_LOST_GONE = 1, /* the node's emulator, or the service process, has ended */
+    NIC_LOST_PANIC,    /* its kernel has panicked */
+    NIC_LOST_FABRIC,   /* to a service process, from PTL_NID_ANY: the fabric itself has ended */
+};
+
+#endif

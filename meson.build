@@ -21,3 +21,21 @@ add_project_arguments('-D_GNU_SOURCE', '-Wshadow', '-Wstrict-prototypes', langua
 project_includes = include_directories('.', 'portals/include')
 libexec_dir = get_option('libexecdir') / 'cnw'
 share_dir = get_option('datadir') / 'cnw'
+
+if get_option('unit_tests')
+  subdir('tests/unit')
+  subdir_done()
+endif
+
+# MPICH, which `make` installs first. Its own needs, our provider among them, are met at run time.
+mpi_dir = get_option('prefix') / 'mpi'
+mpi_dep = declare_dependency(
+  compile_args: ['-isystem', mpi_dir / 'include'],
+  link_args: [
+    '-L' + mpi_dir / 'lib',
+    '-Wl,-rpath,' + mpi_dir / 'lib',
+    '-Wl,--allow-shlib-undefined',
+    '-lmpi',
+  ],
+)
+

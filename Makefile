@@ -1,0 +1,80 @@
+# The front door. Meson builds the C code; the Python package `cnw` does the rest.
+
+PYTHON ?= /usr/bin/python3
+VENV := build/venv
+RUN := $(VENV)/bin/python -P -m
+STEP := @printf '==> %s\n'
+C_FILES = $(shell find $(wildcard benchmarks machine os portals tests) -name '*.[ch]' -o -name '*.cpp')
+
+export PATH := $(CURDIR)/build/bin:$(CURDIR)/$(VENV)/bin:$(PATH)
+
+.PHONY: all compare report test test-all unit-tests lint format clean system test-tools
+.DELETE_ON_ERROR:
+.NOTPARALLEL:
+
+all: build/meson/build.ninja
+	$(STEP) 'Building'
+	@ninja -C build/meson
+	@meson install -C build/meson --no-rebuild --only-changed --quiet
+
+compare: all
+	@$(RUN) cnw.main_job
+
+report: all
+	@$(RUN) cnw.report
+
+test: lint unit-tests
+	$(STEP) 'Testing the harness and real nodes'
+	@$(RUN) pytest -m 'not slow'
+
+test-all: lint unit-tests
+	$(STEP) 'Testing the harness and real nodes, slow tests included'
+	@$(RUN) pytest
+
+unit-tests: build/meson-unit/build.ninja
+	$(STEP) 'Running the C unit tests under ASan and UBSan'
+	@meson test -C build/meson-unit --print-errorlogs
+
+lint: test-tools all build/meson-unit/build.ninja
+	$(STEP) 'Checking format, lint and types'
+	@clang-format --dry-run --Werror $(C_FILES)
+	@$(RUN) ruff format --check --quiet
+	@$(RUN) ruff check --quiet
+	@$(RUN) mypy
+
+format: $(VENV)/.installed | test-tools
+	@clang-format -i $(C_FILES)
+	@$(RUN) ruff check --quiet --fix-only
+	@$(RUN) ruff format --quiet
+
+clean:
+	rm -rf build .hypothesis .mypy_cache .pytest_cache .ruff_cache
+
+system:
+	@scripts/check-system scripts/debian-packages.txt
+
+test-tools:
+	@scripts/check-system scripts/debian-packages.txt scripts/debian-packages-test.txt
+
+$(VENV)/.installed: pyproject.toml scripts/python-versions.txt | system
+	$(STEP) 'Installing Python packages into $(VENV)'
+	@$(PYTHON) -m venv $(VENV)
+	@$(RUN) pip install --quiet --disable-pip-version-check --no-compile \
+		--constraint scripts/python-versions.txt --editable '.[develop]'
+	@mkdir -p build/bin
+	@ln -sf ../venv/bin/cnw build/bin/cnw
+	@ln -sf ../venv/bin/cnw-reframe build/bin/reframe
+	@touch $@
+
+build/mpi/.installed: harness/cnw/mpi_tree.py | $(VENV)/.installed
+	$(STEP) 'Installing MPICH into build/mpi'
+	@$(RUN) cnw.mpi_tree
+	@touch $@
+
+build/meson/build.ninja: | build/mpi/.installed
+	$(STEP) 'Configuring'
+	@meson setup build/meson --prefix "$$PWD/build"
+
+build/meson-unit/build.ninja: | test-tools build/mpi/.installed
+	@meson setup build/meson-unit --prefix "$$PWD/build" \
+		-Dunit_tests=true -Db_sanitize=address,undefined -Doptimization=1

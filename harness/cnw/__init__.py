@@ -1,0 +1,1 @@
+"""CNW's harness: it boots machines, runs checks on them and reports the results."""

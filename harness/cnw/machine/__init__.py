@@ -1,0 +1,1 @@
+"""Machines: emulated nodes and the fabric between them."""

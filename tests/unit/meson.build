@@ -1,0 +1,20 @@
+# test_NAME.c, and the sources that it tests, named from the top of the tree.
+unit_tests = {
+}
+
+cmocka_dep = dependency('cmocka')
+threads_dep = dependency('threads')
+
+foreach name, tested : unit_tests
+  sources = files('test_' + name + '.c')
+  foreach source : tested
+    sources += files(meson.project_source_root() / source)
+  endforeach
+  program = executable(
+    'test_' + name,
+    sources,
+    include_directories: project_includes,
+    dependencies: [cmocka_dep, threads_dep],
+  )
+  test(name, program, timeout: 120)
+endforeach

@@ -3,9 +3,10 @@
  *
  * Each rank has IO_LANES lanes, and a lane carries one request at a time. The client puts a struct
  * io_request, cut short after its payload, to IO_REQUEST_PORTAL at yod, at the remote offset
- * lane * sizeof(struct io_request), so yod always has room. yod answers with one put to the sender's
- * IO_REPLY_PORTAL: its match bits are the lane, its header data is the result (a negated errno on
- * failure) and its payload is the output, if any. Flags, errors and structures are x86-64 Linux's.
+ * lane * sizeof(struct io_request), so yod always has room. yod answers with one put to the
+ * sender's IO_REPLY_PORTAL: its match bits are the lane, its header data is the result (a negated
+ * errno on failure) and its payload is the output, if any. Flags, errors and structures are x86-64
+ * Linux's.
  *
  * Handles belong to the rank. It starts with those of enum io_stream, and yod closes what is left
  * when it ends. A path is absolute, or relative to the directory open as `handle`.

@@ -1,0 +1,84 @@
+/* Inside the core: finding objects by handle, and the steps that its files share. */
+#ifndef PORTALS_CORE_TABLES_H
+#define PORTALS_CORE_TABLES_H
+
+#include "portals/core/core.h"
+
+/* Each of these returns NULL for a handle that is stale, foreign, or 0. */
+
+static inline struct ptl_entry *ptl_find_entry(struct ptl_ni *ni, ptl_handle_me_t handle)
+{
+    uint32_t slot = ptl_slot(handle);
+    if (handle == 0 || slot >= ni->entries_used || ni->entries[slot].handle != handle)
+        return NULL;
+    return &ni->entries[slot];
+}
+
+static inline struct ptl_descriptor *ptl_find_descriptor(struct ptl_ni *ni, ptl_handle_md_t handle)
+{
+    uint32_t slot = ptl_slot(handle);
+    if (handle == 0 || slot >= ni->descriptors_used || ni->descriptors[slot].spec.handle != handle)
+        return NULL;
+    return &ni->descriptors[slot];
+}
+
+static inline struct ptl_queue *ptl_find_queue(struct ptl_ni *ni, ptl_handle_eq_t handle)
+{
+    struct ptl_queue *queue = &ni->queues[ptl_slot(handle) % PTL_QUEUES];
+    return handle != 0 && queue->handle == handle ? queue : NULL;
+}
+
+static inline bool ptl_is_active(const struct ptl_descriptor *md)
+{
+    return md->spec.threshold != 0 && !md->spent;
+}
+
+static inline void ptl_release(struct ptl_ni *ni, void *hold)
+{
+    if (hold && ni->config.release)
+        ni->config.release(hold);
+}
+
+static inline ptl_md_t ptl_describe(const struct ptl_descriptor *md)
+{
+    return (ptl_md_t){
+        .start = (void *)md->spec.start,
+        .length = md->spec.length,
+        .threshold = md->spec.threshold,
+        .max_size = md->spec.max_size,
+        .options = md->spec.options,
+        .user_ptr = (void *)md->spec.user_ptr,
+        .eq_handle = md->spec.eq,
+    };
+}
+
+/* ni.c */
+void ptl_hand_back(struct ptl_ni *ni, ptl_handle_any_t handle);
+void ptl_count_drop(struct ptl_ni *ni);
+void ptl_note_activity(struct ptl_ni *ni);
+
+/* entry.c */
+int ptl_check_entry(struct ptl_ni *ni, const struct ptl_post *post);
+void ptl_make_entry(struct ptl_ni *ni, const struct ptl_post *post);
+void ptl_remove_entry(struct ptl_ni *ni, struct ptl_entry *me);
+int ptl_unlink_entry(struct ptl_ni *ni, ptl_handle_me_t handle);
+
+/* descriptor.c */
+int ptl_check_descriptor(struct ptl_ni *ni, const struct ptl_post *post,
+                         const struct ptl_region *region);
+void ptl_make_descriptor(struct ptl_ni *ni, const struct ptl_post *post,
+                         const struct ptl_region *region);
+void ptl_remove_descriptor(struct ptl_ni *ni, struct ptl_descriptor *md);
+int ptl_unlink_descriptor(struct ptl_ni *ni, ptl_handle_md_t handle);
+int ptl_update_descriptor(struct ptl_ni *ni, const struct ptl_post *post,
+                          const struct ptl_region *region);
+
+/* queue.c */
+int ptl_make_queue(struct ptl_ni *ni, const struct ptl_queue_spec *spec,
+                   const struct ptl_region *region);
+int ptl_free_queue(struct ptl_ni *ni, ptl_handle_eq_t handle);
+int ptl_check_condition(struct ptl_ni *ni, struct ptl_condition condition);
+void ptl_log(struct ptl_ni *ni, const struct ptl_descriptor *md, ptl_event_kind_t kind,
+             const struct ptl_transfer *transfer, bool failed);
+
+#endif

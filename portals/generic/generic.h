@@ -1,0 +1,71 @@
+/*
+ * Generic mode: the kernel's side of the NIC, the same source in the QK and in the Linux driver.
+ * The kernel matches, on the NIC's interrupt; a process sends from its own core, through a mailbox
+ * of its own. Call everything here with interrupts off. Nothing here sleeps or allocates.
+ *
+ * Each kernel supplies a header "generic_os.h", with:
+ *
+ *   generic_lock_t, and generic_lock_init, generic_lock and generic_unlock on a pointer to one
+ *   void *generic_memory(uint64_t physical)     the kernel's address of a byte of RAM
+ *   void generic_relax(void)                    one turn of a busy wait
+ *
+ * and defines generic_wake.
+ */
+#ifndef PORTALS_GENERIC_GENERIC_H
+#define PORTALS_GENERIC_GENERIC_H
+
+#include "generic_os.h"
+#include "portals/core/core.h"
+#include "portals/firmware/nic.h"
+
+struct generic_client {
+    generic_lock_t lock;
+    struct ptl_ni ni; /* only its `config` is used if the client is accelerated */
+    struct nic_mailbox *mailbox;
+    bool accelerated;
+};
+
+struct generic_nic {
+    struct nic_memory *memory;
+    volatile uint32_t *doorbell;
+    struct nic_event *events;
+    generic_lock_t lock; /* for the events, the control mailbox and `clients`; taken first */
+    uint32_t consumed;
+    struct generic_client *clients[NIC_MAILBOXES];
+};
+
+/*
+ * Starts the NIC whose first three fields the caller has set, `events` being NIC_EVENTS zeroed
+ * events that are physically contiguous. Returns false if it is not a NIC of this version.
+ */
+bool generic_start(struct generic_nic *nic, uint64_t events_physical);
+
+void generic_set_health(struct generic_nic *nic, enum nic_health health);
+
+/*
+ * Gives a client the mailbox of its pid, or returns false if that is taken or out of range. An
+ * accelerated client also needs `offload`: the physical addresses in a struct nic_open.
+ */
+bool generic_open(struct generic_nic *nic, struct generic_client *client,
+                  const struct ptl_ni_config *config, const struct nic_open *offload);
+
+/* On return the NIC has stopped using the client's memory, and every hold has been released. */
+void generic_close(struct generic_nic *nic, struct generic_client *client);
+
+/*
+ * Runs a generic client's command, which the caller has copied into the kernel, and whose memory
+ * (see ptl_command_memory) it has looked up. Returns a Portals result, or PTL_MAILBOX_FULL.
+ */
+int generic_submit(struct generic_nic *nic, struct generic_client *client,
+                   const struct ptl_command *command, const struct ptl_region *region);
+
+/* The interrupt handler: acts on every event that is waiting. */
+void generic_interrupt(struct generic_nic *nic);
+
+/* Delivers a short put that the kernel itself has made up to a generic client. */
+void generic_deliver(struct generic_client *client, const struct ptl_message *message);
+
+/* Defined by the kernel: wakes whoever sleeps on the client's `activity`, if anyone does. */
+void generic_wake(struct generic_client *client);
+
+#endif

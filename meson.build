@@ -39,3 +39,4 @@ mpi_dep = declare_dependency(
   ],
 )
 
+subdir('benchmarks')

@@ -1,0 +1,28 @@
+# Portable MPI programs. They see MPI and each other, and nothing else of this project.
+
+benchmark_common = static_library(
+  'benchmark',
+  'common/benchmark.c',
+  'common/cores.c',
+  'common/options.c',
+  'common/samples.c',
+  'common/timer.c',
+  dependencies: mpi_dep,
+)
+
+benchmark_sources = {
+  'pallas': ['pallas/pallas.c', 'pallas/patterns.c'],
+  'selfish': ['selfish/selfish.c'],
+  'streams': ['streams/streams.c'],
+}
+
+foreach name, sources : benchmark_sources
+  executable(
+    name,
+    sources,
+    link_with: benchmark_common,
+    dependencies: mpi_dep,
+    install: true,
+    install_dir: libexec_dir / 'benchmarks',
+  )
+endforeach

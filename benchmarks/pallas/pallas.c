@@ -1,0 +1,171 @@
+/* MPI latency and bandwidth, after the Pallas MPI Benchmarks: times each pattern at each size. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#include "common/benchmark.h"
+#include "common/samples.h"
+#include "patterns.h"
+
+#define MS_PER_SECOND 1e3
+#define US_PER_SECOND 1e6
+#define MAX_BUDGET_MS 3600000
+#define PILOT_TURNS   3 /* one would flatter Bcast, whose root does not wait */
+
+static long max_bytes = 4 * MEBI;
+static long step = 2;
+static long sample_count = 10;
+static long max_repetitions = 100;
+static long budget_ms = 100;
+
+static const struct benchmark pallas = {
+    .name = "pallas",
+    .format = 1,
+    .summary = "Times MPI operations. The tests are PingPong, PingPing, Sendrecv, Exchange,\n"
+               "Barrier, Bcast, Reduce, Allreduce, Allgather and Alltoall; the default is all.",
+    .operands = "[test ...]",
+    .settings =
+        (const struct setting[]){
+            {"max-bytes", &max_bytes, 0, KIBI *MEBI, "the largest message"},
+            {"step", &step, 2, KIBI, "factor between sizes, which begin 0, 1"},
+            {"samples", &sample_count, 1, SAMPLES_MAX, "samples at each size"},
+            {"repetitions", &max_repetitions, 1, MEBI, "the most repetitions in a sample"},
+            {"budget-ms", &budget_ms, 1, MAX_BUDGET_MS, "time for all the samples of one size"},
+            {0},
+        },
+};
+
+static void check(const struct pattern *pattern, const struct group *group, long turn)
+{
+    if (pattern->arrived && !pattern->arrived(group, turn))
+        benchmark_fail("%s of %d bytes delivered wrong data", pattern->name, group->bytes);
+}
+
+/* Runs `count` repetitions from `turn` on, and returns the mean time of one in seconds. */
+static double repeat(const struct pattern *pattern, const struct group *group, long turn,
+                     long count)
+{
+    double start = MPI_Wtime();
+    for (long done = 0; done < count; done++)
+        pattern->run(group, turn + done);
+    return (MPI_Wtime() - start) / (double)count;
+}
+
+/*
+ * Runs the pattern once to warm it up and check it, and a few times to learn its cost. Returns
+ * the repetitions that a sample can afford, on which all ranks agree.
+ */
+static long rehearse(const struct pattern *pattern, const struct group *group)
+{
+    pattern_fill(pattern, group);
+    pattern_clear(pattern, group);
+    pattern->run(group, 0);
+    check(pattern, group, 0);
+
+    MPI_Barrier(group->comm);
+    double seconds = repeat(pattern, group, 1, PILOT_TURNS);
+    pattern_clear(pattern, group);
+    double slowest = 0;
+    MPI_Allreduce(&seconds, &slowest, 1, MPI_DOUBLE, MPI_MAX, group->comm);
+
+    double sample_seconds = (double)budget_ms / MS_PER_SECOND / (double)sample_count;
+    if (slowest * (double)max_repetitions <= sample_seconds)
+        return max_repetitions;
+    return slowest >= sample_seconds ? 1 : (long)(sample_seconds / slowest);
+}
+
+static void print_timing(const struct pattern *pattern, const struct group *group, long repetitions,
+                         const struct samples *microseconds)
+{
+    printf("timing test=%s ranks=%d", pattern->name, group->size);
+    if (pattern->pair)
+        printf(" path=%s", benchmark_same_node(0, 1) ? "within" : "between");
+    if (pattern->payload != PAYLOAD_NONE)
+        printf(" bytes=%d", group->bytes);
+    printf(" repetitions=%ld", repetitions);
+    if (pattern->messages)
+        printf(" mb_per_s=%.6g",
+               (double)pattern->messages * group->bytes / samples_median(microseconds));
+    samples_print(microseconds, "us");
+}
+
+/* Measures one size. A sample is the mean of its repetitions, on the rank that took longest. */
+static void measure(const struct pattern *pattern, const struct group *group)
+{
+    long repetitions = rehearse(pattern, group);
+    double scale = pattern->round_trip ? US_PER_SECOND / 2 : US_PER_SECOND;
+    double own[SAMPLES_MAX];
+    for (long sample = 0; sample < sample_count; sample++)
+        own[sample] = scale * repeat(pattern, group, sample * repetitions, repetitions);
+
+    /* No rank starts its check while another is still being timed. */
+    struct samples slowest = {.count = (int)sample_count};
+    MPI_Allreduce(own, slowest.values, slowest.count, MPI_DOUBLE, MPI_MAX, group->comm);
+    check(pattern, group, sample_count * repetitions - 1);
+    if (group->rank == 0)
+        print_timing(pattern, group, repetitions, &slowest);
+}
+
+static void sweep(const struct pattern *pattern, struct group group)
+{
+    long largest = pattern->payload == PAYLOAD_NONE ? 0 : max_bytes;
+    for (long bytes = 0; bytes <= largest; bytes = bytes ? bytes * step : 1) {
+        if (pattern->payload == PAYLOAD_FLOATS && bytes % sizeof(float) != 0)
+            continue;
+        group.bytes = (int)bytes;
+        measure(pattern, &group);
+    }
+}
+
+/* Runs a pattern on the ranks that it needs. The others wait. */
+static void run_test(const struct pattern *pattern, MPI_Comm pair)
+{
+    struct group group = {
+        .comm = pattern->pair ? pair : MPI_COMM_WORLD,
+        .rank = world_rank,
+        .size = pattern->pair ? 2 : world_size,
+    };
+    size_t largest = pattern->payload == PAYLOAD_NONE ? 0 : max_bytes;
+    group.send = benchmark_allocate(blocks_count(pattern->sent, group.size) * largest);
+    group.receive = benchmark_allocate(blocks_count(pattern->received, group.size) * largest);
+    if (group.comm != MPI_COMM_NULL)
+        sweep(pattern, group);
+    fflush(stdout);
+    MPI_Barrier(MPI_COMM_WORLD);
+    free(group.send);
+    free(group.receive);
+}
+
+static const struct pattern *pattern_named(const char *name)
+{
+    for (const struct pattern *pattern = patterns; pattern->name; pattern++)
+        if (strcasecmp(pattern->name, name) == 0)
+            return pattern;
+    benchmark_refuse("there is no test '%s'; try --help", name);
+}
+
+/* Returns a bit for each pattern that is named, or all bits if none is. */
+static unsigned choose(char **names)
+{
+    unsigned chosen = 0;
+    for (; *names; names++)
+        chosen |= 1U << (pattern_named(*names) - patterns);
+    return chosen ? chosen : ~0U;
+}
+
+int main(int argc, char **argv)
+{
+    unsigned chosen = choose(benchmark_start(&pallas, argc, argv));
+    if (world_size < 2)
+        benchmark_refuse("needs at least 2 ranks");
+
+    MPI_Comm pair = MPI_COMM_NULL;
+    MPI_Comm_split(MPI_COMM_WORLD, world_rank < 2 ? 0 : MPI_UNDEFINED, world_rank, &pair);
+    benchmark_print_header();
+    for (unsigned index = 0; patterns[index].name; index++)
+        if (chosen & (1U << index))
+            run_test(&patterns[index], pair);
+    if (pair != MPI_COMM_NULL)
+        MPI_Comm_free(&pair);
+    return benchmark_finish();
+}

@@ -1,0 +1,185 @@
+/*
+ * Operating-system noise. Each rank reads the cycle counter in a tight loop; a gap above the
+ * threshold is a detour, time in which the core did something else.
+ */
+#include <inttypes.h>
+#include <mpi.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "common/benchmark.h"
+#include "common/cores.h"
+#include "common/timer.h"
+
+#define CALIBRATION_NS  (5 * NS_PER_MS)
+#define QUIET_FRACTION  10   /* the pauses around the loop last a tenth as long as it does */
+#define RATE_TOLERANCE  0.02 /* between the counter's rate before the loop and during it */
+#define MAX_DURATION_MS 3600000
+
+static long duration_ms = 1000;
+static long threshold_ns = 1000;
+static long capacity = 64 * KIBI;
+
+static const struct benchmark selfish = {
+    .name = "selfish",
+    .format = 1,
+    .summary = "Records every detour that each rank's core takes from a tight loop.",
+    .settings =
+        (const struct setting[]){
+            {"duration-ms", &duration_ms, 1, MAX_DURATION_MS, "length of the loop"},
+            {"threshold-ns", &threshold_ns, 1, NS_PER_SECOND, "a longer gap is a detour"},
+            {"capacity", &capacity, 1, 64 * MEBI, "detours that each rank's trace holds"},
+            {0},
+        },
+};
+
+/* Times are in the ticks of the rank that measured them. */
+struct detour {
+    uint64_t start; /* since the loop began */
+    uint64_t length;
+};
+
+struct tally {
+    double ticks_per_ns;
+    uint64_t threshold;
+    uint64_t elapsed;
+    uint64_t turns;
+    uint64_t detours; /* counts on when the trace is full, as do the next two */
+    uint64_t lost;
+    uint64_t longest;
+    long interrupts;
+    int core;
+};
+
+static uint64_t recorded(const struct tally *tally)
+{
+    return tally->detours < (uint64_t)capacity ? tally->detours : (uint64_t)capacity;
+}
+
+static struct tally run_loop(struct detour *trace, double ticks_per_ns)
+{
+    const uint64_t duration = (uint64_t)((double)(duration_ms * NS_PER_MS) * ticks_per_ns);
+    struct tally tally = {
+        .ticks_per_ns = ticks_per_ns,
+        .threshold = (uint64_t)((double)threshold_ns * ticks_per_ns),
+    };
+    const uint64_t start = timer_ticks();
+    while (tally.elapsed < duration) {
+        uint64_t gap = timer_ticks() - start - tally.elapsed;
+        if (gap > tally.threshold) {
+            if (tally.detours < (uint64_t)capacity)
+                trace[tally.detours] = (struct detour){.start = tally.elapsed, .length = gap};
+            tally.detours++;
+            tally.lost += gap;
+            if (gap > tally.longest)
+                tally.longest = gap;
+        }
+        tally.elapsed += gap;
+        tally.turns++;
+    }
+    return tally;
+}
+
+/*
+ * Runs the loop on all ranks together. The pauses around it keep the barriers' own messages from
+ * interrupting a rank that is a little early or late.
+ */
+static struct tally measure(struct detour *trace)
+{
+    const uint64_t quiet_ns = duration_ms * NS_PER_MS / QUIET_FRACTION;
+    int core = current_core();
+    core_interrupts(core); /* the first reading faults its code and buffers in */
+
+    MPI_Barrier(MPI_COMM_WORLD);
+    struct instant calibration = timer_instant();
+    timer_spin(quiet_ns > CALIBRATION_NS ? quiet_ns : CALIBRATION_NS);
+    double rate = timer_rate_since(calibration);
+
+    struct instant start = timer_instant();
+    long before = core_interrupts(core);
+    struct tally tally = run_loop(trace, rate);
+    long after = core_interrupts(core);
+    double drift = timer_rate_since(start) / rate - 1;
+
+    timer_spin(quiet_ns);
+    MPI_Barrier(MPI_COMM_WORLD);
+
+    if (drift > RATE_TOLERANCE || drift < -RATE_TOLERANCE)
+        benchmark_fail("the cycle counter does not keep step with the clock");
+    bool counted = before != CORES_UNKNOWN && after != CORES_UNKNOWN && current_core() == core;
+    tally.interrupts = counted ? after - before : CORES_UNKNOWN;
+    tally.core = core;
+    return tally;
+}
+
+/* The detours must lie in order within the loop, and add up to the time that was lost. */
+static bool is_consistent(const struct tally *tally, const struct detour *trace)
+{
+    uint64_t end = 0;
+    uint64_t lost = 0;
+    for (uint64_t index = 0; index < recorded(tally); index++) {
+        if (trace[index].start < end || trace[index].length <= tally->threshold)
+            return false;
+        end = trace[index].start + trace[index].length;
+        lost += trace[index].length;
+    }
+    bool full = recorded(tally) < tally->detours;
+    bool ran_backwards = tally->longest > INT64_MAX;
+    return !ran_backwards && end <= tally->elapsed &&
+           (full ? lost < tally->lost : lost == tally->lost);
+}
+
+static double in_ns(const struct tally *tally, uint64_t ticks)
+{
+    return (double)ticks / tally->ticks_per_ns;
+}
+
+static void print_rank(int rank, const struct tally *tally, const struct detour *trace)
+{
+    uint64_t undisturbed = tally->turns - tally->detours;
+    double turn_ns =
+        undisturbed ? in_ns(tally, tally->elapsed - tally->lost) / (double)undisturbed : 0;
+    printf("noise rank=%d core=%d elapsed_ns=%.0f loop_ns=%.2f detours=%" PRIu64
+           " lost_ns=%.0f longest_ns=%.0f full=%d",
+           rank, tally->core, in_ns(tally, tally->elapsed), turn_ns, tally->detours,
+           in_ns(tally, tally->lost), in_ns(tally, tally->longest),
+           recorded(tally) < tally->detours);
+    if (tally->interrupts != CORES_UNKNOWN)
+        printf(" interrupts=%ld", tally->interrupts);
+    printf("\n");
+    for (uint64_t index = 0; index < recorded(tally); index++)
+        printf("detour rank=%d start_ns=%.0f length_ns=%.0f\n", rank,
+               in_ns(tally, trace[index].start), in_ns(tally, trace[index].length));
+}
+
+/* Rank 0 prints its own trace, and then takes each other rank's into the same buffer. */
+static void print_all(struct tally tally, struct detour *trace)
+{
+    for (int rank = 0; rank < world_size; rank++) {
+        if (rank > 0) {
+            MPI_Recv(&tally, sizeof tally, MPI_BYTE, rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+            MPI_Recv(trace, (int)(capacity * sizeof *trace), MPI_BYTE, rank, 0, MPI_COMM_WORLD,
+                     MPI_STATUS_IGNORE);
+        }
+        if (!is_consistent(&tally, trace))
+            benchmark_fail("the trace of rank %d does not add up", rank);
+        print_rank(rank, &tally, trace);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    benchmark_start(&selfish, argc, argv);
+    struct detour *trace = benchmark_allocate(capacity * sizeof *trace);
+    struct tally tally = measure(trace);
+
+    benchmark_print_header();
+    if (world_rank == 0) {
+        print_all(tally, trace);
+    } else {
+        MPI_Ssend(&tally, sizeof tally, MPI_BYTE, 0, 0, MPI_COMM_WORLD);
+        MPI_Send(trace, (int)(recorded(&tally) * sizeof *trace), MPI_BYTE, 0, 0, MPI_COMM_WORLD);
+    }
+    free(trace);
+    return benchmark_finish();
+}

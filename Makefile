@@ -8,7 +8,7 @@ C_FILES = $(shell find $(wildcard benchmarks machine os portals tests) -name '*.
 
 export PATH := $(CURDIR)/build/bin:$(CURDIR)/$(VENV)/bin:$(PATH)
 
-.PHONY: all compare report test test-all unit-tests lint format clean system test-tools
+.PHONY: all compare report launch-benchmark test test-all unit-tests lint format clean system test-tools
 .DELETE_ON_ERROR:
 .NOTPARALLEL:
 
@@ -22,6 +22,9 @@ compare: all
 
 report: all
 	@$(RUN) cnw.report
+
+launch-benchmark: all
+	@$(RUN) cnw.launch_benchmark
 
 test: lint unit-tests
 	$(STEP) 'Testing the harness and real nodes'

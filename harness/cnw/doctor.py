@@ -1,0 +1,73 @@
+"""`cnw doctor`: check each thing that a job depends on, and say what to do about any that fails."""
+
+import os
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+
+from cnw import paths
+from cnw.compilers import COMPILERS
+from cnw.errors import CnwError, SetupError
+from cnw.machine import Spec, accelerator, booted, folder, images, qemu, spec
+
+
+def examine() -> int:
+    """Print a line for each check, and return 1 if any failed."""
+    checks: dict[str, Callable[[], str]] = {
+        "QEMU": qemu.version,
+        "compilers": _compilers,
+        "yod": lambda: _present(paths.BIN / "yod"),
+        "MPI": lambda: _present(paths.MPI / "lib/libmpi.so.12", paths.MPI / "lib/libfabric.so.1"),
+        "Linux image": lambda: _present(images.LINUX, images.INITRAMFS),
+        "accelerator": _accelerator,
+        "host": _host,
+        "machines": _machines,
+        "CNW node": _trial_boot,
+    }
+    status = 0
+    for subject, check in checks.items():
+        try:
+            print(f"ok      {subject:12} {check()}", flush=True)
+        except (CnwError, OSError) as error:
+            print(f"FAILED  {subject:12} {error}", flush=True)
+            status = 1
+    return status
+
+
+def _present(*files: Path) -> str:
+    return ", ".join(str(paths.built(file).relative_to(paths.SOURCE)) for file in files)
+
+
+def _compilers() -> str:
+    programs = [compiler.program for compiler in COMPILERS.values()]
+    if missing := [program for program in programs if not shutil.which(program)]:
+        raise SetupError(f"not installed: {', '.join(missing)}; run make in {paths.SOURCE}")
+    return ", ".join(programs)
+
+
+def _accelerator() -> str:
+    if accelerator.probe() == "kvm":
+        return "KVM"
+    if accelerator.may_use_kvm():
+        reason = f"a guest did not boot under KVM within {accelerator.PROBE_SECONDS} s"
+    else:
+        reason = f"you cannot open {accelerator.KVM_DEVICE}"
+    return f"software emulation, because {reason}"
+
+
+def _host() -> str:
+    cores = spec.host_cores()
+    return (
+        f"{spec.counted(cores, 'core')}; "
+        f"a machine of more than {spec.counted(cores - 1, 'core')} in all is oversubscribed"
+    )
+
+
+def _machines() -> str:
+    with folder.exclusively():
+        return f"{', '.join(folder.sweep()) or 'none'} running, in {paths.runtime()}"
+
+
+def _trial_boot() -> str:
+    with booted(Spec(), f"doctor-{os.getpid()}"):
+        return "boots"

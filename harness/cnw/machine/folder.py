@@ -1,0 +1,164 @@
+"""A running machine's private folder: its description, consoles, socket and locks.
+
+Everything that is held is held by flock, which ends with its holder however that ends. The
+supervisor locks the folder itself, so an unlocked folder is a dead machine's; a job locks one file
+for each of its nodes; and whoever looks at several locks at once takes the runtime folder's first.
+"""
+
+import fcntl
+import json
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypedDict
+
+from cnw import paths
+from cnw.errors import MachineError, UsageError
+from cnw.machine.images import Image
+
+FORMAT = 1
+SUFFIX = ".machine"
+NAME_PATTERN = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
+
+
+class Node(TypedDict):
+    nid: int
+    state: str
+    """booting, ready, busy, panicked or down."""
+    pid: int
+
+
+class Description(TypedDict):
+    """What `cnw status --json` prints."""
+
+    format: int
+    name: str
+    os: str
+    clock: str
+    nodes: list[Node]
+    cores: int
+    memory: int
+    accelerator: str
+    oversubscribed: bool
+    cpu_model: str
+    qemu_version: str
+    images: dict[str, Image]
+    own_kernel: bool
+    command_line: str
+    fabric: str
+    consoles: str
+    fabric_pid: int
+    supervisor_pid: int
+
+
+class Folder:
+    def __init__(self, name: str) -> None:
+        if not NAME_PATTERN.fullmatch(name):
+            raise UsageError(
+                f"{name!r} cannot name a machine: use up to 64 letters, digits, '.', '_' and '-'"
+            )
+        self.name = name
+        self.path = paths.runtime() / f"{name}{SUFFIX}"
+        self._description = self.path / "description.json"
+
+    def create(self) -> int:
+        """Make the folder, and return the descriptor that keeps it alive."""
+        with exclusively():
+            if self.name in sweep():
+                raise MachineError(
+                    f"machine '{self.name}' is already up; "
+                    f"`cnw shutdown --machine {self.name}` stops it"
+                )
+            self.path.mkdir(paths.PRIVATE_MODE)
+            descriptor = os.open(self.path, os.O_RDONLY)
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+            return descriptor
+
+    def remove(self) -> None:
+        with exclusively():
+            shutil.rmtree(self.path, ignore_errors=True)
+
+    def is_alive(self) -> bool:
+        return _is_locked(self.path)
+
+    def write(self, description: Description) -> None:
+        draft = self._description.with_suffix(".new")
+        draft.write_text(json.dumps(description))
+        draft.replace(self._description)
+
+    def read(self) -> Description:
+        """The machine as it is now. Call this within `exclusively`."""
+        running = sweep()
+        if self.name not in running:
+            others = f" (running: {', '.join(running)})" if running else ""
+            raise MachineError(f"machine '{self.name}' is not up{others}; `cnw boot` starts one")
+        if not self._description.exists():
+            raise MachineError(f"machine '{self.name}' is still booting")
+        description: Description = json.loads(self._description.read_text())
+        if description["format"] != FORMAT:
+            raise MachineError(f"machine '{self.name}' was booted by another version of CNW")
+        for node in description["nodes"]:
+            if node["state"] == "ready" and _is_locked(self._lease(node["nid"])):
+                node["state"] = "busy"
+        return description
+
+    def take(self, nid: int) -> int:
+        """Mark a ready node busy until the returned descriptor closes. Within `exclusively`."""
+        descriptor = os.open(self._lease(nid), os.O_RDONLY | os.O_CREAT, 0o600)
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        return descriptor
+
+    def console(self, nid: int) -> Path:
+        return self.path / f"console-{nid}.log"
+
+    def log(self, program: str) -> Path:
+        """Where one of the machine's host processes writes its errors."""
+        return self.path / f"{program}.log"
+
+    def _lease(self, nid: int) -> Path:
+        return self.path / f"node-{nid}.lease"
+
+
+@contextmanager
+def exclusively() -> Iterator[None]:
+    """Keep others from making or removing machines, and from taking nodes."""
+    descriptor = os.open(paths.runtime(), os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def sweep() -> list[str]:
+    """Remove what dead machines left, and name the living. Within `exclusively`."""
+    living = []
+    for path in sorted(paths.runtime().glob(f"*{SUFFIX}")):
+        if _is_locked(path):
+            living.append(path.stem)
+        else:
+            shutil.rmtree(path, ignore_errors=True)
+    return living
+
+
+def tail(log: Path, count: int) -> list[str]:
+    """The last lines of a log that are not blank."""
+    text = log.read_text(errors="replace") if log.exists() else ""
+    return [line for line in text.splitlines() if line.strip()][-count:]
+
+
+def _is_locked(path: Path) -> bool:
+    try:
+        descriptor = os.open(path, os.O_RDONLY)
+    except FileNotFoundError:
+        return False
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return True
+    finally:
+        os.close(descriptor)
+    return False

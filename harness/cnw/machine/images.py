@@ -1,0 +1,53 @@
+"""The files that a machine runs, and whether they have changed since it booted."""
+
+import hashlib
+from pathlib import Path
+from typing import TypedDict
+
+from cnw import paths
+from cnw.errors import UsageError
+from cnw.machine.spec import Spec
+
+QK = paths.SHARE / "qk.elf"
+LINUX = paths.SHARE / "linux" / "vmlinux"
+INITRAMFS = paths.SHARE / "linux" / "initramfs.cpio"
+FABRIC = paths.LIBEXEC / "cnw-fabric"
+
+
+class Image(TypedDict):
+    path: str
+    modified_ns: int
+    sha256: str
+
+
+def files(system: str, own_kernel: str | None) -> dict[str, Path]:
+    """By role. The fabric counts, because it holds the NICs' firmware."""
+    if own_kernel is None:
+        kernel = paths.built(QK if system == "cnw" else LINUX)
+    elif not (kernel := Path(own_kernel)).is_file():
+        raise UsageError(f"the kernel image {kernel} is missing")
+    initramfs = {} if system == "cnw" else {"initramfs": paths.built(INITRAMFS)}
+    return {"kernel": kernel, **initramfs, "fabric": paths.built(FABRIC)}
+
+
+def command_line(spec: Spec) -> str:
+    if spec.os == "cnw":
+        return spec.append
+    from cnw.machine import linux  # slow to import, and CNW's nodes do without it
+
+    return f"{linux.command_line(spec.os, spec.cores, spec.clock)} {spec.append}".strip()
+
+
+def identify(file: Path) -> Image:
+    return Image(path=str(file), modified_ns=file.stat().st_mtime_ns, sha256=_sha256(file))
+
+
+def is_same(image: Image, file: Path) -> bool:
+    """Whether `file` holds the image's bytes. Only a file that was touched is read again."""
+    untouched = (str(file), file.stat().st_mtime_ns) == (image["path"], image["modified_ns"])
+    return untouched or _sha256(file) == image["sha256"]
+
+
+def _sha256(file: Path) -> str:
+    with file.open("rb") as contents:
+        return hashlib.file_digest(contents, "sha256").hexdigest()

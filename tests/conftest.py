@@ -1,0 +1,150 @@
+"""Fixtures for every test: compiled programs, shared machines, and yod on each kernel."""
+
+import functools
+import os
+import subprocess
+import tempfile
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from cnw import paths
+from cnw.errors import MachineError
+from cnw.machine import Spec, booted, describe
+
+PROGRAMS = Path(__file__).parent / "programs"
+COMPILERS = {".c": "cc", ".cpp": "c++", ".f90": "fc"}
+SHARED_MACHINES = {
+    "cnw": Spec("cnw", nodes=4),
+    "cnl": Spec("cnl", nodes=2),
+    "cnl-tuned": Spec("cnl-tuned", nodes=2),
+}
+CONFIGURATIONS = {
+    "cnw-gp": ("cnw", "gp"),
+    "cnw-ap": ("cnw", "ap"),
+    "cnl": ("cnl", "gp"),
+    "cnl-tuned": ("cnl-tuned", "gp"),
+}
+HANG_SECONDS = 120
+
+settings.register_profile("repeatable", derandomize=True, database=None, deadline=None)
+settings.load_profile("repeatable")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _keep_away_from_the_users_machines():
+    with (
+        tempfile.TemporaryDirectory(prefix="cnw-") as folder,
+        pytest.MonkeyPatch.context() as patch,
+    ):
+        patch.setenv("CNW_RUNTIME_DIR", folder)
+        patch.delenv("CNW_MACHINE", raising=False)
+        yield
+
+
+@pytest.fixture
+def runtime(tmp_path, monkeypatch):
+    """An empty runtime folder, for a test that boots machines of its own."""
+    folder = tmp_path / "run time"
+    folder.mkdir(paths.PRIVATE_MODE)
+    monkeypatch.setenv("CNW_RUNTIME_DIR", str(folder))
+    return folder
+
+
+def run(command, *, env=None, timeout=HANG_SECONDS, **options):
+    """Run to the end and capture the output as text. `env` adds to the environment."""
+    options.setdefault("text", True)
+    if "input" not in options:
+        options.setdefault("stdin", subprocess.DEVNULL)
+    options.setdefault("stdout", subprocess.PIPE)
+    options.setdefault("stderr", subprocess.PIPE)
+    words = [str(word) for word in command]
+    return subprocess.run(words, env=os.environ | (env or {}), timeout=timeout, **options)
+
+
+@pytest.fixture(scope="session")
+def cnw():
+    """`cnw(*arguments)` runs the installed command."""
+    return lambda *arguments, **options: run([paths.BIN / "cnw", *arguments], **options)
+
+
+@pytest.fixture(scope="session")
+def program(cnw, tmp_path_factory):
+    """`program(name, *flags)` compiles tests/programs/NAME.{c,cpp,f90} once, and gives its path."""
+
+    @functools.cache
+    def compiled(name, *flags):
+        (source,) = (path for path in PROGRAMS.glob(f"{name}.*") if path.suffix in COMPILERS)
+        output = tmp_path_factory.mktemp("program") / name
+        usual = ["-O2", "-g", "-Wall", "-Werror", f"-I{paths.SOURCE}"]
+        if source.suffix == ".c":
+            usual.append("-D_GNU_SOURCE=")
+        compiler = COMPILERS[source.suffix]
+        result = cnw(compiler, *usual, source, "-o", output, *flags, cwd=output.parent)
+        assert result.returncode == 0, result.stderr
+        return output
+
+    return compiled
+
+
+@pytest.fixture(scope="session")
+def shared_machine(_keep_away_from_the_users_machines):
+    """`shared_machine(os)` names a running machine, which it boots when first asked.
+
+    A machine that has lost a node is booted again, so that one failure does not fail every test.
+    """
+    running = {}
+
+    def name_of(system):
+        name = f"shared-{system}"
+        if name in running and not _is_whole(name):
+            running.pop(name).close()
+        if name not in running:
+            stack = ExitStack()
+            stack.enter_context(booted(SHARED_MACHINES[system], name))
+            running[name] = stack
+        return name
+
+    yield name_of
+    for stack in running.values():
+        stack.close()
+
+
+def _is_whole(name):
+    try:
+        return all(node["state"] in ("ready", "busy") for node in describe(name)["nodes"])
+    except MachineError:
+        return False
+
+
+@dataclass(frozen=True)
+class Yod:
+    """Runs jobs in one configuration, on a shared machine."""
+
+    target: str
+    portals: str
+    machine: str
+
+    @property
+    def nodes(self):
+        return SHARED_MACHINES[self.target].nodes
+
+    def command(self, *arguments):
+        where = ["-machine", self.machine, "-target", self.target, "-portals", self.portals]
+        return [str(word) for word in (paths.BIN / "yod", *where, *arguments)]
+
+    def __call__(self, *arguments, **options):
+        return run(self.command(*arguments), **options)
+
+
+@pytest.fixture(params=CONFIGURATIONS)
+def yod(request, shared_machine):
+    """`yod(*arguments)` runs a job. The test runs once in each configuration, unless it says:
+
+    @pytest.mark.parametrize("yod", ["cnw-gp", "cnl"], indirect=True)
+    """
+    target, portals = CONFIGURATIONS[request.param]
+    return Yod(target, portals, shared_machine(target))

@@ -16,6 +16,7 @@ all: build/meson/build.ninja
 	$(STEP) 'Building'
 	@ninja -C build/meson
 	@meson install -C build/meson --no-rebuild --only-changed --quiet
+	@$(RUN) cnw.machine.linux
 
 compare: all
 	@$(RUN) cnw.main_job

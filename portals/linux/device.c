@@ -1,0 +1,264 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+/* /dev/portals: each open file is one network interface, in generic mode. */
+#include "portals/linux/control.h"
+#include "portals/linux/driver.h"
+#include "portals/linux/pins.h"
+
+#include <p3/system.h>
+
+#include <linux/cred.h>
+#include <linux/mm.h>
+#include <linux/module.h>
+#include <linux/poll.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+
+struct interface {
+    struct generic_client client;
+    struct pin_cache pins;
+    struct ptl_region shared;
+    void *tables;
+    struct mm_struct *owner; /* set last, once the interface is open */
+    wait_queue_head_t sleepers;
+    uint32_t watched;
+};
+
+static DEFINE_MUTEX(identity_lock); /* for these two, and for opening an interface */
+static struct pid *system_process;
+static ptl_jid_t admitted_job = NIC_SYSTEM_JID;
+
+void generic_wake(struct generic_client *client)
+{
+    struct interface *interface = container_of(client, struct interface, client);
+
+    if (wq_has_sleeper(&interface->sleepers))
+        wake_up_interruptible_all(&interface->sleepers);
+}
+
+static bool has_changed(const struct interface *interface, uint32_t activity)
+{
+    return READ_ONCE(interface->client.ni.activity) != activity;
+}
+
+static bool take_mailbox(struct interface *interface, struct ptl_ni_config *config, ptl_pid_t pid)
+{
+    bool is_taken;
+
+    config->id.pid = pid;
+    local_irq_disable();
+    is_taken = generic_open(&portals_nic, &interface->client, config, NULL);
+    local_irq_enable();
+    return is_taken;
+}
+
+/* The caller has no say in who it is. */
+static int take_identity(struct interface *interface, struct ptl_ni_config *config)
+{
+    config->id.nid = portals_nic.memory->status.nid;
+    config->uid = from_kuid(&init_user_ns, current_uid());
+    if (task_tgid(current) == system_process) {
+        config->jid = NIC_SYSTEM_JID;
+        return take_mailbox(interface, config, NIC_SYSTEM_PID) ? 0 : -EBUSY;
+    }
+    if (admitted_job == NIC_SYSTEM_JID)
+        return -EACCES;
+    config->jid = admitted_job;
+    for (ptl_pid_t pid = NIC_SYSTEM_PID + 1; pid < NIC_MAILBOXES; pid++)
+        if (take_mailbox(interface, config, pid))
+            return 0;
+    return -EBUSY;
+}
+
+static void free_memory(struct interface *interface)
+{
+    if (interface->shared.hold)
+        pin_release(interface->shared.hold);
+    interface->shared = (struct ptl_region){0};
+    pin_cache_close(&interface->pins);
+    kvfree(interface->tables);
+}
+
+static int start_interface(struct interface *interface, const struct ptl_device_open *request)
+{
+    struct ptl_ni_config config = {.capacity = request->capacity, .release = pin_release};
+    int error = interface->owner ? -EBUSY : pin_cache_open(&interface->pins);
+
+    if (error)
+        return error;
+    pin_window(&interface->pins, request->shared, ptl_shared_bytes(config.capacity),
+               &interface->shared);
+    interface->tables = kvmalloc(ptl_table_bytes(config.capacity), GFP_KERNEL);
+    config.shared = interface->shared.pointer;
+    config.tables = interface->tables;
+    if (!config.shared)
+        error = -EFAULT;
+    else
+        error = config.tables ? take_identity(interface, &config) : -ENOMEM;
+    if (error)
+        free_memory(interface);
+    else
+        smp_store_release(&interface->owner, current->mm);
+    return error;
+}
+
+static long open_interface(struct interface *interface, void __user *argument)
+{
+    const struct ptl_ni_config *config = &interface->client.ni.config;
+    struct ptl_device_open request;
+    int error;
+
+    if (copy_from_user(&request, argument, sizeof request))
+        return -EFAULT;
+    if (!ptl_valid_capacity(request.capacity) || !PAGE_ALIGNED(request.shared))
+        return -EINVAL;
+    mutex_lock(&identity_lock);
+    error = start_interface(interface, &request);
+    mutex_unlock(&identity_lock);
+    if (error)
+        return error;
+    request.id = config->id;
+    request.uid = config->uid;
+    request.jid = config->jid;
+    return copy_to_user(argument, &request, sizeof request) ? -EFAULT : 0;
+}
+
+static long submit(struct interface *interface, const void __user *argument)
+{
+    uint32_t activity = READ_ONCE(interface->client.ni.activity);
+    struct ptl_region region = {0};
+    struct ptl_command command;
+    enum ptl_memory_use use;
+    uint64_t start, length;
+    int result;
+
+    if (copy_from_user(&command, argument, sizeof command))
+        return -EFAULT;
+    use = ptl_command_memory(&command, &start, &length);
+    if (use == PTL_USES_BUFFER)
+        pin_buffer(&interface->pins, start, length, &region);
+    else if (use == PTL_USES_QUEUE)
+        pin_window(&interface->pins, start, length, &region);
+
+    local_irq_disable();
+    result = generic_submit(&portals_nic, &interface->client, &command, &region);
+    local_irq_enable();
+    if (has_changed(interface, activity))
+        generic_wake(&interface->client); /* another thread may await the send's events */
+    return result;
+}
+
+/* Returns 0 on activity and on a time-out alike: the caller looks for itself. */
+static long wait_for_activity(struct interface *interface, const void __user *argument)
+{
+    struct ptl_device_wait wait;
+    int result;
+
+    if (copy_from_user(&wait, argument, sizeof wait))
+        return -EFAULT;
+    result = wait_event_interruptible_hrtimeout(interface->sleepers,
+                                                has_changed(interface, wait.activity),
+                                                wait.timeout_ns < 0 ? KTIME_MAX : wait.timeout_ns);
+    return result == -ERESTARTSYS ? -EINTR : 0;
+}
+
+static long control(unsigned request, unsigned long argument)
+{
+    long result = 0;
+
+    if (!capable(CAP_SYS_ADMIN))
+        return -EPERM;
+    mutex_lock(&identity_lock);
+    if (request == PTL_DEVICE_CLAIM) {
+        put_pid(system_process);
+        system_process = get_pid(task_tgid(current));
+        result = portals_nic.memory->status.nid;
+    } else if (request == PTL_DEVICE_ADMIT) {
+        admitted_job = argument;
+    } else {
+        generic_set_health(&portals_nic, NIC_HOST_READY);
+    }
+    mutex_unlock(&identity_lock);
+    return result;
+}
+
+static long use_interface(struct interface *interface, unsigned request, unsigned long argument)
+{
+    /* A forked child inherits the file, but the pins are of its parent's memory. */
+    if (smp_load_acquire(&interface->owner) != current->mm)
+        return -EBADFD;
+    if (request == PTL_DEVICE_SUBMIT)
+        return submit(interface, (void __user *)argument);
+    if (request == PTL_DEVICE_WAIT)
+        return wait_for_activity(interface, (void __user *)argument);
+    WRITE_ONCE(interface->watched, argument);
+    return 0;
+}
+
+static long device_ioctl(struct file *file, unsigned request, unsigned long argument)
+{
+    switch (request) {
+    case PTL_DEVICE_SUBMIT:
+    case PTL_DEVICE_WAIT:
+    case PTL_DEVICE_WATCH:
+        return use_interface(file->private_data, request, argument);
+    case PTL_DEVICE_OPEN:
+        return open_interface(file->private_data, (void __user *)argument);
+    case PTL_DEVICE_CLAIM:
+    case PTL_DEVICE_READY:
+    case PTL_DEVICE_ADMIT:
+        return control(request, argument);
+    default:
+        return -ENOTTY;
+    }
+}
+
+static __poll_t device_poll(struct file *file, poll_table *table)
+{
+    struct interface *interface = file->private_data;
+
+    poll_wait(file, &interface->sleepers, table);
+    smp_mb(); /* pairs with the barrier in wq_has_sleeper */
+    return has_changed(interface, READ_ONCE(interface->watched)) ? EPOLLIN | EPOLLRDNORM : 0;
+}
+
+static int device_open(struct inode *inode, struct file *file)
+{
+    struct interface *interface = kzalloc(sizeof *interface, GFP_KERNEL);
+
+    if (!interface)
+        return -ENOMEM;
+    init_waitqueue_head(&interface->sleepers);
+    file->private_data = interface;
+    return nonseekable_open(inode, file);
+}
+
+/* However a process ends, its pages stay pinned until the NIC has let go of them. */
+static int device_release(struct inode *inode, struct file *file)
+{
+    struct interface *interface = file->private_data;
+
+    if (interface->owner) {
+        local_irq_disable();
+        generic_close(&portals_nic, &interface->client);
+        local_irq_enable();
+        free_memory(interface);
+    }
+    kfree(interface);
+    return 0;
+}
+
+static const struct file_operations operations = {
+    .owner = THIS_MODULE,
+    .open = device_open,
+    .release = device_release,
+    .unlocked_ioctl = device_ioctl,
+    .poll = device_poll,
+    .llseek = no_llseek,
+};
+
+struct miscdevice portals_device = {
+    .minor = MISC_DYNAMIC_MINOR,
+    .name = KBUILD_MODNAME,
+    .fops = &operations,
+    .mode = 0666,
+};

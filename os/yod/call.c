@@ -1,0 +1,117 @@
+#include "os/yod/call.h"
+
+#include <fcntl.h>
+#include <stddef.h>
+#include <stdlib.h>
+
+#include "os/yod/operations.h"
+#include "os/yod/support.h"
+
+#define HEADER_BYTES offsetof(struct io_request, payload)
+
+enum operands {
+    ON_HANDLE,
+    ON_PATH,
+    ON_PATH_OR_HANDLE, /* the handle, if the path is empty */
+    ON_TWO_PATHS,
+};
+
+static const struct operation {
+    int64_t (*perform)(struct call *call);
+    enum operands operands;
+} operations[] = {
+    [IO_OPEN] = {path_open, ON_PATH},
+    [IO_CLOSE] = {file_close, ON_HANDLE},
+    [IO_READ] = {file_read, ON_HANDLE},
+    [IO_WRITE] = {file_write, ON_HANDLE},
+    [IO_SEEK] = {file_seek, ON_HANDLE},
+    [IO_STAT] = {path_stat, ON_PATH_OR_HANDLE},
+    [IO_STATFS] = {path_statfs, ON_PATH_OR_HANDLE},
+    [IO_ACCESS] = {path_access, ON_PATH},
+    [IO_LIST] = {file_list, ON_HANDLE},
+    [IO_READLINK] = {path_readlink, ON_PATH},
+    [IO_REALPATH] = {path_realpath, ON_PATH_OR_HANDLE},
+    [IO_MKDIR] = {path_mkdir, ON_PATH},
+    [IO_UNLINK] = {path_unlink, ON_PATH},
+    [IO_RENAME] = {path_rename, ON_TWO_PATHS},
+    [IO_LINK] = {path_link, ON_TWO_PATHS},
+    [IO_SYMLINK] = {path_symlink, ON_TWO_PATHS},
+    [IO_TRUNCATE] = {path_truncate, ON_PATH_OR_HANDLE},
+    [IO_CHMOD] = {path_chmod, ON_PATH_OR_HANDLE},
+    [IO_SET_TIMES] = {path_set_times, ON_PATH_OR_HANDLE},
+    [IO_SYNC] = {file_sync, ON_HANDLE},
+    [IO_SET_FLAGS] = {file_set_flags, ON_HANDLE},
+    [IO_LOCK] = {file_lock, ON_HANDLE},
+};
+
+/* The string that begins at `start`, or NULL unless its NUL arrived too. */
+static const char *string_at(const struct call *call, const char *start)
+{
+    const char *end = (const char *)&call->request + call->request_bytes;
+    return memchr(start, '\0', (size_t)(end - start)) ? start : NULL;
+}
+
+int call_directory(const struct call *call, int64_t handle, const char *path, int *directory)
+{
+    *directory = AT_FDCWD;
+    if (path[0] == '/')
+        return 0;
+    if (path[0] == '\0')
+        return -ENOENT;
+    const struct handle *base = handles_find(call->handles, handle);
+    if (!base)
+        return -EBADF;
+    if (base->kind != HANDLE_FILE)
+        return -ENOTDIR;
+    *directory = base->fd;
+    return 0;
+}
+
+static int check_operands(struct call *call, enum operands operands)
+{
+    call->handle = handles_find(call->handles, call->request.handle);
+    if (operands == ON_HANDLE)
+        return call->handle ? 0 : -EBADF;
+    call->path = string_at(call, call->request.payload);
+    if (!call->path)
+        return -EINVAL;
+    if (operands == ON_PATH_OR_HANDLE && !*call->path)
+        return call->handle ? 0 : -EBADF;
+    if (operands == ON_TWO_PATHS) {
+        call->second_path = string_at(call, call->path + strlen(call->path) + 1);
+        if (!call->second_path)
+            return -EINVAL;
+    }
+    return call_directory(call, call->request.handle, call->path, &call->directory);
+}
+
+size_t call_bytes_to_fetch(const struct call *call)
+{
+    int64_t length = call->request.argument[0];
+    bool is_write = call->request_bytes >= HEADER_BYTES && call->request.operation == IO_WRITE;
+    return is_write && length > IO_PAYLOAD_MAX && length <= IO_TRANSFER_MAX ? (size_t)length : 0;
+}
+
+int64_t call_perform(struct call *call)
+{
+    if (call->request_bytes < HEADER_BYTES || call->request_bytes > sizeof call->request)
+        return -EINVAL;
+    uint32_t number = call->request.operation;
+    if (number >= COUNT_OF(operations) || !operations[number].perform)
+        return -ENOSYS;
+    int error = check_operands(call, operations[number].operands);
+    return error ? error : operations[number].perform(call);
+}
+
+void *call_reserve(struct call *call, size_t capacity)
+{
+    call->output = resize(call->output, capacity + 1, 1);
+    return call->output;
+}
+
+int64_t call_output(struct call *call, const void *bytes, size_t length)
+{
+    memcpy(call_reserve(call, length), bytes, length);
+    call->output_bytes = length;
+    return 0;
+}

@@ -1,0 +1,110 @@
+#include "os/yod/environment.h"
+
+#include <argz.h>
+#include <envz.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "os/include/job.h"
+#include "os/yod/support.h"
+
+struct setting {
+    const char *name;
+    const char *value;
+};
+
+/* The network stack, which is the same on every kernel. */
+static const struct setting common[] = {
+    {"MPIR_CVAR_CH4_NETMOD", "ofi"},
+    {"MPIR_CVAR_CH4_OFI_EAGER_THRESHOLD", "8192"}, /* longer messages wait for their receive */
+    {"MPIR_CVAR_CH4_OFI_NUM_AM_BUFFERS", "4"},
+    {"MPIR_CVAR_CH4_OFI_MULTIRECV_BUFFER_SIZE", "131072"},
+    {"ROMIO_FSTYPE_FORCE", "ufs:"},
+    {NULL, NULL},
+};
+
+/* The papers' set-up: every message goes through Portals, and no memory is taken just in case. */
+static const struct setting portals_only[] = {
+    {"MPIR_CVAR_NOLOCAL", "1"},
+    {"MPIR_CVAR_CH4_SHM_POSIX_IQUEUE_NUM_CELLS", "2"},
+    {"MPIR_CVAR_CH4_CMA_ENABLE", "0"},
+    {"HWLOC_SYNTHETIC", "core:1 pu:1"},
+    {"ROMIO_HINTS", ROMIO_HINTS_PATH},
+    {"MALLOC_ARENA_MAX", "1"},
+    {NULL, NULL},
+};
+
+/* The best of Linux: shared memory and single copies within a node, and a heap on huge pages. */
+static const struct setting tuned[] = {
+    {"MPIR_CVAR_CH4_CMA_ENABLE", "1"},
+    {"GLIBC_TUNABLES", "glibc.malloc.hugetlb=1"},
+    {NULL, NULL},
+};
+
+static void check(error_t error)
+{
+    if (error)
+        give_up("cannot build the job's environment: %s", strerror(error));
+}
+
+void environment_impose(struct environment *environment, const char *name, const char *value)
+{
+    if (value)
+        check(envz_add(&environment->strings, &environment->length, name, value));
+    else
+        envz_remove(&environment->strings, &environment->length, name);
+}
+
+void environment_suggest(struct environment *environment, const char *name, const char *value)
+{
+    if (!envz_entry(environment->strings, environment->length, name))
+        environment_impose(environment, name, value);
+}
+
+static void suggest_all(struct environment *environment, const struct setting *settings)
+{
+    for (; settings->name; settings++)
+        environment_suggest(environment, settings->name, settings->value);
+}
+
+static void impose_number(struct environment *environment, const char *name, uint32_t number)
+{
+    char *value = text_of("%u", number);
+    environment_impose(environment, name, value);
+    free(value);
+}
+
+/* What another launcher told yod, or what would make a rank take itself for a service process. */
+static bool is_withheld(const char *variable)
+{
+    return starts_with(variable, "PMI_") || starts_with(variable, "CNW_FABRIC=");
+}
+
+struct environment environment_for_job(const struct options *options, char *const *inherited)
+{
+    struct environment environment = {0};
+    for (; *inherited; inherited++)
+        if (!is_withheld(*inherited))
+            check(argz_add(&environment.strings, &environment.length, *inherited));
+    suggest_all(&environment, common);
+    suggest_all(&environment, options->target == TARGET_CNL_TUNED ? tuned : portals_only);
+    environment_impose(&environment, "CNW_PORTALS", options->accelerated ? "ap" : "gp");
+    impose_number(&environment, "PMI_FD", JOB_PMI_FD);
+    impose_number(&environment, "PMI_SIZE", options->ranks);
+    return environment;
+}
+
+struct environment environment_copy(const struct environment *environment)
+{
+    struct environment copy = {0};
+    check(argz_append(&copy.strings, &copy.length, environment->strings, environment->length));
+    return copy;
+}
+
+char **environment_vector(const struct environment *environment)
+{
+    size_t count = argz_count(environment->strings, environment->length);
+    char **vector = allocate(count + 1, sizeof *vector);
+    argz_extract(environment->strings, environment->length, vector);
+    return vector;
+}

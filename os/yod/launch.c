@@ -1,0 +1,278 @@
+#include "os/yod/launch.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <time.h>
+
+#define LOAD_PATIENCE         (120 * SECOND)
+#define GRACE_AFTER_EXIT      (3 * SECOND)
+#define GRACE_AFTER_INTERRUPT (10 * SECOND)
+#define KILL_PATIENCE         (10 * SECOND)
+#define FREE_PATIENCE         (20 * SECOND)
+#define NANOSECONDS           1000000000ULL
+
+static uint32_t nid_of(const struct launch *launch, uint32_t node)
+{
+    return launch->agents.nodes[node].nid;
+}
+
+static void enter(struct launch *launch, enum phase phase, milliseconds patience)
+{
+    launch->phase = phase;
+    launch->deadline = patience == NEVER ? NEVER : now() + patience;
+}
+
+static void tell_all(struct launch *launch, struct load_message message)
+{
+    agents_send(&launch->agents, launch->agents.count, message);
+}
+
+static void signal_ranks(struct launch *launch, int signal)
+{
+    tell_all(launch, (struct load_message){LOAD_SIGNAL, .signal.number = (uint32_t)signal});
+}
+
+static void start_ranks(struct launch *launch)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_REALTIME, &time);
+    uint64_t epoch_ns = (uint64_t)time.tv_sec * NANOSECONDS + (uint64_t)time.tv_nsec;
+    tell_all(launch, (struct load_message){LOAD_START, .start.epoch_ns = epoch_ns});
+    enter(launch, PHASE_RUNNING, NEVER);
+}
+
+static void free_nodes(struct launch *launch)
+{
+    if (launch->phase >= PHASE_FREEING)
+        return;
+    tell_all(launch, (struct load_message){.kind = LOAD_END});
+    enter(launch, PHASE_FREEING, FREE_PATIENCE);
+}
+
+/* LOAD_END would kill the ranks too, but with them any output that is still on their nodes. */
+static void stop_job(struct launch *launch)
+{
+    if (launch->phase == PHASE_LOADING) {
+        free_nodes(launch);
+    } else if (launch->phase < PHASE_KILLING) {
+        launch->service->streams.draining = true;
+        signal_ranks(launch, SIGKILL);
+        enter(launch, PHASE_KILLING, KILL_PATIENCE);
+    }
+}
+
+static int failure_status(const struct launch *launch)
+{
+    return launch->phase == PHASE_LOADING ? STATUS_NOT_STARTED : STATUS_FAILED;
+}
+
+void launch_fail(struct launch *launch, char *reason)
+{
+    verdict_fail(&launch->verdict, failure_status(launch), reason);
+    stop_job(launch);
+}
+
+static bool has_ended(const struct launch *launch, uint32_t rank)
+{
+    return launch->service->clients[rank].ended;
+}
+
+static bool has_finalized(const struct launch *launch, uint32_t rank)
+{
+    return launch->service->streams.pmi.clients[rank].finalized;
+}
+
+static void count_end(struct launch *launch, uint32_t rank)
+{
+    service_end_rank(launch->service, rank);
+    if (++launch->ranks_ended == launch->options->ranks)
+        free_nodes(launch);
+}
+
+static void hear_rank_end(struct launch *launch, const struct load_rank_end *end)
+{
+    if (end->signal && end->signal == launch->interruption) {
+        verdict_interrupted(&launch->verdict, end->signal);
+    } else if (end->signal) {
+        verdict_rank_failed(&launch->verdict, end, false);
+        stop_job(launch);
+    } else if (end->status) {
+        verdict_rank_failed(&launch->verdict, end, launch->options->ranks == 1);
+        if (launch->phase == PHASE_RUNNING)
+            enter(launch, PHASE_GRACE, GRACE_AFTER_EXIT);
+    } else if (!has_finalized(launch, end->rank) && !launch->deserted) {
+        launch->deserted = true;
+        launch->deserter = end->rank;
+    }
+    count_end(launch, end->rank);
+}
+
+static void finish_node(struct launch *launch, uint32_t node)
+{
+    if (launch->nodes[node] == NODE_DONE)
+        return;
+    launch->nodes[node] = NODE_DONE;
+    if (++launch->nodes_done == launch->agents.count)
+        enter(launch, PHASE_OVER, NEVER);
+}
+
+static bool runs_on(const struct launch *launch, uint32_t rank, uint32_t node)
+{
+    return rank < launch->options->ranks && node_of_rank(launch->options, rank) == node &&
+           !has_ended(launch, rank);
+}
+
+static void hear_message(void *context, const struct load_message *message)
+{
+    struct launch *launch = context;
+    uint32_t node = message->node;
+    bool loading = launch->phase == PHASE_LOADING;
+    if (message->kind == LOAD_READY && loading && launch->nodes[node] == NODE_LOADING) {
+        launch->nodes[node] = NODE_READY;
+        if (++launch->nodes_ready == launch->agents.count)
+            start_ranks(launch);
+    } else if (message->kind == LOAD_REFUSED) {
+        verdict_refused(&launch->verdict, nid_of(launch, node), message);
+        free_nodes(launch);
+    } else if (message->kind == LOAD_RANK_ENDED && runs_on(launch, message->ended.rank, node)) {
+        hear_rank_end(launch, &message->ended);
+    } else if (message->kind == LOAD_IDLE && launch->phase == PHASE_FREEING) {
+        finish_node(launch, node);
+    }
+}
+
+static void hear_loss(void *context, uint32_t node, enum nic_loss loss)
+{
+    struct launch *launch = context;
+    if (launch->nodes[node] == NODE_DONE)
+        return;
+    verdict_lost(&launch->verdict, failure_status(launch), nid_of(launch, node), loss);
+    if (loss == NIC_LOST_FABRIC) {
+        enter(launch, PHASE_OVER, NEVER);
+        return;
+    }
+    stop_job(launch);
+    for (uint32_t rank = 0; rank < launch->options->ranks; rank++)
+        if (runs_on(launch, rank, node))
+            count_end(launch, rank);
+    finish_node(launch, node);
+}
+
+/* Each request to end the job is firmer than the last: the signal, SIGKILL, then LOAD_END. */
+void launch_signal(struct launch *launch, int signal)
+{
+    bool running = launch->phase == PHASE_RUNNING || launch->phase == PHASE_GRACE;
+    if (signal == SIGUSR1 || signal == SIGUSR2) {
+        if (running)
+            signal_ranks(launch, signal);
+        return;
+    }
+    if (running && !launch->interruption) {
+        launch->interruption = signal;
+        signal_ranks(launch, signal);
+        enter(launch, PHASE_GRACE, GRACE_AFTER_INTERRUPT);
+        return;
+    }
+    verdict_interrupted(&launch->verdict, signal);
+    if (launch->phase < PHASE_KILLING)
+        stop_job(launch);
+    else if (launch->phase == PHASE_KILLING)
+        free_nodes(launch);
+    else
+        enter(launch, PHASE_OVER, NEVER);
+}
+
+/* Ranks that are past MPI_Finalize wait for nobody, and may be writing the job's results. */
+static bool survivors_are_independent(const struct launch *launch)
+{
+    for (uint32_t rank = 0; rank < launch->options->ranks; rank++)
+        if (!has_ended(launch, rank) && !has_finalized(launch, rank))
+            return false;
+    return true;
+}
+
+static void end_grace(struct launch *launch)
+{
+    if (launch->interruption) {
+        verdict_interrupted(&launch->verdict, launch->interruption);
+        stop_job(launch);
+    } else if (survivors_are_independent(launch)) {
+        launch->deadline = NEVER;
+    } else if (launch->deserted) {
+        launch_fail(launch,
+                    text_of("rank %u exited without calling MPI_Finalize", launch->deserter));
+    } else {
+        stop_job(launch);
+    }
+}
+
+/* Blames the first node that has not reached `state`. */
+static void blame_laggard(struct launch *launch, enum node_state state, const char *task)
+{
+    uint32_t node = 0;
+    while (launch->nodes[node] >= state)
+        node++;
+    verdict_silent(&launch->verdict, failure_status(launch), nid_of(launch, node), task);
+}
+
+static void miss_deadline(struct launch *launch)
+{
+    switch (launch->phase) {
+    case PHASE_LOADING:
+        blame_laggard(launch, NODE_READY, "load the job");
+        free_nodes(launch);
+        break;
+    case PHASE_GRACE:
+        end_grace(launch);
+        break;
+    case PHASE_KILLING:
+        free_nodes(launch);
+        break;
+    default:
+        blame_laggard(launch, NODE_DONE, "clean up after the job");
+        enter(launch, PHASE_OVER, NEVER);
+    }
+}
+
+static void watch_streams(struct launch *launch)
+{
+    const struct streams *streams = &launch->service->streams;
+    const struct pmi *pmi = &streams->pmi;
+    if (pmi->abort_reason) {
+        verdict_fail(&launch->verdict, pmi->abort_status, text_of("%s", pmi->abort_reason));
+        stop_job(launch);
+    }
+    if (streams->output.error) {
+        verdict_output_failed(&launch->verdict, &streams->output);
+        stop_job(launch);
+    }
+    if (launch->deserted && pmi->in_use && launch->phase == PHASE_RUNNING)
+        enter(launch, PHASE_GRACE, GRACE_AFTER_EXIT);
+}
+
+void launch_progress(struct launch *launch, struct waits *waits)
+{
+    enum phase before = launch->phase;
+    watch_streams(launch);
+    if (now() >= launch->deadline)
+        miss_deadline(launch);
+    wait_until(waits, launch->phase == before ? launch->deadline : now());
+}
+
+void launch_begin(struct launch *launch, const struct options *options, struct service *service,
+                  struct job_image *image)
+{
+    *launch = (struct launch){.options = options, .service = service};
+    launch->nodes = allocate(image->nodes.count, sizeof *launch->nodes);
+    agents_open(&launch->agents, service->network, service->job, image,
+                (struct agents_audience){hear_message, hear_loss, launch});
+    agents_send(&launch->agents, 1,
+                (struct load_message){LOAD_OFFER, .offer.image_bytes = image->size});
+    enter(launch, PHASE_LOADING, LOAD_PATIENCE);
+}
+
+void launch_close(struct launch *launch)
+{
+    agents_close(&launch->agents);
+    free(launch->nodes);
+}

@@ -1,0 +1,20 @@
+/* Asks a program's own loader which libraries it needs, so that yod never guesses at the rules. */
+#ifndef YOD_LIBRARIES_H
+#define YOD_LIBRARIES_H
+
+#include "os/yod/environment.h"
+#include "os/yod/support.h"
+
+struct libraries {
+    struct buffer paths; /* as the loader spells them, each with its NUL */
+    char *problem;       /* why the loader would not start the program, or NULL */
+};
+
+/*
+ * None of the program's code runs. A loader that crashes, as it does on a truncated library, leaves
+ * in `paths` the file that it was reading.
+ */
+struct libraries libraries_find(const char *loader, const char *program,
+                                const struct environment *environment);
+
+#endif

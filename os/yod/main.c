@@ -1,0 +1,152 @@
+/*
+ * yod runs a program on compute nodes. It checks the program and gathers its libraries, leases the
+ * nodes, sends them the job image, and then serves the ranks from one event loop until they end.
+ */
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/param.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "os/yod/image.h"
+#include "os/yod/launch.h"
+#include "os/yod/lease.h"
+#include "os/yod/signals.h"
+
+#define SPARE_EVENTS 1024 /* for the obituaries of other jobs' nodes and launchers */
+
+/* Were a standard stream closed, the next file opened would take its place. */
+static void reserve_standard_streams(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
+            exit(STATUS_NOT_STARTED);
+}
+
+/* yod holds all the ranks' files, and their failures are the ranks' to hear of. */
+static void prepare_to_serve(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+    umask(0); /* each rank applies its own */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+}
+
+/* Refuses what no kernel could fit. The nodes themselves make the exact reckoning. */
+static void check_fit(const struct options *options, const struct program *program,
+                      uint64_t memory_bytes)
+{
+    uint64_t needed = program->file_bytes + options->ranks_per_node * program->writable_bytes;
+    if (needed > memory_bytes)
+        give_up("too little memory: the job needs more than %" PRIu64 " MiB on a node, which has "
+                "%" PRIu64 " MiB (see -memory)",
+                needed / MIB, memory_bytes / MIB);
+}
+
+static void run_event_loop(struct launch *launch, struct service *service, struct signals *signals)
+{
+    struct waits waits = {.deadline = NEVER};
+    while (launch->phase != PHASE_OVER) {
+        wait_for_descriptor(&waits, signals->fd, POLLIN);
+        network_wait(service->network, &waits);
+        waits_sleep(&waits);
+
+        if (!network_deliver(service->network))
+            launch_fail(launch, text_of("messages from the nodes were lost"));
+        for (int number; (number = signals_next(signals));)
+            launch_signal(launch, number);
+        service_progress(service, &waits);
+        launch_progress(launch, &waits);
+    }
+    free(waits.descriptors);
+}
+
+/* Gives the nodes back, lets the reader take the rest of the output, and says how the job ended. */
+static int conclude(struct verdict *verdict, struct lease *lease, struct streams *streams)
+{
+    struct buffer console = {0};
+    if (verdict->show_console)
+        console = lease_console_tail(lease, verdict->nid);
+    lease_release(lease);
+    streams_finish(streams);
+    if (streams->output.error)
+        verdict_output_failed(verdict, &streams->output);
+    if (verdict->reason)
+        complain(verdict->reason);
+    if (console.length > 0)
+        fprintf(stderr, "yod: the console of node %u ends with:\n%s", verdict->nid, console.bytes);
+    buffer_free(&console);
+    free(verdict->reason);
+    return verdict->status;
+}
+
+static int run_job(const struct options *options, struct lease *lease, struct job_image *image)
+{
+    uint32_t job = (uint32_t)getpid(); /* which no other running yod has */
+    size_t event_count = (size_t)options->ranks * (SERVICE_EVENTS_PER_RANK + 1) +
+                         (size_t)lease->node_count * AGENTS_EVENTS_PER_NODE + SPARE_EVENTS;
+    struct network network;
+    struct service service;
+    struct signals signals;
+    struct launch launch;
+
+    prepare_to_serve();
+    network_open(&network, lease->fabric, event_count);
+    service_open(&service, &network, job, options, lease->nids);
+    signals_open(&signals);
+    launch_begin(&launch, options, &service, image);
+    run_event_loop(&launch, &service, &signals);
+    signals_close(&signals);
+    network_close(&network);
+    launch_close(&launch);
+    int status = conclude(&launch.verdict, lease, &service.streams);
+    service_close(&service);
+    return status;
+}
+
+static int run(const struct options *options)
+{
+    reserve_standard_streams();
+    signal(SIGCHLD, SIG_DFL); /* if ignored, it would hide the loader's exit status */
+    struct environment environment = environment_for_job(options, environ);
+    struct program program = program_gather(options->command[0], &environment);
+    if (options->memory_bytes)
+        check_fit(options, &program, options->memory_bytes);
+
+    struct lease lease = lease_acquire(options);
+    check_fit(options, &program, lease.memory_bytes);
+    if (lease.oversubscribed && !options->exact_clock)
+        environment_suggest(&environment, "CNW_REST", "1");
+    struct job_image *image = image_build(options, &program, &environment, lease.nids);
+    program_free(&program);
+    free(environment.strings);
+
+    int status = run_job(options, &lease, image);
+    free(image);
+    return status;
+}
+
+int main(int argc, char **argv)
+{
+    struct options options;
+    char *complaint = options_parse(&options, argv + MIN(argc, 1));
+    if (complaint && argc > 1)
+        give_up("%s (see yod -help)", complaint);
+    if (complaint) {
+        options_print_usage(stderr);
+        free(complaint);
+        return STATUS_NOT_STARTED;
+    }
+    if (options.action == ACTION_RUN)
+        return run(&options);
+    if (options.action == ACTION_HELP)
+        options_print_usage(stdout);
+    else
+        puts("yod (CNW) " CNW_VERSION);
+    return fflush(stdout) == 0 ? EXIT_SUCCESS : STATUS_FAILED;
+}

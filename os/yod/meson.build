@@ -1,0 +1,38 @@
+# The parts that know nothing of Portals, which the unit tests compile too.
+yod_portable_sources = files(
+  'call.c',
+  'environment.c',
+  'executable.c',
+  'files.c',
+  'handles.c',
+  'image.c',
+  'lines.c',
+  'options.c',
+  'output.c',
+  'paths.c',
+  'pmi.c',
+  'streams.c',
+  'support.c',
+  'waits.c',
+)
+
+executable(
+  'yod',
+  yod_portable_sources,
+  'agents.c',
+  'child.c',
+  'launch.c',
+  'lease.c',
+  'libraries.c',
+  'main.c',
+  'network.c',
+  'program.c',
+  'service.c',
+  'signals.c',
+  'verdict.c',
+  c_args: '-DCNW_VERSION="@0@"'.format(meson.project_version()),
+  include_directories: project_includes,
+  dependencies: portals_dep,
+  install: true,
+  install_rpath: '$ORIGIN/../lib',
+)

@@ -1,0 +1,218 @@
+/* The operations on names. */
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/magic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <sys/statfs.h>
+#include <unistd.h>
+
+#include "os/yod/operations.h"
+#include "os/yod/support.h"
+
+#define FIFO_RETRY   (SECOND / 20) /* nothing can be polled for the coming of a FIFO's reader */
+#define FD_PATH_SIZE sizeof "/proc/self/fd/2147483647"
+
+/* Opened as files, these would be yod's streams and not the rank's. */
+static const char *const stream_names[][3] = {
+    [IO_STDIN] = {"/dev/stdin", "/dev/fd/0", "/proc/self/fd/0"},
+    [IO_STDOUT] = {"/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"},
+    [IO_STDERR] = {"/dev/stderr", "/dev/fd/2", "/proc/self/fd/2"},
+};
+
+/* Which stream the call is about, by name or by handle. IO_STREAMS if none. */
+static enum io_stream stream_meant(const struct call *call)
+{
+    if (!*call->path)
+        return call->handle->kind == HANDLE_STREAM ? call->handle->stream : IO_STREAMS;
+    for (enum io_stream stream = 0; stream < COUNT_OF(stream_names); stream++)
+        for (size_t i = 0; i < COUNT_OF(stream_names[0]); i++)
+            if (strcmp(call->path, stream_names[stream][i]) == 0)
+                return stream;
+    return IO_STREAMS;
+}
+
+static bool is_stream(const struct call *call)
+{
+    return stream_meant(call) != IO_STREAMS;
+}
+
+/* Applies `action` to the call's handle or, if it has a path, to that file, opened for the while.
+ */
+static int64_t on_descriptor(struct call *call, int flags, int64_t (*action)(struct call *, int fd))
+{
+    if (is_stream(call))
+        return flags & O_DIRECTORY ? -ENOTDIR : -EINVAL;
+    if (!*call->path)
+        return action(call, call->handle->fd);
+    int fd = openat(call->directory, call->path, flags | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    if (fd < 0)
+        return -errno;
+    int64_t result = action(call, fd);
+    close(fd);
+    return result;
+}
+
+static bool is_fifo(const struct call *call)
+{
+    struct stat status;
+    return fstatat(call->directory, call->path, &status, 0) == 0 && S_ISFIFO(status.st_mode);
+}
+
+static enum handle_kind kind_of(int fd)
+{
+    struct stat status;
+    bool is_file = fstat(fd, &status) == 0 && (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode));
+    return is_file ? HANDLE_FILE : HANDLE_PIPE;
+}
+
+int64_t path_open(struct call *call)
+{
+    /* O_DIRECT asks for an alignment that yod's buffers do not have. */
+    int flags = (int)call->request.argument[0] & ~(O_DIRECT | O_ASYNC);
+    struct handle handle = {.stream = stream_meant(call), .nonblocking = flags & O_NONBLOCK};
+    if (handle.stream != IO_STREAMS) {
+        handle.kind = HANDLE_STREAM;
+        return flags & O_DIRECTORY ? -ENOTDIR : handles_add(call->handles, handle);
+    }
+    handle.fd = openat(call->directory, call->path, flags | O_NONBLOCK | O_NOCTTY | O_CLOEXEC,
+                       (mode_t)call->request.argument[1]);
+    if (handle.fd >= 0) {
+        handle.kind = kind_of(handle.fd);
+        return handles_add(call->handles, handle);
+    }
+    int error = errno;
+    if (error != ENXIO || handle.nonblocking || !is_fifo(call))
+        return -error;
+    wait_until(call->waits, now() + FIFO_RETRY);
+    return CALL_WAITS;
+}
+
+int64_t path_stat(struct call *call)
+{
+    struct stat status;
+    int flags = (int)call->request.argument[0];
+    if (is_stream(call))
+        status = streams_status(stream_meant(call));
+    else if (*call->path ? fstatat(call->directory, call->path, &status, flags)
+                         : fstat(call->handle->fd, &status))
+        return -errno;
+    return call_output(call, &status, sizeof status);
+}
+
+static int64_t describe_file_system(struct call *call, int fd)
+{
+    struct statfs status;
+    return fstatfs(fd, &status) < 0 ? -errno : call_output(call, &status, sizeof status);
+}
+
+int64_t path_statfs(struct call *call)
+{
+    const struct statfs pipes = {.f_type = PIPEFS_MAGIC, .f_bsize = PIPE_BUF};
+    if (is_stream(call))
+        return call_output(call, &pipes, sizeof pipes);
+    return on_descriptor(call, O_PATH, describe_file_system);
+}
+
+int64_t path_access(struct call *call)
+{
+    const int64_t *argument = call->request.argument;
+    return result_or_errno(
+        faccessat(call->directory, call->path, (int)argument[0], (int)argument[1]));
+}
+
+int64_t path_readlink(struct call *call)
+{
+    if (call->request.argument[0] <= 0)
+        return -EINVAL;
+    size_t capacity = (size_t)MIN(call->request.argument[0], PATH_MAX);
+    ssize_t length =
+        readlinkat(call->directory, call->path, call_reserve(call, capacity), capacity);
+    if (length < 0)
+        return -errno;
+    call->output_bytes = (size_t)length;
+    return length;
+}
+
+static int64_t name_directory(struct call *call, int fd)
+{
+    if (faccessat(fd, ".", X_OK, AT_EACCESS) < 0)
+        return -errno;
+    char link[FD_PATH_SIZE];
+    snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
+    char name[PATH_MAX];
+    if (!realpath(link, name))
+        return -errno;
+    call_output(call, name, strlen(name) + 1);
+    return (int64_t)call->output_bytes;
+}
+
+int64_t path_realpath(struct call *call)
+{
+    return on_descriptor(call, O_PATH | O_DIRECTORY, name_directory);
+}
+
+int64_t path_mkdir(struct call *call)
+{
+    return result_or_errno(mkdirat(call->directory, call->path, (mode_t)call->request.argument[0]));
+}
+
+int64_t path_unlink(struct call *call)
+{
+    return result_or_errno(unlinkat(call->directory, call->path, (int)call->request.argument[0]));
+}
+
+int64_t path_rename(struct call *call)
+{
+    const int64_t *argument = call->request.argument;
+    int destination;
+    return call_directory(call, argument[0], call->second_path, &destination)
+               ?: result_or_errno(renameat2(call->directory, call->path, destination,
+                                            call->second_path, (unsigned)argument[1]));
+}
+
+int64_t path_link(struct call *call)
+{
+    const int64_t *argument = call->request.argument;
+    int destination;
+    return call_directory(call, argument[0], call->second_path, &destination)
+               ?: result_or_errno(linkat(call->directory, call->path, destination,
+                                         call->second_path, (int)argument[1]));
+}
+
+int64_t path_symlink(struct call *call)
+{
+    return result_or_errno(symlinkat(call->second_path, call->directory, call->path));
+}
+
+static int64_t set_length(struct call *call, int fd)
+{
+    return result_or_errno(ftruncate(fd, call->request.argument[0]));
+}
+
+int64_t path_truncate(struct call *call)
+{
+    return on_descriptor(call, O_WRONLY, set_length);
+}
+
+int64_t path_chmod(struct call *call)
+{
+    mode_t mode = (mode_t)call->request.argument[0];
+    if (is_stream(call))
+        return -EINVAL;
+    return result_or_errno(*call->path ? fchmodat(call->directory, call->path, mode, 0)
+                                       : fchmod(call->handle->fd, mode));
+}
+
+int64_t path_set_times(struct call *call)
+{
+    const int64_t *argument = call->request.argument;
+    const struct timespec times[] = {{argument[1], argument[2]}, {argument[3], argument[4]}};
+    if (is_stream(call))
+        return -EINVAL;
+    return result_or_errno(*call->path
+                               ? utimensat(call->directory, call->path, times, (int)argument[0])
+                               : futimens(call->handle->fd, times));
+}

@@ -1,0 +1,231 @@
+#include "os/yod/pmi.h"
+
+#include <search.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+#define NAME_MAX_BYTES    256
+#define KEY_MAX_BYTES     64
+#define VALUE_MAX_BYTES   1024
+#define REQUEST_MAX_BYTES (8 * KIB)
+#define STATUS_MASK       0xff
+
+struct request {
+    struct pmi *pmi;
+    uint32_t rank;
+    struct pmi_client *client;
+    const char *words; /* each with its NUL */
+    size_t length;
+};
+
+/* The value of the word that begins with `prefix`, such as "key=", or NULL. */
+static const char *field(const struct request *request, const char *prefix)
+{
+    const char *end = request->words + request->length;
+    for (const char *word = request->words; word < end; word += strlen(word) + 1)
+        if (starts_with(word, prefix))
+            return word + strlen(prefix);
+    return NULL;
+}
+
+static void reply(struct pmi_client *client, const char *command, const char *fields)
+{
+    buffer_print(&client->replies, "cmd=%s %s\n", command, fields);
+}
+
+/* Takes over `reason`. Only the first counts. */
+static void abort_job(struct pmi *pmi, int status, char *reason)
+{
+    if (pmi->abort_reason) {
+        free(reason);
+        return;
+    }
+    pmi->abort_reason = reason;
+    pmi->abort_status = status;
+}
+
+/* A pair is stored as its key, a NUL and its value, so it compares as its key does. */
+static int compare_keys(const void *left, const void *right)
+{
+    return strcmp(left, right);
+}
+
+static void store(struct pmi *pmi, const char *key, const char *value)
+{
+    char *pair = text_of("%s%c%s", key, '\0', value);
+    char **slot = tsearch(pair, &pmi->pairs, compare_keys);
+    if (!slot)
+        give_up("out of memory");
+    if (*slot != pair) {
+        free(*slot);
+        *slot = pair;
+    }
+}
+
+static void serve_init(const struct request *request)
+{
+    const char *version = field(request, "pmi_version=");
+    request->pmi->in_use = true;
+    buffer_print(&request->client->replies,
+                 "cmd=response_to_init pmi_version=1 pmi_subversion=1 rc=%d\n",
+                 version && strcmp(version, "1") == 0 ? 0 : -1);
+}
+
+static void serve_get_maxes(const struct request *request)
+{
+    buffer_print(&request->client->replies,
+                 "cmd=maxes rc=0 kvsname_max=%d keylen_max=%d vallen_max=%d\n", NAME_MAX_BYTES,
+                 KEY_MAX_BYTES, VALUE_MAX_BYTES);
+}
+
+static void serve_get_appnum(const struct request *request)
+{
+    reply(request->client, "appnum", "rc=0 appnum=0");
+}
+
+static void serve_get_my_kvsname(const struct request *request)
+{
+    buffer_print(&request->client->replies, "cmd=my_kvsname rc=0 kvsname=job_%u\n",
+                 request->pmi->job);
+}
+
+static void serve_get_universe_size(const struct request *request)
+{
+    buffer_print(&request->client->replies, "cmd=universe_size rc=0 size=%u\n",
+                 request->pmi->ranks);
+}
+
+static void serve_put(const struct request *request)
+{
+    const char *key = field(request, "key=");
+    const char *value = field(request, "value=");
+    if (!key || !value || strlen(key) > KEY_MAX_BYTES || strlen(value) > VALUE_MAX_BYTES) {
+        reply(request->client, "put_result", "rc=-1 msg=bad_key_or_value");
+        return;
+    }
+    store(request->pmi, key, value);
+    reply(request->client, "put_result", "rc=0");
+}
+
+static void serve_get(const struct request *request)
+{
+    const char *key = field(request, "key=");
+    char *const *pair = key ? tfind(key, &request->pmi->pairs, compare_keys) : NULL;
+    if (pair)
+        buffer_print(&request->client->replies, "cmd=get_result rc=0 value=%s\n",
+                     *pair + strlen(key) + 1);
+    else
+        reply(request->client, "get_result", "rc=-1 msg=key_not_found");
+}
+
+static void serve_barrier_in(const struct request *request)
+{
+    struct pmi *pmi = request->pmi;
+    if (request->client->in_barrier)
+        return;
+    request->client->in_barrier = true;
+    if (++pmi->in_barrier < pmi->ranks)
+        return;
+    pmi->in_barrier = 0;
+    for (uint32_t rank = 0; rank < pmi->ranks; rank++) {
+        pmi->clients[rank].in_barrier = false;
+        reply(&pmi->clients[rank], "barrier_out", "rc=0");
+    }
+}
+
+static void serve_finalize(const struct request *request)
+{
+    request->client->finalized = true;
+    reply(request->client, "finalize_ack", "rc=0");
+}
+
+/* A code such as 256, which an exit status cannot hold, must not turn into success. */
+static void serve_abort(const struct request *request)
+{
+    const char *text = field(request, "exitcode=");
+    long code = text ? strtol(text, NULL, 10) : STATUS_FAILED;
+    int status = (int)(code & STATUS_MASK);
+    abort_job(request->pmi, code != 0 && status == 0 ? STATUS_FAILED : status,
+              text_of("rank %u aborted the job with code %ld", request->rank, code));
+}
+
+static const struct {
+    const char *name;
+    void (*serve)(const struct request *request);
+} commands[] = {
+    {"init", serve_init},
+    {"get_maxes", serve_get_maxes},
+    {"get_appnum", serve_get_appnum},
+    {"get_my_kvsname", serve_get_my_kvsname},
+    {"get_universe_size", serve_get_universe_size},
+    {"put", serve_put},
+    {"get", serve_get},
+    {"barrier_in", serve_barrier_in},
+    {"finalize", serve_finalize},
+    {"abort", serve_abort},
+};
+
+/* A request that yod cannot answer ends the job, since the rank would wait for ever. */
+static void serve(struct pmi *pmi, uint32_t rank, char *line, size_t length)
+{
+    for (size_t i = 0; i < length; i++)
+        if (line[i] == ' ' || line[i] == '\n')
+            line[i] = '\0';
+    const struct request request = {pmi, rank, &pmi->clients[rank], line, length};
+    const char *name = field(&request, "cmd=") ?: line;
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        if (strcmp(name, commands[i].name) == 0) {
+            commands[i].serve(&request);
+            return;
+        }
+    }
+    abort_job(pmi, STATUS_FAILED,
+              text_of("rank %u made a PMI request that yod does not support: %.*s", rank,
+                      KEY_MAX_BYTES, name));
+}
+
+void pmi_write(struct pmi *pmi, uint32_t rank, const char *bytes, size_t length)
+{
+    struct buffer *pending = &pmi->clients[rank].request;
+    buffer_append(pending, bytes, length);
+    for (const char *end; (end = memchr(pending->bytes, '\n', pending->length));) {
+        size_t line_length = (size_t)(end - pending->bytes) + 1;
+        serve(pmi, rank, pending->bytes, line_length);
+        buffer_consume(pending, line_length);
+    }
+    if (pending->length > REQUEST_MAX_BYTES) {
+        abort_job(pmi, STATUS_FAILED, text_of("rank %u made an overlong PMI request", rank));
+        buffer_free(pending);
+    }
+}
+
+size_t pmi_read(struct pmi *pmi, uint32_t rank, char *bytes, size_t capacity)
+{
+    struct buffer *replies = &pmi->clients[rank].replies;
+    size_t length = MIN(capacity, replies->length);
+    if (length > 0)
+        memcpy(bytes, replies->bytes, length);
+    buffer_consume(replies, length);
+    return length;
+}
+
+void pmi_open(struct pmi *pmi, uint32_t job, const struct options *options)
+{
+    *pmi = (struct pmi){.job = job, .ranks = options->ranks};
+    pmi->clients = allocate(options->ranks, sizeof *pmi->clients);
+    /* Which ranks share a node: from node 0, so many nodes, with so many ranks on each. */
+    char *mapping = text_of("(vector,(0,%u,%u))", nodes_needed(options), options->ranks_per_node);
+    store(pmi, "PMI_process_mapping", mapping);
+    free(mapping);
+}
+
+void pmi_close(struct pmi *pmi)
+{
+    for (uint32_t rank = 0; rank < pmi->ranks; rank++) {
+        buffer_free(&pmi->clients[rank].request);
+        buffer_free(&pmi->clients[rank].replies);
+    }
+    free(pmi->clients);
+    free(pmi->abort_reason);
+    tdestroy(pmi->pairs, free);
+}

@@ -1,0 +1,42 @@
+/*
+ * The PMI-1 server, through which MPI's ranks exchange their addresses. Each rank writes requests
+ * and reads replies, one line of key=value words for each.
+ */
+#ifndef YOD_PMI_H
+#define YOD_PMI_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "os/yod/options.h"
+#include "os/yod/support.h"
+
+struct pmi_client {
+    struct buffer request; /* an unfinished line */
+    struct buffer replies; /* not read yet */
+    bool in_barrier;
+    bool finalized;
+};
+
+struct pmi {
+    uint32_t job;
+    uint32_t ranks;
+    struct pmi_client *clients;
+    void *pairs; /* the key-value store, a tree of tsearch(3) */
+    uint32_t in_barrier;
+    bool in_use; /* some rank has said init, and so will wait for all the others */
+    /* Set by the first rank that asks to abort, or that breaks the protocol. */
+    char *abort_reason;
+    int abort_status;
+};
+
+void pmi_open(struct pmi *pmi, uint32_t job, const struct options *options);
+void pmi_close(struct pmi *pmi);
+
+/* Takes bytes from a rank, cut anywhere, and answers each request that they complete. */
+void pmi_write(struct pmi *pmi, uint32_t rank, const char *bytes, size_t length);
+
+/* Gives a rank up to `capacity` bytes of its replies. Returns 0 if it has to wait. */
+size_t pmi_read(struct pmi *pmi, uint32_t rank, char *bytes, size_t capacity);
+
+#endif

@@ -1,0 +1,30 @@
+/* The files that travel with a job: the program, and whatever its loader will open. */
+#ifndef YOD_PROGRAM_H
+#define YOD_PROGRAM_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "os/yod/environment.h"
+
+struct program_file {
+    char *path; /* absolute */
+    const void *bytes;
+    size_t size;
+    int64_t modified;
+};
+
+struct program {
+    char *directory;            /* the working directory */
+    struct program_file *files; /* the first is the executable */
+    size_t file_count;
+    uint64_t file_bytes;
+    uint64_t span_bytes;     /* the address space that they take when loaded */
+    uint64_t writable_bytes; /* the part of it that ranks cannot share */
+};
+
+/* Finds and checks them all, or gives up, naming the file and what is wrong with it. */
+struct program program_gather(const char *name, const struct environment *environment);
+void program_free(struct program *program);
+
+#endif

@@ -1,0 +1,209 @@
+#include "os/yod/service.h"
+
+#include <stdlib.h>
+
+#include "os/yod/call.h"
+#include "os/yod/support.h"
+
+enum stage {
+    STAGE_FETCH, /* get the bytes of a long write */
+    STAGE_PERFORM,
+    STAGE_REPLY,
+};
+
+/* A request on its way to its reply. It is in the service's list, or else in the network's hands.
+ */
+struct exchange {
+    TAILQ_ENTRY(exchange) link;
+    struct service *service;
+    struct listener listener;
+    ptl_process_id_t sender;
+    uint64_t lane;
+    enum stage stage;
+    char *fetched;
+    int64_t result;
+    struct call call;
+};
+
+static struct client *client_of(const struct exchange *exchange)
+{
+    return &exchange->service->clients[exchange->call.rank];
+}
+
+static void discard(struct exchange *exchange)
+{
+    free(exchange->fetched);
+    free(exchange->call.output);
+    free(exchange);
+}
+
+static void answer_with(struct exchange *exchange, int64_t result)
+{
+    exchange->result = result;
+    exchange->stage = STAGE_REPLY;
+}
+
+/* The network has finished with a reply's payload, or has fetched a long write. */
+static void hear_transfer(void *context, const ptl_event_t *event)
+{
+    struct exchange *exchange = context;
+    bool failed = event->ni_fail_type != PTL_NI_OK;
+    if (exchange->stage == STAGE_FETCH && event->type != PTL_EVENT_REPLY_END)
+        return;
+    PtlMDUnlink(event->md_handle);
+    if (exchange->stage == STAGE_REPLY) {
+        discard(exchange);
+        return;
+    }
+    exchange->call.data = exchange->fetched;
+    exchange->stage = STAGE_PERFORM;
+    if (failed || event->mlength != call_bytes_to_fetch(&exchange->call))
+        answer_with(exchange, -EFAULT);
+    TAILQ_INSERT_TAIL(&exchange->service->runnable, exchange, link);
+}
+
+/* Binds memory for a transfer, and takes the exchange off the list. False if it has to wait. */
+static bool hand_over(struct exchange *exchange, void *bytes, size_t length, ptl_handle_md_t *md)
+{
+    struct service *service = exchange->service;
+    *md = length ? network_bind(service->network, bytes, length, &exchange->listener)
+                 : service->nothing;
+    if (*md == PTL_INVALID_HANDLE)
+        return false;
+    TAILQ_REMOVE(&service->runnable, exchange, link);
+    return true;
+}
+
+static void fetch(struct exchange *exchange)
+{
+    size_t length = call_bytes_to_fetch(&exchange->call);
+    exchange->fetched = resize(exchange->fetched, length, 1);
+    ptl_handle_md_t md;
+    if (hand_over(exchange, exchange->fetched, length, &md))
+        PtlGet(md, exchange->sender, IO_DATA_PORTAL, 0, exchange->lane, 0);
+}
+
+static void reply(struct exchange *exchange)
+{
+    ptl_handle_md_t md;
+    if (!hand_over(exchange, exchange->call.output, exchange->call.output_bytes, &md))
+        return;
+    client_of(exchange)->lane_busy[exchange->lane % IO_LANES] = false;
+    PtlPut(md, PTL_NO_ACK_REQ, exchange->sender, IO_REPLY_PORTAL, 0, exchange->lane, 0,
+           (ptl_hdr_data_t)exchange->result);
+    if (exchange->call.output_bytes == 0)
+        discard(exchange);
+}
+
+/* Returns whether the request took effect, and so may have ended another's wait. */
+static bool advance(struct exchange *exchange, struct waits *waits)
+{
+    if (exchange->stage == STAGE_FETCH) {
+        fetch(exchange);
+        return false;
+    }
+    bool performing = exchange->stage == STAGE_PERFORM;
+    if (performing) {
+        exchange->call.waits = waits;
+        int64_t result = call_perform(&exchange->call);
+        if (result == CALL_WAITS)
+            return false;
+        answer_with(exchange, result);
+    }
+    reply(exchange);
+    return performing;
+}
+
+void service_progress(struct service *service, struct waits *waits)
+{
+    output_flush(&service->streams.output, 0);
+    for (bool changed = true; changed;) {
+        changed = false;
+        struct exchange *next;
+        for (struct exchange *exchange = TAILQ_FIRST(&service->runnable); exchange;
+             exchange = next) {
+            next = TAILQ_NEXT(exchange, link);
+            changed |= advance(exchange, waits);
+        }
+    }
+    streams_progress(&service->streams, waits);
+}
+
+/* What breaks the rules of the lanes gets no answer, since it has no lane to be answered on. */
+static void hear_request(void *context, const ptl_event_t *event)
+{
+    struct service *service = context;
+    uint64_t lane = event->offset / sizeof(struct io_request);
+    uint64_t rank = lane / IO_LANES;
+    if (event->ni_fail_type != PTL_NI_OK || event->offset % sizeof(struct io_request) != 0 ||
+        event->mlength > sizeof(struct io_request) || rank >= service->ranks)
+        return;
+    struct client *client = &service->clients[rank];
+    if (event->jid != service->job || event->initiator.nid != client->nid ||
+        client->lane_busy[lane % IO_LANES])
+        return;
+    client->lane_busy[lane % IO_LANES] = true;
+
+    struct exchange *exchange = allocate(1, sizeof *exchange);
+    exchange->service = service;
+    exchange->listener = (struct listener){hear_transfer, exchange};
+    exchange->sender = event->initiator;
+    exchange->lane = lane;
+    struct call *call = &exchange->call;
+    call->streams = &service->streams;
+    call->handles = &client->handles;
+    call->rank = (uint32_t)rank;
+    call->request_bytes = event->mlength;
+    memcpy(&call->request, &service->lanes[lane], event->mlength);
+    exchange->stage = call_bytes_to_fetch(call) ? STAGE_FETCH : STAGE_PERFORM;
+    TAILQ_INSERT_TAIL(&service->runnable, exchange, link);
+}
+
+void service_open(struct service *service, struct network *network, uint32_t job,
+                  const struct options *options, const uint32_t *nids)
+{
+    size_t lane_count = (size_t)options->ranks * IO_LANES;
+    *service = (struct service){
+        .network = network,
+        .job = job,
+        .ranks = options->ranks,
+        .nodes_own_files = options->target != TARGET_CNW,
+        .clients = allocate(options->ranks, sizeof(struct client)),
+        .lanes = allocate(lane_count, sizeof(struct io_request)),
+        .listener = {hear_request, service},
+        .nothing = network_bind(network, NULL, 0, NULL),
+    };
+    TAILQ_INIT(&service->runnable);
+    for (uint32_t rank = 0; rank < options->ranks; rank++) {
+        service->clients[rank].nid = nids[node_of_rank(options, rank)];
+        handles_open(&service->clients[rank].handles);
+    }
+    streams_open(&service->streams, job, options);
+    network_expose(network, IO_REQUEST_PORTAL, 0, service->lanes,
+                   lane_count * sizeof(struct io_request), PTL_MD_OP_PUT | PTL_MD_MANAGE_REMOTE,
+                   &service->listener);
+}
+
+void service_end_rank(struct service *service, uint32_t rank)
+{
+    struct handles *handles = &service->clients[rank].handles;
+    for (int32_t number = 0; number < handles->count; number++)
+        if (!service->nodes_own_files || handles->table[number].kind == HANDLE_STREAM)
+            handle_close(&handles->table[number]);
+    service->clients[rank].ended = true;
+    streams_end_rank(&service->streams, rank);
+}
+
+void service_close(struct service *service)
+{
+    for (struct exchange *exchange = TAILQ_FIRST(&service->runnable), *next; exchange;
+         exchange = next) {
+        next = TAILQ_NEXT(exchange, link);
+        discard(exchange);
+    }
+    for (uint32_t rank = 0; rank < service->ranks; rank++)
+        handles_close(&service->clients[rank].handles);
+    streams_close(&service->streams);
+    free(service->clients);
+    free(service->lanes);
+}

@@ -1,0 +1,49 @@
+/* The I/O service of os/include/io.h: takes the ranks' requests off the network and answers them.
+ */
+#ifndef YOD_SERVICE_H
+#define YOD_SERVICE_H
+
+#include <sys/queue.h>
+
+#include "os/yod/handles.h"
+#include "os/yod/network.h"
+#include "os/yod/options.h"
+#include "os/yod/streams.h"
+
+/* At most this many events are ever unread for a rank: a request and a reply on each lane. */
+#define SERVICE_EVENTS_PER_RANK (2 * IO_LANES)
+
+struct client {
+    ptl_nid_t nid;
+    struct handles handles;
+    bool ended;
+    bool lane_busy[IO_LANES];
+};
+
+struct service {
+    struct network *network;
+    uint32_t job;
+    uint32_t ranks;
+    bool nodes_own_files; /* as on Linux, where one rank's handles hold all of its node's files */
+    struct client *clients;
+    struct io_request *lanes;
+    struct listener listener;
+    ptl_handle_md_t nothing; /* the payload of a reply that has none */
+    TAILQ_HEAD(, exchange)
+    runnable; /* requests that are not in the network's hands, oldest first */
+    struct streams streams;
+};
+
+void service_open(struct service *service, struct network *network, uint32_t job,
+                  const struct options *options, const uint32_t *nids);
+
+/* Call this after network_close. */
+void service_close(struct service *service);
+
+/* Takes every request as far as it can go without blocking. */
+void service_progress(struct service *service, struct waits *waits);
+
+/* Closes what the rank left open, which frees its locks and ends its waiting requests. */
+void service_end_rank(struct service *service, uint32_t rank);
+
+#endif

@@ -1,0 +1,46 @@
+#include "os/yod/waits.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <sys/param.h>
+#include <time.h>
+
+#include "os/yod/support.h"
+
+#define NANOSECONDS_PER_MILLISECOND 1000000
+
+milliseconds now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return time.tv_sec * SECOND + time.tv_nsec / NANOSECONDS_PER_MILLISECOND;
+}
+
+static int poll_timeout(milliseconds patience)
+{
+    return (int)MIN(MAX(patience, 0), INT_MAX);
+}
+
+void wait_for_descriptor(struct waits *waits, int fd, short events)
+{
+    waits->descriptors = resize(waits->descriptors, waits->count + 1, sizeof(struct pollfd));
+    waits->descriptors[waits->count++] = (struct pollfd){.fd = fd, .events = events};
+}
+
+void wait_until(struct waits *waits, milliseconds deadline)
+{
+    waits->deadline = MIN(waits->deadline, deadline);
+}
+
+void waits_sleep(struct waits *waits)
+{
+    poll(waits->descriptors, waits->count, poll_timeout(waits->deadline - now()));
+    free(waits->descriptors);
+    *waits = (struct waits){.deadline = NEVER};
+}
+
+bool descriptor_ready(int fd, short events, milliseconds patience)
+{
+    struct pollfd descriptor = {.fd = fd, .events = events};
+    return poll(&descriptor, 1, poll_timeout(patience)) > 0;
+}

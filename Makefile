@@ -45,6 +45,8 @@ lint: test-tools all build/meson-unit/build.ninja
 	@$(RUN) ruff format --check --quiet
 	@$(RUN) ruff check --quiet
 	@$(RUN) mypy
+	@ninja -C build/meson-unit --quiet
+	@$(VENV)/bin/python scripts/tidy.py
 
 format: $(VENV)/.installed | test-tools
 	@clang-format -i $(C_FILES)

@@ -14,7 +14,7 @@ from typing import Any, TypedDict
 
 from cnw.errors import MachineError
 from cnw.machine import accelerator
-from cnw.machine.folder import Description, Folder, exclusively, sweep, tail
+from cnw.machine.folder import PRIVATE_FILE_MODE, Description, Folder, exclusively, sweep, tail
 from cnw.machine.spec import Spec
 
 DEFAULT_NAME = "default"
@@ -126,6 +126,7 @@ def _start(
 def _spawn(request: Request, folder: Folder, lifeline: int) -> subprocess.Popen[bytes]:
     lock = folder.create()
     try:
+        folder.log("supervisor").touch(PRIVATE_FILE_MODE)
         with folder.log("supervisor").open("wb") as log:
             return subprocess.Popen(
                 [sys.executable, "-I", "-m", "cnw.machine.supervisor", json.dumps(request)],

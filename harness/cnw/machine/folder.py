@@ -20,7 +20,8 @@ from cnw.errors import MachineError, UsageError
 from cnw.machine.images import Image
 
 FORMAT = 1
-SUFFIX = ".machine"
+PRIVATE_FILE_MODE = 0o600
+SUFFIX = ".cnw-machine"
 NAME_PATTERN = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
 
 
@@ -107,7 +108,7 @@ class Folder:
 
     def take(self, nid: int) -> int:
         """Mark a ready node busy until the returned descriptor closes. Within `exclusively`."""
-        descriptor = os.open(self._lease(nid), os.O_RDONLY | os.O_CREAT, 0o600)
+        descriptor = os.open(self._lease(nid), os.O_RDONLY | os.O_CREAT, PRIVATE_FILE_MODE)
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         return descriptor
 

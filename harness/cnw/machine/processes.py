@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cnw.machine import images, qemu
-from cnw.machine.folder import Folder
+from cnw.machine.folder import PRIVATE_FILE_MODE, Folder
 from cnw.machine.spec import Spec
 
 PR_SET_PDEATHSIG = 1
@@ -64,7 +64,7 @@ def socket_path(folder: Folder) -> str:
 def _wire(nid: int, memory: int, descriptors: ExitStack) -> _Wiring:
     ram = os.memfd_create(f"cnw-node-{nid}")
     descriptors.callback(os.close, ram)
-    os.fchmod(ram, 0o600)
+    os.fchmod(ram, PRIVATE_FILE_MODE)
     os.ftruncate(ram, memory)
     fabric_end, node_end = (descriptors.enter_context(end) for end in socket.socketpair())
     return _Wiring(ram, fabric_end.fileno(), node_end.fileno())

@@ -1,0 +1,60 @@
+"""The `cnw` command, where it needs no nodes."""
+
+import subprocess
+import sys
+
+import pytest
+
+
+def test_help_lists_the_commands_for_people(cnw, tmp_path):
+    result = cnw(cwd=tmp_path)
+    listed = [line.split()[0] for line in result.stdout.splitlines() if line.startswith("    ")]
+    assert result.returncode == 0
+    assert {"cc", "c++", "fc", "boot", "status", "console", "shutdown", "doctor"} <= set(listed)
+    assert "lease" not in result.stdout
+
+
+def test_version(cnw):
+    assert cnw("--version").stdout.startswith("cnw 0.")
+
+
+def test_start_up_imports_nothing_heavy():
+    code = "import sys, cnw.cli; print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-I", "-c", code], text=True).split()
+    assert "cnw.machine.lease" in modules
+    assert not {"pandas", "numpy", "matplotlib", "reframe", "rattler"} & set(modules)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["frobnicate"], "invalid choice: 'frobnicate'"),
+        (["boot", "--nodes", "many"], "invalid int value: 'many'"),
+        (["boot", "--nodes", "0"], "1 to 64 nodes, not 0"),
+        (["boot", "--nodes", "65"], "1 to 64 nodes, not 65"),
+        (["boot", "--cores", "0"], "1 to 32 cores, not 0"),
+        (["boot", "--cores", "33"], "1 to 32 cores, not 33"),
+        (["boot", "--memory", "lots"], "'lots' is not a size"),
+        (["boot", "--memory", "512"], "needs 64 MB of memory, not 512 B"),
+        (["boot", "--memory", "129M"], "multiple of 2 MB"),
+        (["boot", "--memory", "999T"], "cannot hold 1 node"),
+        (["boot", "--os", "cnl", "--memory", "128M"], "needs 256 MB"),
+        (["boot", "--os", "plan9"], "no operating system 'plan9'"),
+        (["boot", "--clock", "sundial"], "no clock 'sundial'"),
+        (["boot", "--clock", "exact", "--nodes", "2"], "one node of one core, not 2 nodes"),
+        (["boot", "--clock", "exact", "--cores", "2"], "not 1 node of 2 cores"),
+        (["boot", "--clock", "exact", "--os", "cnl-tuned"], "covers cnw and cnl"),
+        (["boot", "--machine", "../outside"], "cannot name a machine"),
+        (["boot", "--kernel", "absent.elf"], "absent.elf is missing"),
+        (["status"], "machine 'default' is not up"),
+        (["console", "0", "--machine", "other"], "machine 'other' is not up"),
+        (["shutdown"], "machine 'default' is not up"),
+    ],
+)
+def test_bad_requests_get_one_line_and_leave_nothing(cnw, runtime, arguments, cause):
+    result = cnw(*arguments)
+    assert result.returncode != 0
+    (line,) = result.stderr.splitlines()
+    assert cause in line
+    assert result.stdout == ""
+    assert list(runtime.iterdir()) == []

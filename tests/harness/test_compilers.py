@@ -60,7 +60,9 @@ def test_programs_find_mpi_with_no_environment(build, tmp_path, compiler, name, 
 
 
 def test_mpich_uses_our_provider():
-    libraries = subprocess.check_output(["/usr/bin/ldd", paths.MPI / "lib/libmpi.so"], env={}, text=True)
+    libraries = subprocess.check_output(
+        ["/usr/bin/ldd", paths.MPI / "lib/libmpi.so"], env={}, text=True
+    )
     assert f"libfabric.so.1 => {paths.MPI}/lib/" in libraries
     assert "not found" not in libraries
 

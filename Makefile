@@ -16,7 +16,7 @@ all: build/meson/build.ninja
 	$(STEP) 'Building'
 	@ninja -C build/meson
 	@meson install -C build/meson --no-rebuild --only-changed --quiet
-	@$(RUN) cnw.machine.linux
+	@$(RUN) cnw.machine
 
 compare: all
 	@$(RUN) cnw.main_job

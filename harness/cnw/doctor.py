@@ -8,7 +8,7 @@ from pathlib import Path
 from cnw import paths
 from cnw.compilers import COMPILERS
 from cnw.errors import CnwError, SetupError
-from cnw.machine import Spec, accelerator, booted, folder, images, qemu, spec
+from cnw.machine import Spec, accelerator, booted, folder, linux_image, qemu, spec
 
 
 def examine() -> int:
@@ -18,7 +18,7 @@ def examine() -> int:
         "compilers": _compilers,
         "yod": lambda: _present(paths.BIN / "yod"),
         "MPI": lambda: _present(paths.MPI / "lib/libmpi.so.12", paths.MPI / "lib/libfabric.so.1"),
-        "Linux image": lambda: _present(images.LINUX, images.INITRAMFS),
+        "Linux image": lambda: _present(linux_image.KERNEL, linux_image.INITRAMFS),
         "accelerator": _accelerator,
         "host": _host,
         "machines": _machines,

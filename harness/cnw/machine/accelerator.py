@@ -5,8 +5,7 @@ import subprocess
 from pathlib import Path
 
 from cnw import paths
-from cnw.errors import reported
-from cnw.machine import images, qemu
+from cnw.machine import linux_image, qemu
 from cnw.machine.spec import LEAST_MEMORY
 
 KVM_DEVICE = Path("/dev/kvm")
@@ -27,7 +26,7 @@ def choose(clock: str = "wall") -> str:
 
 def probe() -> str:
     """Try a guest under KVM now, and remember the answer."""
-    if not may_use_kvm() or not images.LINUX.exists():
+    if not may_use_kvm() or not linux_image.KERNEL.exists():
         return "tcg"
     answer = "kvm" if guest_boots("kvm", PROBE_SECONDS) else "tcg"
     _record().write_text(answer)
@@ -38,7 +37,7 @@ def guest_boots(accelerator: str, seconds: float) -> bool:
     command = [
         *qemu.board(accelerator, cores=2, memory=LEAST_MEMORY["cnl"]),
         *("-serial", "stdio"),
-        *("-kernel", str(images.LINUX)),
+        *("-kernel", str(linux_image.KERNEL)),
         *("-append", "console=ttyS0 quiet panic=-1"),
     ]
     try:
@@ -58,8 +57,3 @@ def _record() -> Path:
     """Hosts may share a home folder, and a new host kernel may change the answer."""
     host = os.uname()
     return paths.cache() / f"accelerator-{host.nodename}-{host.release}"
-
-
-if __name__ == "__main__":
-    with reported():
-        print(f"Nodes will run under {NAMES[choose()]}.")

@@ -6,11 +6,10 @@ from typing import TypedDict
 
 from cnw import paths
 from cnw.errors import UsageError
+from cnw.machine import linux, linux_image
 from cnw.machine.spec import Spec
 
 QK = paths.SHARE / "qk.elf"
-LINUX = paths.SHARE / "linux" / "vmlinux"
-INITRAMFS = paths.SHARE / "linux" / "initramfs.cpio"
 FABRIC = paths.LIBEXEC / "cnw-fabric"
 
 
@@ -23,18 +22,16 @@ class Image(TypedDict):
 def files(system: str, own_kernel: str | None) -> dict[str, Path]:
     """By role. The fabric counts, because it holds the NICs' firmware."""
     if own_kernel is None:
-        kernel = paths.built(QK if system == "cnw" else LINUX)
+        kernel = paths.built(QK if system == "cnw" else linux_image.KERNEL)
     elif not (kernel := Path(own_kernel)).is_file():
         raise UsageError(f"the kernel image {kernel} is missing")
-    initramfs = {} if system == "cnw" else {"initramfs": paths.built(INITRAMFS)}
+    initramfs = {} if system == "cnw" else {"initramfs": paths.built(linux_image.INITRAMFS)}
     return {"kernel": kernel, **initramfs, "fabric": paths.built(FABRIC)}
 
 
 def command_line(spec: Spec) -> str:
     if spec.os == "cnw":
         return spec.append
-    from cnw.machine import linux  # slow to import, and CNW's nodes do without it
-
     return f"{linux.command_line(spec.os, spec.cores, spec.clock)} {spec.append}".strip()
 
 

@@ -1,9 +1,6 @@
-"""The two Linux configurations, as kernel command lines. Run as a program, it builds the image."""
+"""The two Linux configurations, as kernel command lines."""
 
-from cnw.errors import UsageError, reported
-from cnw.machine.linux_image import INITRAMFS, KERNEL, build
-
-__all__ = ["INITRAMFS", "KERNEL", "command_line"]
+from cnw.errors import UsageError
 
 # Nothing that protects users from each other, or accounts for them, may cost a rank anything.
 UNBURDENED = (
@@ -60,8 +57,3 @@ def _configuration(os: str, cores: int) -> list[str]:
             f"rcu_nocbs={isolated}",
         ]
     return words
-
-
-if __name__ == "__main__":
-    with reported():
-        build()

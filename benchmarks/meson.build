@@ -11,6 +11,7 @@ benchmark_common = static_library(
 )
 
 benchmark_sources = {
+  'hello': ['hello/hello.c'],
   'pallas': ['pallas/pallas.c', 'pallas/patterns.c'],
   'selfish': ['selfish/selfish.c'],
   'streams': ['streams/streams.c'],

@@ -27,7 +27,7 @@ static const struct benchmark pallas = {
     .settings =
         (const struct setting[]){
             {"max-bytes", &max_bytes, 0, KIBI *MEBI, "the largest message"},
-            {"step", &step, 2, KIBI, "factor between sizes, which begin 0, 1"},
+            {"step", &step, 2, MEBI, "factor between sizes, which begin 0, 1"},
             {"samples", &sample_count, 1, SAMPLES_MAX, "samples at each size"},
             {"repetitions", &max_repetitions, 1, MEBI, "the most repetitions in a sample"},
             {"budget-ms", &budget_ms, 1, MAX_BUDGET_MS, "time for all the samples of one size"},

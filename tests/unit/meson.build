@@ -1,5 +1,6 @@
 # test_NAME.c, and the sources that it tests, named from the top of the tree.
 unit_tests = {
+  'benchmark_common': ['benchmarks/common/cores.c', 'benchmarks/common/options.c', 'benchmarks/common/samples.c'],
 }
 
 cmocka_dep = dependency('cmocka')

@@ -1,0 +1,1 @@
+"""From single measurements to tables and plots, by the same functions for the papers and for us."""

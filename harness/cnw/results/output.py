@@ -1,0 +1,78 @@
+"""The benchmarks' output: one record a line, as `kind key=value ...`."""
+
+import math
+from dataclasses import dataclass
+
+from cnw.results.schema import ResultsError
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Record:
+    line: int
+    kind: str
+    fields: dict[str, str]
+
+    def text(self, key: str) -> str:
+        if key not in self.fields:
+            raise ResultsError(f"line {self.line} of the output has no {key}")
+        return self.fields[key]
+
+    def numbers(self, key: str) -> list[float]:
+        text = self.text(key)
+        try:
+            values = [float(word) for word in text.split(",")]
+        except ValueError:
+            values = [math.nan]
+        if not all(math.isfinite(value) for value in values):
+            raise ResultsError(f"line {self.line} of the output: {key}={text!r} is not a number")
+        return values
+
+    def number(self, key: str) -> float:
+        return self.numbers(key)[0]
+
+    def whole(self, key: str) -> int:
+        return round(self.number(key))
+
+
+@dataclass(frozen=True)
+class Output:
+    """What a benchmark printed, from its header to a verdict that its data were right."""
+
+    header: Record
+    records: list[Record]
+
+    @property
+    def benchmark(self) -> str:
+        return self.header.text("name")
+
+    def all(self, kind: str) -> list[Record]:
+        return [record for record in self.records if record.kind == kind]
+
+
+def read_output(data: bytes) -> Output:
+    """Read one benchmark's standard output. Lines that are not its records are passed over."""
+    lines = data.decode("utf-8-sig", errors="replace").splitlines()
+    records = [record for number, line in enumerate(lines, 1) if (record := _record(number, line))]
+    headers = [record for record in records if record.kind == "benchmark"]
+    if len(headers) != 1:
+        raise ResultsError(f"the output has {len(headers)} 'benchmark' lines, and should have one")
+
+    output = Output(headers[0], records)
+    if (found := output.header.whole("format")) != FORMAT:
+        raise ResultsError(f"the output has format {found}, and this version reads {FORMAT}")
+    verdicts = [record.text("check") for record in output.all("end")]
+    if not verdicts:
+        raise ResultsError(f"the output of {output.benchmark} stops before its 'end' line")
+    if verdicts != ["passed"]:
+        raise ResultsError(f"{output.benchmark} found its own data wrong")
+    return output
+
+
+def _record(number: int, line: str) -> Record | None:
+    words = line.split()
+    if len(words) < 2 or not all("=" in word for word in words[1:]):
+        return None
+    pairs = (word.partition("=") for word in words[1:])
+    return Record(number, words[0], {key: value for key, _, value in pairs})

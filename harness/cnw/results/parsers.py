@@ -1,0 +1,78 @@
+"""Turns each benchmark's records into single measurements."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from cnw.results.output import Output, Record
+from cnw.results.schema import Measurement, ResultsError
+
+NS_PER_SECOND = 1e9
+
+
+def measurements(output: Output) -> list[Measurement]:
+    if output.benchmark not in _PARSERS:
+        raise ResultsError(f"no parser reads the benchmark {output.benchmark!r}")
+    return list(_PARSERS[output.benchmark](output))
+
+
+def _pallas(output: Output) -> Iterator[Measurement]:
+    for record in output.all("timing"):
+        size = record.whole("bytes") if "bytes" in record.fields else None
+        path = record.fields.get("path", "")
+        for sample, value in enumerate(record.numbers("samples_us")):
+            yield Measurement(
+                record.text("test"), "time", "us", "lower", value, size, path, sample=sample
+            )
+
+
+def _streams(output: Output) -> Iterator[Measurement]:
+    for record in output.all("bandwidth"):
+        for sample, value in enumerate(record.numbers("samples_mb_per_s")):
+            yield Measurement(
+                record.text("kernel"), "bandwidth", "MB/s", "higher", value, sample=sample
+            )
+
+
+def _selfish(output: Output) -> Iterator[Measurement]:
+    detours = output.all("detour")
+    traced = Counter(record.whole("rank") for record in detours)
+    for record in output.all("noise"):
+        rank = record.whole("rank")
+        if not record.whole("full") and traced[rank] != record.whole("detours"):
+            raise ResultsError(f"the trace of rank {rank} lacks some of its detours")
+        yield from _noise_of_rank(record)
+    for record in detours:
+        yield Measurement(
+            "trace",
+            "detour_length",
+            "ns",
+            "lower",
+            record.number("length_ns"),
+            rank=record.whole("rank"),
+            start_ns=record.whole("start_ns"),
+        )
+
+
+def _noise_of_rank(record: Record) -> Iterator[Measurement]:
+    elapsed_ns = record.number("elapsed_ns")
+    if elapsed_ns <= 0:
+        raise ResultsError(f"line {record.line} of the output: the loop took no time")
+    seconds = elapsed_ns / NS_PER_SECOND
+    note = f"core {record.whole('core')}" + ("; trace full" if record.whole("full") else "")
+    figure = partial(Measurement, "noise", better="lower", rank=record.whole("rank"), note=note)
+
+    yield figure("duration", "s", value=seconds)
+    yield figure("loop_time", "ns", value=record.number("loop_ns"))
+    yield figure("detour_rate", "1/s", value=record.number("detours") / seconds)
+    yield figure("time_lost", "%", value=100 * record.number("lost_ns") / elapsed_ns)
+    yield figure("longest_detour", "ns", value=record.number("longest_ns"))
+    if "interrupts" in record.fields:
+        yield figure("interrupt_rate", "1/s", value=record.number("interrupts") / seconds)
+
+
+_PARSERS: dict[str, Callable[[Output], Iterator[Measurement]]] = {
+    "pallas": _pallas,
+    "selfish": _selfish,
+    "streams": _streams,
+}

@@ -1,0 +1,67 @@
+"""What a manifest records about where a run's programs came from and where they ran."""
+
+import hashlib
+import json
+import os
+import platform
+import shlex
+import subprocess
+from pathlib import Path
+from typing import Any
+
+from cnw import paths
+
+BUILD_TREE = paths.PREFIX / "meson"
+CODE_FLAGS = ("-O", "-m", "-std=", "-D", "-f")
+
+
+def checkout() -> dict[str, Any]:
+    """The commit and whether the tree was clean. Both are None outside a git checkout."""
+    changes = _git("status", "--porcelain")
+    return {"commit": _git("rev-parse", "HEAD"), "clean": None if changes is None else not changes}
+
+
+def host() -> dict[str, Any]:
+    lines = Path("/proc/cpuinfo").read_text().splitlines()
+    models = [line.partition(":")[2].strip() for line in lines if line.startswith("model name")]
+    return {
+        "name": platform.node(),
+        "processor": models[0] if models else platform.machine(),
+        "cores": len(os.sched_getaffinity(0)),
+        "kernel": platform.release(),
+        "load_average": round(os.getloadavg()[0], 2),
+    }
+
+
+def compiler() -> dict[str, Any] | None:
+    """The compiler and the flags that shaped the benchmarks' code, if the build tree remains."""
+    try:
+        compilers = json.loads((BUILD_TREE / "meson-info" / "intro-compilers.json").read_text())
+        commands = json.loads((BUILD_TREE / "compile_commands.json").read_text())
+    except FileNotFoundError:
+        return None
+    words = (
+        word
+        for entry in commands
+        if entry["output"].startswith("benchmarks/")
+        for word in shlex.split(entry["command"])
+    )
+    return {
+        "version": compilers["host"]["c"]["full_version"],
+        "flags": list(dict.fromkeys(word for word in words if word.startswith(CODE_FLAGS))),
+    }
+
+
+def sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _git(*words: str) -> str | None:
+    if not (paths.SOURCE / ".git").exists():
+        return None
+    try:
+        done = subprocess.run(["git", *words], cwd=paths.SOURCE, capture_output=True, check=True)
+    except (OSError, subprocess.CalledProcessError):
+        return None
+    return done.stdout.decode(errors="replace").strip()

@@ -1,0 +1,122 @@
+"""Reads the papers' measurements and our runs into data frames of one shape."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cnw.results import schema
+from cnw.results.folders import PUBLISHED, run_folders
+from cnw.results.schema import ResultsError
+from cnw.results.sheets import read_sheet
+
+MANIFEST_FIELDS = {"started": str, "host": dict, "machines": dict, "jobs": list, "rows": int}
+LARGEST_WHOLE_NUMBER = 2**53
+
+
+@dataclass(frozen=True)
+class Run:
+    folder: Path
+    manifest: dict[str, Any]
+    rows: pd.DataFrame
+
+
+@dataclass(frozen=True)
+class Latest:
+    """Each check's rows from the last run in which it passed, and what stood in the way."""
+
+    rows: pd.DataFrame
+    runs: list[Run]
+    unreadable: list[str]
+
+
+def read_published() -> pd.DataFrame:
+    rows = _read_rows(PUBLISHED / schema.MEASUREMENTS, schema.PUBLISHED_COLUMNS)
+    return rows.assign(kind="published", indicative="no")
+
+
+def read_run(folder: Path) -> Run:
+    manifest = _read_manifest(folder)
+    path = folder / schema.MEASUREMENTS
+    rows = _read_rows(path, schema.COLUMNS)
+    if len(rows) != manifest["rows"]:
+        raise ResultsError(f"{path} has {len(rows)} rows, but the run wrote {manifest['rows']}")
+    return Run(folder, manifest, rows)
+
+
+def read_latest(benchmarks: Sequence[str] = schema.BENCHMARKS) -> Latest:
+    """Go back through the runs until each benchmark is found. A damaged run hides no other."""
+    wanted = set(benchmarks)
+    frames: list[pd.DataFrame] = []
+    runs: list[Run] = []
+    unreadable: list[str] = []
+    for folder in reversed(run_folders()):
+        if not wanted:
+            break
+        try:
+            run = read_run(folder)
+        except ResultsError as error:
+            unreadable.append(str(error))
+            continue
+        rows = run.rows[run.rows["benchmark"].isin(wanted)]
+        if len(rows) or not runs:
+            runs.append(run)
+            frames.append(rows)
+            wanted -= set(rows["benchmark"])
+    empty = _typed(Path(), pd.DataFrame(columns=list(schema.COLUMNS), dtype=str))
+    return Latest(pd.concat([empty, *frames], ignore_index=True), runs, unreadable)
+
+
+def _read_manifest(folder: Path) -> dict[str, Any]:
+    path = folder / schema.MANIFEST
+    try:
+        manifest = json.loads(path.read_bytes())
+    except OSError as error:
+        raise ResultsError(f"{path}: {error.strerror}") from None
+    except ValueError as error:
+        raise ResultsError(f"{path} is not JSON: {error}") from None
+    if not isinstance(manifest, dict) or "format" not in manifest:
+        raise ResultsError(f"{path} is not a run's manifest")
+    if manifest["format"] != schema.FORMAT:
+        raise ResultsError(
+            f"{path} has format {manifest['format']!r}, and this version reads {schema.FORMAT}"
+        )
+    for field, expected in MANIFEST_FIELDS.items():
+        if not isinstance(manifest.get(field), expected):
+            raise ResultsError(f"{path}: {field!r} is missing or of the wrong type")
+    if not all(isinstance(job, dict) for job in manifest["jobs"]):
+        raise ResultsError(f"{path}: an entry of 'jobs' is not a job")
+    return manifest
+
+
+def _read_rows(path: Path, columns: Sequence[str]) -> pd.DataFrame:
+    cells = dict(read_sheet(path, columns))
+    text = pd.DataFrame(list(cells.values()), list(cells), list(columns), dtype=str)
+    for column, choices in schema.CHOICES.items():
+        if column in columns:
+            _require(path, text[column], text[column].isin(choices), " or ".join(choices))
+    for column in set(schema.COLUMNS) - set(columns):
+        text[column] = ""
+    return _typed(path, text[list(schema.COLUMNS)]).reset_index(drop=True)
+
+
+def _typed(path: Path, text: pd.DataFrame) -> pd.DataFrame:
+    """Convert the numeric columns of a frame of text, whose index is the file's line numbers."""
+    values = pd.to_numeric(text["value"], errors="coerce").astype(float)
+    _require(path, text["value"], values.abs() < np.inf, "a number such as 1234.5")
+    rows = text.assign(value=values)
+    for column in schema.WHOLE_NUMBERS:
+        numbers = pd.to_numeric(text[column], errors="coerce").astype(float)
+        whole = numbers.between(0, LARGEST_WHOLE_NUMBER) & (numbers % 1 == 0)
+        _require(path, text[column], whole | (text[column] == ""), "a whole number")
+        rows[column] = numbers.astype("Int64")
+    return rows
+
+
+def _require(path: Path, cells: "pd.Series[str]", valid: "pd.Series[bool]", expected: str) -> None:
+    for line, cell in cells[~valid].items():
+        raise ResultsError(f"{path}, line {line}: {cells.name} is {cell!r}; expected {expected}")

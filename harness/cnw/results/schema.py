@@ -1,0 +1,90 @@
+"""The tidy table of single measurements, which serves the papers' figures and ours."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from cnw.errors import CnwError
+
+FORMAT = 1
+MANIFEST = "manifest.json"
+MEASUREMENTS = "measurements.csv"
+RAW = "raw"
+
+PUBLISHED_COLUMNS = (
+    "source",
+    "table",
+    "machine",
+    "benchmark",
+    "case",
+    "metric",
+    "unit",
+    "better",
+    "os",
+    "portals",
+    "pages",
+    "ranks",
+    "ranks_per_node",
+    "message_bytes",
+    "value",
+    "note",
+)
+COLUMNS = (*PUBLISHED_COLUMNS, "kind", "indicative", "job", "path", "rank", "sample", "start_ns")
+WHOLE_NUMBERS = ("ranks", "ranks_per_node", "message_bytes", "rank", "sample", "start_ns")
+
+CHOICES = {
+    "better": ("lower", "higher"),
+    "kind": ("published", "measured", "simulated", "projected"),
+    "indicative": ("yes", "no"),
+}
+KIND_OF_CLOCK = {"wall": "measured", "exact": "simulated"}
+
+BENCHMARKS = ("selfish", "pallas", "streams")
+PALLAS_TESTS = (
+    "pingpong",
+    "pingping",
+    "sendrecv",
+    "exchange",
+    "barrier",
+    "bcast",
+    "reduce",
+    "allreduce",
+    "allgather",
+    "alltoall",
+)
+STREAMS_KERNELS = ("copy", "scale", "add", "triad")
+RANKS_PER_NODE = {"SN": 1, "VN2": 2, "VN4": 4}
+
+Row = dict[str, str | int | float | None]
+
+
+class ResultsError(CnwError):
+    """A benchmark's output or a stored result cannot be read."""
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """The part of a row that a benchmark's own output gives."""
+
+    case: str
+    metric: str
+    unit: str
+    better: str
+    value: float
+    message_bytes: int | None = None
+    path: str = ""
+    rank: int | None = None
+    sample: int | None = None
+    start_ns: int | None = None
+    note: str = ""
+
+
+def indicative(machine: Mapping[str, Any]) -> str:
+    """The wall clock is right only under KVM, with a host core for each of the machine's."""
+    faithful = machine["accelerator"] == "kvm" and not machine["oversubscribed"]
+    return "yes" if machine["clock"] == "wall" and not faithful else "no"
+
+
+def kind_label(kind: str, indicative: str) -> str:
+    """The words that go with a figure wherever it is shown."""
+    return f"{kind}, indicative" if indicative == "yes" else kind

@@ -1,0 +1,82 @@
+"""CSV that is safe to open in a spreadsheet, and that reads the same after one has saved it."""
+
+import codecs
+import csv
+import io
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from cnw.results.schema import ResultsError
+
+SEPARATORS = ",;\t|"
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+TEXT_MARK = "'"
+
+
+def to_csv(columns: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
+    """Return CSV in which no text can be taken for a formula. None is an empty cell."""
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    for row in (columns, *rows):
+        writer.writerow(_marked(cell) for cell in row)
+    return text.getvalue()
+
+
+def read_sheet(path: Path, columns: Sequence[str]) -> list[tuple[int, list[str]]]:
+    """Return each row's line number and its cells in the order of `columns`."""
+    lines = io.StringIO(_decode(path), newline="").readlines()
+    start, separator, heading = _find_heading(path, lines, columns)
+    positions = [heading.index(column) for column in columns]
+    reader = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True, strict=True)
+    rows = []
+    try:
+        for cells in reader:
+            if not "".join(cells).strip():
+                continue
+            if len(cells) <= max(positions) or "".join(cells[len(heading) :]).strip():
+                raise csv.Error(f"{len(cells)} cells under {len(heading)} headings")
+            rows.append((start + reader.line_num, [_unmarked(cells[at]) for at in positions]))
+    except csv.Error as error:
+        raise ResultsError(f"{path}, line {start + reader.line_num}: {error}") from None
+    return rows
+
+
+def _marked(cell: object) -> object:
+    risky = isinstance(cell, str) and cell.lstrip(TEXT_MARK).startswith(FORMULA_STARTS)
+    return f"{TEXT_MARK}{cell}" if risky else cell
+
+
+def _unmarked(cell: str) -> str:
+    text = cell.strip()
+    marked = text.startswith(TEXT_MARK) and text.lstrip(TEXT_MARK).startswith(FORMULA_STARTS)
+    return text[1:] if marked else text
+
+
+def _decode(path: Path) -> str:
+    try:
+        data = path.read_bytes()
+    except OSError as error:
+        raise ResultsError(f"{path}: {error.strerror}") from None
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return data.decode("utf-16", errors="replace")
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return data.decode("cp1252", errors="replace")
+
+
+def _find_heading(
+    path: Path, lines: Sequence[str], columns: Sequence[str]
+) -> tuple[int, str, list[str]]:
+    """Return the number of the line that names the columns, its separator and its names."""
+    missing = list(columns)
+    for number, line in enumerate(lines, 1):
+        for separator in SEPARATORS:
+            names = [name.strip().strip('"').lower() for name in line.split(separator)]
+            lacking = [column for column in columns if column not in names]
+            if not lacking:
+                return number, separator, names
+            missing = min(missing, lacking, key=len)
+    if len(missing) == len(columns):
+        raise ResultsError(f"{path} has no heading line that names its columns")
+    raise ResultsError(f"{path} lacks these columns: {', '.join(missing)}")

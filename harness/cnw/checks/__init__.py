@@ -1,0 +1,1 @@
+"""What the ReFrame checks stand on: a yod launcher, a base check, and the session's machines."""

@@ -1,0 +1,139 @@
+"""One session of ReFrame: the machine that is up, and the jobs that will make up its run."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from cnw.checks.machines import OneMachine
+from cnw.errors import UsageError
+from cnw.results import folders, provenance, schema
+from cnw.results.schema import Measurement, Row
+
+
+@dataclass
+class Job:
+    """A job that was started. It has measurements only once it has passed its check."""
+
+    name: str
+    program: str
+    sha256: str
+    command: str
+    partition: str
+    machine: dict[str, Any]
+    portals: str
+    pages: str
+    ranks: int
+    ranks_per_node: int
+    files: tuple[Path, Path]
+    exit_status: int | None = None
+    placement: list[dict[str, str]] = field(default_factory=list)
+    measurements: list[Measurement] = field(default_factory=list)
+    streams: tuple[bytes, ...] = ()
+
+    @property
+    def kind(self) -> str:
+        return schema.KIND_OF_CLOCK[self.machine["clock"]]
+
+    @property
+    def indicative(self) -> str:
+        return schema.indicative(self.machine)
+
+    def collect(self) -> tuple[bytes, ...]:
+        """Return standard output and error, and keep them, since ReFrame removes its files."""
+        if not self.streams:
+            self.streams = tuple(file.read_bytes() if file.exists() else b"" for file in self.files)
+        return self.streams
+
+    def rows(self, run: str) -> Iterator[Row]:
+        shared: Row = {
+            "source": run,
+            "table": self.program,
+            "machine": f"qemu-{self.machine['accelerator']}",
+            "benchmark": self.program,
+            "os": self.machine["os"],
+            "portals": self.portals,
+            "pages": self.pages,
+            "ranks": self.ranks,
+            "ranks_per_node": self.ranks_per_node,
+            "kind": self.kind,
+            "indicative": self.indicative,
+            "job": self.name,
+        }
+        return (shared | asdict(measurement) for measurement in self.measurements)
+
+    def described(self) -> dict[str, Any]:
+        return {
+            "name": self.name,
+            "machine": self.partition,
+            "command": self.command,
+            "passed": bool(self.measurements),
+            "exit_status": self.exit_status,
+            "placement": self.placement,
+        }
+
+
+class Session:
+    def __init__(self, arguments: Sequence[str]) -> None:
+        self.machine = OneMachine()
+        self.folder: Path | None = None
+        self._arguments = arguments
+        self._started = datetime.now(UTC)
+        self._host = provenance.host()
+        self._jobs: list[Job] = []
+
+    def add(self, job: Job) -> None:
+        """Count a job in. It gains a number, which keeps repeats of one case apart."""
+        job.name = f"{len(self._jobs) + 1:02}-{job.name}"
+        self._jobs.append(job)
+
+    def save(self) -> None:
+        if not self._jobs:
+            return
+        name = folders.run_name(self._started)
+        rows = [row for job in self._jobs for row in job.rows(name)]
+        raw = {
+            f"{job.name}.{suffix}": data
+            for job in self._jobs
+            for suffix, data in zip(("out", "err"), job.collect(), strict=True)
+        }
+        self.folder = folders.write_run(name, self._manifest(), rows, raw)
+
+    def _manifest(self) -> dict[str, Any]:
+        return {
+            "started": self._started.isoformat(timespec="seconds"),
+            "command": shlex.join(["reframe", *self._arguments]),
+            **provenance.checkout(),
+            "host": self._host,
+            "compiler": provenance.compiler(),
+            "binaries": {job.program: job.sha256 for job in self._jobs},
+            "machines": {job.partition: job.machine for job in self._jobs},
+            "jobs": [job.described() for job in self._jobs],
+        }
+
+
+_open: list[Session] = []
+
+
+@contextmanager
+def opened(arguments: Sequence[str]) -> Iterator[Session]:
+    """Hold a session open. However it ends, its jobs are saved and its machine is removed."""
+    session = Session(arguments)
+    _open.append(session)
+    try:
+        yield session
+    finally:
+        _open.pop()
+        try:
+            session.save()
+        finally:
+            session.machine.remove()
+
+
+def current() -> Session:
+    if not _open:
+        raise UsageError("these checks run through build/bin/reframe, which boots their machines")
+    return _open[-1]

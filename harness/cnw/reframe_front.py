@@ -1,0 +1,151 @@
+"""The `reframe` command: the real ReFrame, set up for this project, that also takes bare names."""
+
+import os
+import re
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+from reframe.core.settings import site_configuration as builtin_configuration
+from reframe.frontend import cli, dependencies
+
+from cnw import paths
+from cnw.checks import session
+from cnw.errors import UsageError, reported
+from cnw.results.folders import writable_runs_folder
+
+CONFIGURATION = paths.SOURCE / "reframe_checks" / "config" / "settings.py"
+SIZES = ("short", "full")
+
+# ReFrame's options that take no value, so that the next word can only be a name.
+FLAG = re.compile(
+    r"-[lLqrRv]+|--(run|dry-run|describe|list|list-detailed|list-tags|verbose|quiet|nocolor|failed"
+    r"|keep-stage-files|dont-restage|save-log-files|performance-report|failure-stats"
+    r"|skip-[a-z]+-check)"
+)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: int
+    run: Path | None
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    with reported("reframe"):
+        outcome = run(sys.argv[1:] if arguments is None else arguments)
+    if outcome.run:
+        print(f"Results saved in {outcome.run}")
+    return outcome.status
+
+
+def run(arguments: Sequence[str]) -> Outcome:
+    """Run one session of ReFrame in this process."""
+    names, options = split_names(arguments)
+    if any(re.fullmatch(r"(--exec-p[a-z]*=)?async", word) for word in options):
+        raise UsageError("jobs run one at a time, so that each has the host to itself: no async")
+    command = ["reframe", "--exec-policy=serial", *options] if arguments else ["reframe"]
+    with (
+        _stage_folder() as stage,
+        patch.dict(os.environ, _environment(stage)),
+        patch.object(sys, "argv", command),
+        # Before it reads our configuration, ReFrame would leave an empty log in /tmp.
+        patch.dict(builtin_configuration["logging"][0], handlers=[]),
+        _arranged(names, will_run=any(re.fullmatch(r"-[qRv]*r[qRv]*|--run", w) for w in options)),
+        session.opened(arguments) as opened,
+    ):
+        status = _call_reframe()
+    return Outcome(status, opened.folder)
+
+
+def split_names(arguments: Sequence[str]) -> tuple[list[str], list[str]]:
+    """Take words such as `selfish/pallas` out from among ReFrame's options and their values."""
+    names: list[str] = []
+    options: list[str] = []
+    previous = ""
+    for word in arguments:
+        awaited = previous.startswith("-") and "=" not in previous and not FLAG.fullmatch(previous)
+        if word.startswith("-") or awaited or _is_optional_value(previous, word):
+            options.append(word)
+        else:
+            names += word.strip("/").split("/")
+        previous = word
+    return names, options
+
+
+def _is_optional_value(option: str, word: str) -> bool:
+    if option == "--performance-report":
+        return ":" in word
+    return option in ("-l", "-L", "--list", "--list-detailed") and word in ("C", "T")
+
+
+def _call_reframe() -> int:
+    try:
+        cli.main()
+    except SystemExit as end:
+        if isinstance(end.code, str):
+            raise
+        return end.code or 0
+    return 0
+
+
+def _environment(stage: Path) -> dict[str, str]:
+    defaults = {"RFM_CONFIG_FILES": str(CONFIGURATION), "RFM_STAGE_DIR": str(stage)}
+    return {name: value for name, value in defaults.items() if name not in os.environ}
+
+
+@contextmanager
+def _stage_folder() -> Iterator[Path]:
+    """A folder for the jobs, outside the checkout, since ReFrame cannot run a path with spaces.
+
+    What ReFrame leaves there, after a failure or on request, stays for the user to look at.
+    """
+    parent = "/tmp" if re.search(r"[\s'\"]", tempfile.gettempdir()) else None
+    stage = Path(tempfile.mkdtemp(prefix="cnw-stage-", dir=parent))
+    try:
+        yield stage
+    finally:
+        for folder, _, _ in os.walk(stage, topdown=False):
+            with suppress(OSError):
+                Path(folder).rmdir()
+
+
+@contextmanager
+def _arranged(names: Sequence[str], will_run: bool) -> Iterator[None]:
+    """Have the last word on ReFrame's list of cases, for which it offers no hook of its own."""
+    sort = dependencies.toposort
+
+    def arrange(*arguments: Any, **keywords: Any) -> list[Any]:
+        with reported("reframe"):
+            cases = _select(sort(*arguments, **keywords), names)
+            if will_run:
+                writable_runs_folder()
+        return cases if any(case.deps for case in cases) else _by_machine(cases)
+
+    with patch.object(dependencies, "toposort", arrange):
+        yield
+
+
+def _select(cases: list[Any], names: Sequence[str]) -> list[Any]:
+    if not cases:
+        raise UsageError("these options select no check; `reframe -l` lists them")
+    known = sorted({type(case.check).__name__ for case in cases})
+    for name in names:
+        if name not in known:
+            raise UsageError(f"{name!r} selects no check; choose from {', '.join(known)}")
+    chosen = [case for case in cases if not names or type(case.check).__name__ in names]
+    for case in chosen:
+        if (size := getattr(case.check, "size", "full")) not in SIZES:
+            raise UsageError(f"size is {' or '.join(SIZES)}, not {size!r}")
+    return chosen
+
+
+def _by_machine(cases: list[Any]) -> list[Any]:
+    """Bring each machine's cases together, so that it boots once."""
+    order = list(dict.fromkeys(case.partition.fullname for case in cases))
+    return sorted(cases, key=lambda case: order.index(case.partition.fullname))

@@ -1,0 +1,31 @@
+"""MPI latency and bandwidth: the ten Pallas tests."""
+
+import reframe as rfm
+
+from cnw.checks.base import BenchmarkCheck, require, require_all
+from cnw.results.output import Output
+from cnw.results.schema import PALLAS_TESTS, Measurement
+
+
+@rfm.simple_test
+class pallas(BenchmarkCheck):
+    descr = "Point-to-point and collective MPI operations, over a range of sizes"
+
+    def options(self) -> dict[str, str]:
+        return {
+            "short": "--max-bytes 64K --step 4 --samples 6 --budget-ms 5",
+            "full": "--max-bytes 4M --step 2 --samples 10 --budget-ms 20",
+        }
+
+    def judge(self, output: Output) -> None:
+        timings = output.all("timing")
+        require_all(PALLAS_TESTS, (timing.text("test") for timing in timings))
+        expected = "between" if self.mode == "SN" else "within"
+        paths = {timing.text("path") for timing in timings if timing.text("test") == "pingpong"}
+        require(paths == {expected}, f"PingPong in {self.mode} did not run {expected} nodes")
+
+    def headlines(self, found: list[Measurement]) -> dict[str, list[Measurement]]:
+        return {
+            test: [sample for sample in found if sample.case == test and not sample.message_bytes]
+            for test in ("pingpong", "barrier")
+        }

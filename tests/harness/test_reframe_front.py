@@ -1,0 +1,98 @@
+"""The `reframe` command, as far as it goes without booting a node."""
+
+import itertools
+import re
+
+import pytest
+
+from cnw import paths
+from cnw.checks import machines
+from cnw.errors import MachineError
+from cnw.machine import Spec
+from cnw.reframe_front import split_names
+from conftest import run
+
+
+@pytest.fixture
+def reframe(tmp_path):
+    def call(*arguments, runs=tmp_path / "runs"):
+        environment = {"CNW_RUNS_DIR": str(runs), "TMPDIR": str(tmp_path)}
+        return run([paths.BIN / "reframe", *arguments], cwd=tmp_path, env=environment)
+
+    return call
+
+
+@pytest.mark.parametrize(
+    ("typed", "names", "options"),
+    [
+        ("-r selfish", "selfish", "-r"),
+        ("-r selfish/pallas/streams", "selfish pallas streams", "-r"),
+        ("pallas streams/ -rv", "pallas streams", "-rv"),
+        ("-r -S size=short pallas", "pallas", "-r -S size=short"),
+        ("-r --system=qemu:cnl pallas", "pallas", "-r --system=qemu:cnl"),
+        ("-r -n selfish -x pallas", "", "-r -n selfish -x pallas"),
+        ("-l C selfish", "selfish", "-l C"),
+        ("-r --performance-report streams", "streams", "-r --performance-report"),
+    ],
+)
+def test_names_are_told_from_options_and_their_values(typed, names, options):
+    assert split_names(typed.split()) == (names.split(), options.split())
+
+
+def test_the_matrix_has_38_cases_and_visits_each_machine_once(reframe):
+    session = reframe("--dry-run", "selfish/pallas/streams", "--nocolor")
+    assert session.returncode == 0, session.stdout
+    visited = re.findall(r"OK \].*@qemu:([\w-]+)\+", session.stdout)
+    cases = {machine: len(list(group)) for machine, group in itertools.groupby(visited)}
+    assert cases == {"cnw": 18, "cnl": 9, "cnl-tuned": 9, "cnw-exact": 1, "cnl-exact": 1}
+
+
+def test_names_and_reframes_own_filters_narrow_each_other(reframe, tmp_path):
+    session = reframe("-l", "selfish/streams", "-n", "VN4")
+    assert sorted(re.findall(r"- (\w+) %mode=(\w+)", session.stdout)) == [
+        ("selfish", "VN4"),
+        ("streams", "VN4"),
+    ]
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("arguments", "complaint"),
+    [
+        (["selfish/palas"], "'palas' selects no check; choose from pallas, selfish, streams"),
+        (["self"], "'self' selects no check"),
+        (["-n", "selfish/pallas"], "select no check"),
+        (["pallas", "--system", "qemu:cnl-exact"], "'pallas' selects no check"),
+        (["pallas", "-S", "size=huge"], "size is short or full, not 'huge'"),
+        (["pallas", "--exec-policy", "async"], "one at a time"),
+    ],
+)
+def test_a_bad_request_gets_one_line_and_leaves_nothing(reframe, tmp_path, arguments, complaint):
+    session = reframe("-r", *arguments)
+    assert session.returncode == 1
+    (line,) = session.stderr.splitlines()
+    assert complaint in line
+    assert not list(tmp_path.iterdir())
+
+
+def test_nothing_runs_if_its_results_could_not_be_kept(reframe, tmp_path):
+    (tmp_path / "file").touch()
+    session = reframe("-r", "selfish", runs=tmp_path / "file" / "runs")
+    assert session.returncode == 1
+    assert "cannot keep results in" in session.stderr
+    assert "BOOT" not in session.stdout
+
+
+def test_a_machine_that_would_not_boot_is_not_tried_for_every_case(monkeypatch):
+    attempts = []
+
+    def fail(spec, _name):
+        attempts.append(spec)
+        raise MachineError("node 0 panicked")
+
+    monkeypatch.setattr(machines, "booted", fail)
+    machine = machines.OneMachine()
+    for _ in range(3):
+        with pytest.raises(MachineError, match="node 0 panicked"):
+            machine.boot(Spec())
+    assert len(attempts) == 1

@@ -1,0 +1,64 @@
+"""Benchmark output and runs with round, invented figures, for tests of what reads them."""
+
+from pathlib import Path
+
+from cnw.checks.session import Job, Session
+from cnw.results.output import read_output
+from cnw.results.parsers import measurements
+
+
+def output(name, *lines):
+    return "\n".join([f"benchmark name={name} format=1 ranks=4", *lines, "end check=passed\n"])
+
+
+def pallas(microseconds):
+    """Six samples around the given median, which is a hundred times more at 64 KB."""
+
+    def timing(size, median):
+        samples = ",".join(f"{median * scale:g}" for scale in (0.9, 1, 1, 1, 1, 1.1))
+        return f"timing test=pingpong ranks=2 path=within bytes={size} samples_us={samples}"
+
+    sizes = timing(0, microseconds), timing(4, microseconds), timing(65536, 100 * microseconds)
+    return output("pallas", *sizes, f"timing test=barrier ranks=4 samples_us={microseconds}")
+
+
+def streams(rate):
+    return output("streams", f"bandwidth kernel=triad samples_mb_per_s={rate},{rate}")
+
+
+def selfish(detours):
+    """A tenth of a second on one rank, with detours of 2 us."""
+    summary = (
+        f"noise rank=0 core=3 elapsed_ns=100000000 loop_ns=9.5 detours={detours}"
+        f" lost_ns={2000 * detours} longest_ns={2000 * bool(detours)} full=0 interrupts={detours}"
+    )
+    trace = (f"detour rank=0 start_ns={4_000_000 * at} length_ns=2000" for at in range(detours))
+    return output("selfish", summary, *trace)
+
+
+def job(text, os="cnw", ranks_per_node=1, portals="gp", **machine):
+    parsed = read_output(text.encode())
+    return Job(
+        name=f"{parsed.benchmark}-{os}",
+        program=parsed.benchmark,
+        sha256="0" * 64,
+        command=parsed.benchmark,
+        partition=os,
+        machine={"os": os, "clock": "wall", "accelerator": "tcg", "oversubscribed": True} | machine,
+        portals=portals,
+        pages="2m",
+        ranks=4,
+        ranks_per_node=ranks_per_node,
+        files=(Path(), Path()),
+        measurements=measurements(parsed),
+        streams=(text.encode(), b""),
+    )
+
+
+def saved(*jobs):
+    """Store the jobs as a run in $CNW_RUNS_DIR, and return its folder."""
+    session = Session(["-r"])
+    for each in jobs:
+        session.add(each)
+    session.save()
+    return session.folder

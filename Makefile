@@ -8,7 +8,7 @@ C_FILES = $(shell find $(wildcard benchmarks machine os portals tests) -name '*.
 
 export PATH := $(CURDIR)/build/bin:$(CURDIR)/$(VENV)/bin:$(PATH)
 
-.PHONY: all compare report launch-benchmark test test-all unit-tests lint format clean system test-tools
+.PHONY: all compare launch-benchmark report launch-benchmark test test-all unit-tests lint format clean system test-tools
 .DELETE_ON_ERROR:
 .NOTPARALLEL:
 
@@ -20,6 +20,9 @@ all: build/meson/build.ninja
 
 compare: all
 	@$(RUN) cnw.main_job
+
+launch-benchmark: all
+	@$(RUN) cnw.launch_benchmark
 
 report: all
 	@$(RUN) cnw.report

@@ -1,0 +1,62 @@
+"""`make compare`: the three short checks on every kernel, a table of results, and the report."""
+
+import argparse
+import shlex
+import sys
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from cnw import paths, reframe_front
+from cnw.analysis import overview
+from cnw.errors import reported
+from cnw.report import DEFAULT_FOLDER, write_report
+from cnw.results.reader import read_run
+from cnw.results.schema import BENCHMARKS
+
+INTRODUCTION = """\
+==> Comparing CNW with Linux: about 4 minutes on two host cores
+selfish, pallas and streams run with 4 ranks in SN, VN2 and VN4, on CNW (GP and AP), cnl and
+cnl-tuned; then selfish runs by the exact clock. That is 38 jobs on five machines, one at a time.
+"""
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(
+        prog="python -m cnw.main_job",
+        description=f"{__doc__} Other options go to ReFrame.",
+        allow_abbrev=False,
+    )
+    parser.add_argument("--report", type=Path, default=DEFAULT_FOLDER, metavar="FOLDER")
+    options, for_reframe = parser.parse_known_args(arguments)
+    started = time.monotonic()
+    print(INTRODUCTION, flush=True)
+    with reported("compare"):
+        outcome = reframe_front.run(["-r", "/".join(BENCHMARKS), "-S", "size=short", *for_reframe])
+        if not outcome.run:
+            return outcome.status or 1
+        _print_results(outcome.run)
+        print("==> Writing the report", flush=True)
+        page = write_report(outcome.run.parent, options.report)
+
+    minutes, seconds = divmod(round(time.monotonic() - started), 60)
+    verdict = "FAILED: not every case passed" if outcome.status else "Every case passed"
+    print(f"\n{verdict}, in {minutes} min {seconds} s. The results are in {outcome.run}")
+    print(f"The report is {page}")
+    print(
+        f'To put yod, cnw and reframe on PATH:  export PATH={shlex.quote(str(paths.BIN))}:"$PATH"'
+    )
+    return outcome.status
+
+
+def _print_results(folder: Path) -> None:
+    run = read_run(folder)
+    print("\n==> Results")
+    exhibits = overview.describe(run), overview.headlines(run.rows), overview.cautions(run.rows)
+    for group in exhibits:
+        for exhibit in group:
+            print(exhibit.text(), end="\n\n")
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,5 @@
+import sys
+
+from cnw.report import main
+
+sys.exit(main())

@@ -1,0 +1,26 @@
+# %% [markdown]
+# ## Utilization
+#
+# How much of each core do four ranks use when they share a node, against a node each? It is SN's
+# time over VN4's, or VN4's rate over SN's, and four times that is the cores effectively used.
+# Above 100%, sharing a node helped, as it does when messages no longer cross the network.
+# Emulated nodes all share the host's cores and memory, in every mode.
+
+# %%
+from cnw.analysis import papers, views
+from cnw.results.reader import read_latest
+
+ours = read_latest(["pallas", "streams"]).rows
+views.utilization(ours, "utilization", "Our runs, four ranks", views.HEADLINES)
+
+# %% [markdown]
+# The same functions, given the measurements of the 2008 report's section 4.1.3, recompute its
+# summary. The report does not name its cases: CTH is `shaped4`, POP is `tmpfs`, and PARTISN is
+# the mean of six (erratum 9).
+
+# %%
+papers.utilization_summary()
+
+# %%
+published = papers.section(papers.UTILIZATION)
+views.utilization(published, "published-utilization", "Four quad-core XT4 nodes, 2008")

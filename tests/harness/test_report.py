@@ -1,0 +1,84 @@
+"""`cnw report`, which runs the real notebooks."""
+
+import re
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+
+import made_up
+from cnw.report.notebooks import ReportError, execute
+
+
+@pytest.fixture
+def report(cnw, tmp_path, monkeypatch):
+    monkeypatch.setenv("CNW_RUNS_DIR", str(tmp_path / "my runs"))
+    folder = tmp_path / "my report"
+
+    def written():
+        result = cnw("report", "--output", folder, cwd=tmp_path)
+        assert (result.returncode, result.stderr) == (0, "")
+        page = (folder / "index.html").read_text()
+        assert "<pre>" not in page, "a notebook printed a warning"
+        return folder, page
+
+    return written
+
+
+def test_with_no_runs_it_shows_the_papers_and_drops_an_older_reports_files(report, tmp_path):
+    older = tmp_path / "my report"
+    older.mkdir()
+    (older / "index.html").write_text('<a class="exhibit-file" href="utilization.csv">')
+    for name in ("utilization.csv", "mine.csv"):
+        (older / name).touch()
+
+    folder, page = report()
+    assert "no results of ours yet" in page
+    assert [(folder / name).exists() for name in ("utilization.csv", "mine.csv")] == [False, True]
+    for name in ("published-utilization.csv", "published-cnl-comparison.csv"):
+        assert set(pd.read_csv(folder / name)["kind"]) == {"published"}
+
+
+def test_every_exhibit_of_a_run_is_labelled_and_text_stays_text(report):
+    failed = replace(made_up.job(made_up.streams(1)), name="<script>", measurements=[])
+    made_up.saved(
+        failed,
+        *(
+            made_up.job(text, os, ranks_per_node)
+            for os, time in (("cnw", 10), ("cnl", 30))
+            for text in (made_up.pallas(time), made_up.selfish(time // 2))
+            for ranks_per_node in (1, 4)
+        ),
+        made_up.job(made_up.selfish(0), "cnw", clock="exact"),
+        made_up.job(made_up.selfish(25), "cnl", clock="exact"),
+    )
+    folder, page = report()
+
+    assert "<script>" not in page
+    assert "did not pass, and give no figures: 01-&lt;script&gt;" in page
+    assert list(pd.read_csv(folder / "cnl-comparison.csv")["speedup"]) == [3] * 8
+    assert list(pd.read_csv(folder / "noise-exact.csv")["detours_per_s"]) == [0, 250]
+    for name in ("side-by-side", "cnl-comparison", "utilization", "noise-wall"):
+        assert set(pd.read_csv(folder / f"{name}.csv")["indicative"]) == {"yes"}
+    for name in ("pallas-transfers", "noise-wall"):
+        assert "[measured, indicative]" in (folder / f"{name}.svg").read_text()
+    assert "[simulated]" in (folder / "noise-exact.svg").read_text()
+
+    kinds = re.findall(r'<caption>.*?"kind">(.*?)<', page)
+    assert len(kinds) == page.count("<caption>") == len(list(folder.glob("*.csv")))
+    assert set(kinds) == {"simulated", "measured, indicative", "published"}
+
+
+def test_a_notebook_that_fails_is_named(tmp_path):
+    notebook = tmp_path / "mine.py"
+    notebook.write_text("# %%\n1 / 0\n")
+    with pytest.raises(ReportError, match=r"mine\.py failed: ZeroDivisionError"):
+        execute([notebook], {})
+
+
+def test_a_missing_folder_of_runs_is_an_error(cnw, tmp_path):
+    result = cnw("report", "--runs", tmp_path / "nowhere", "--output", tmp_path / "report")
+    assert (result.returncode, result.stderr) == (
+        1,
+        f"cnw: there is no folder {tmp_path}/nowhere\n",
+    )

@@ -22,6 +22,9 @@ project_includes = include_directories('.', 'portals/include')
 libexec_dir = get_option('libexecdir') / 'cnw'
 share_dir = get_option('datadir') / 'cnw'
 
+subdir('portals')
+subdir('os/load')
+
 if get_option('unit_tests')
   subdir('tests/unit')
   subdir_done()
@@ -39,4 +42,5 @@ mpi_dep = declare_dependency(
   ],
 )
 
+subdir('machine/fabric')
 subdir('benchmarks')

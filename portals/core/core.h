@@ -85,8 +85,9 @@ void ptl_ni_close(struct ptl_ni *ni);
 int ptl_execute(struct ptl_ni *ni, const struct ptl_command *command,
                 const struct ptl_region *region);
 
-/* Whether a descriptor's options and memory are legal, which needs no NI to tell. */
+/* The checks of a descriptor and of a request that need no NI, so a library can make them too. */
 int ptl_check_spec(const struct ptl_md_spec *spec, const struct ptl_region *region);
+int ptl_check_request(const struct ptl_command *command, uint64_t md_length, bool writable);
 
 /* Tells the process how a command ended, for a bridge that has no return value to give. */
 void ptl_report(struct ptl_ni *ni, const struct ptl_command *command, int result);

@@ -59,14 +59,12 @@ void ptl_finish(struct ptl_ni *ni, const struct ptl_transfer *transfer, bool fai
     retire(ni, md, transfer);
 }
 
-static int check_request(const struct ptl_descriptor *md, const struct ptl_request *request,
-                         bool is_put)
+int ptl_check_request(const struct ptl_command *command, uint64_t md_length, bool writable)
 {
-    if (!md || !ptl_is_active(md))
-        return PTL_MD_INVALID;
-    if (request->local_offset > md->spec.length ||
-        request->length > md->spec.length - request->local_offset ||
-        request->length > PTL_MAX_TRANS_SZ || (!is_put && !md->writable))
+    const struct ptl_request *request = &command->request;
+
+    if (request->local_offset > md_length || request->length > md_length - request->local_offset ||
+        request->length > PTL_MAX_TRANS_SZ || (command->operation == PTL_OP_GET && !writable))
         return PTL_MD_ILLEGAL;
     if (request->target.nid == PTL_NID_ANY || request->target.pid > PTL_MAX_PID)
         return PTL_PROCESS_INVALID;
@@ -78,8 +76,11 @@ int ptl_start(struct ptl_ni *ni, const struct ptl_command *command, struct ptl_t
     const struct ptl_request *request = &command->request;
     struct ptl_descriptor *md = ptl_find_descriptor(ni, request->md);
     bool is_put = command->operation == PTL_OP_PUT;
-    int result = check_request(md, request, is_put);
+    int result;
 
+    if (!md || !ptl_is_active(md))
+        return PTL_MD_INVALID;
+    result = ptl_check_request(command, md->spec.length, md->writable);
     if (result != PTL_OK)
         return result;
     transfer->header = (struct ptl_header){

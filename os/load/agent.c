@@ -1,0 +1,281 @@
+#include "os/load/agent.h"
+
+#include <p3/system.h>
+
+#define INBOX_MESSAGES  16 /* in each of two slabs */
+#define OUTBOX_MESSAGES 64 /* more than a job can have on their way: one a rank, and a few */
+#define NO_START_EVENTS PTL_MD_EVENT_START_DISABLE
+
+enum stage {
+    IDLE,
+    FETCHING,
+    LOADED, /* or refused, with the image still here for the nodes below */
+    RUNNING,
+};
+
+static const ptl_process_id_t from_the_nic = {PTL_NID_ANY, 0}; /* no process has pid 0 */
+static const ptl_process_id_t any_system_process = {PTL_NID_ANY, NIC_SYSTEM_PID};
+
+/* An event's user pointer is one of these members, which tells what it is about. */
+static struct {
+    struct load_message inbox[2][INBOX_MESSAGES];
+    struct load_message outbox[OUTBOX_MESSAGES];
+    char obituaries, image_events;
+    ptl_handle_md_t outbox_md, image_md;
+    uint32_t sent;
+    ptl_handle_ni_t ni;
+    ptl_handle_eq_t eq;
+    const struct agent_kernel *kernel;
+    enum stage stage;
+    bool prepared;
+    struct load_message offer, ended; /* the last of each */
+    ptl_nid_t parent, last_lost;
+    struct agent_job job;
+} agent;
+
+static int attach(ptl_pt_index_t portal, ptl_process_id_t source, ptl_match_bits_t bits,
+                  ptl_md_t md, ptl_handle_md_t *handle)
+{
+    ptl_handle_me_t me;
+    int result = PtlMEAttach(agent.ni, portal, source, bits, 0, PTL_UNLINK, PTL_INS_AFTER, &me);
+
+    if (result != PTL_OK)
+        return result;
+    result = PtlMDAttach(me, md, PTL_UNLINK, handle);
+    if (result != PTL_OK)
+        PtlMEUnlink(me);
+    return result;
+}
+
+static int post_slab(struct load_message *slab)
+{
+    ptl_md_t md = {
+        .start = slab,
+        .length = sizeof agent.inbox[0],
+        .threshold = INBOX_MESSAGES,
+        .options = PTL_MD_OP_PUT | NO_START_EVENTS,
+        .user_ptr = agent.inbox,
+        .eq_handle = agent.eq,
+    };
+    ptl_handle_md_t handle;
+
+    return attach(LOAD_PORTAL, any_system_process, 0, md, &handle);
+}
+
+static void send(ptl_nid_t nid, const struct load_message *message)
+{
+    uint32_t index = agent.sent++ % OUTBOX_MESSAGES;
+
+    agent.outbox[index] = *message;
+    PtlPutRegion(agent.outbox_md, index * sizeof *message, sizeof *message, PTL_NO_ACK_REQ,
+                 (ptl_process_id_t){nid, NIC_SYSTEM_PID}, LOAD_PORTAL, 0, 0, 0, 0);
+}
+
+static struct load_message answer_to(const struct load_message *request, enum load_kind kind)
+{
+    return (struct load_message){
+        .kind = kind, .job = request->job, .node = request->node, .yod = request->yod};
+}
+
+/* Tells yod whether this node takes the job that was offered. */
+static void report(const struct load_message *offer, struct agent_refusal refusal)
+{
+    struct load_message message = answer_to(offer, refusal.reason ? LOAD_REFUSED : LOAD_READY);
+
+    message.refused.reason = refusal.reason;
+    message.refused.needed = refusal.needed;
+    message.refused.available = refusal.available;
+    send(offer->yod, &message);
+}
+
+static void end_job(void)
+{
+    if (agent.stage == IDLE)
+        return;
+    agent.stage = IDLE;
+    /* A transfer of the image ends soon, one way or the other; its memory must last till then. */
+    while (PtlMDUnlink(agent.image_md) == PTL_MD_IN_USE)
+        continue;
+    agent.kernel->end();
+}
+
+/* One descriptor takes the image from the node above, and then serves it to those below. */
+static struct agent_refusal fetch_image(void)
+{
+    ptl_md_t md = {
+        .length = agent.offer.offer.image_bytes,
+        .threshold = PTL_MD_THRESH_INF,
+        .options = PTL_MD_OP_GET | PTL_MD_MANAGE_REMOTE | NO_START_EVENTS,
+        .user_ptr = &agent.image_events,
+        .eq_handle = agent.eq,
+    };
+
+    if (md.length < sizeof(struct job_image) || md.length > PTL_MAX_TRANS_SZ)
+        return (struct agent_refusal){.reason = LOAD_BAD_IMAGE};
+    struct agent_refusal refusal = agent.kernel->reserve(md.length, &md.start);
+    if (refusal.reason)
+        return refusal;
+
+    agent.stage = FETCHING;
+    agent.prepared = false;
+    agent.job = (struct agent_job){agent.offer.job, agent.offer.yod, md.start, NULL};
+    agent.image_md = PTL_HANDLE_NONE;
+    if (attach(LOAD_IMAGE_PORTAL, any_system_process, agent.job.id, md, &agent.image_md) ||
+        PtlGet(agent.image_md, (ptl_process_id_t){agent.parent, NIC_SYSTEM_PID}, LOAD_IMAGE_PORTAL,
+               0, agent.job.id, 0)) {
+        end_job();
+        refusal.reason = LOAD_FAILED;
+    }
+    return refusal;
+}
+
+static void on_offer(const struct load_message *offer, ptl_nid_t sender)
+{
+    struct agent_refusal refusal = {.reason = LOAD_BUSY};
+
+    /* A parent's offer can be overtaken by the end of the same job, or of its yod. */
+    if ((offer->job == agent.ended.job && offer->yod == agent.ended.yod) ||
+        offer->yod == agent.last_lost)
+        return;
+    if (agent.stage == IDLE) {
+        agent.offer = *offer;
+        agent.parent = sender;
+        refusal = fetch_image();
+    }
+    if (refusal.reason)
+        report(offer, refusal);
+}
+
+static bool holds(const struct job_image *image, struct job_array array, uint64_t element_bytes)
+{
+    return array.offset <= image->size &&
+           array.count <= (image->size - array.offset) / element_bytes;
+}
+
+/* yod is trusted; this catches one of another version, and an image that came short. */
+static bool is_sound(const struct job_image *image)
+{
+    if (image->magic != JOB_MAGIC || image->size != agent.offer.offer.image_bytes ||
+        !holds(image, image->nodes, sizeof(struct job_node)) ||
+        !holds(image, image->ranks, sizeof(uint32_t)) ||
+        !holds(image, image->files, sizeof(struct job_file)))
+        return false;
+    return image->files.count > 0 && agent.offer.node < image->nodes.count;
+}
+
+static void on_image(const ptl_event_t *event)
+{
+    const struct job_image *image = agent.job.image;
+
+    agent.stage = LOADED;
+    if (event->ni_fail_type != PTL_NI_OK || event->mlength != event->rlength || !is_sound(image)) {
+        report(&agent.offer, (struct agent_refusal){.reason = LOAD_BAD_IMAGE});
+        return;
+    }
+    const struct job_node *nodes = job_at(image, image->nodes.offset);
+    uint64_t first_child = (uint64_t)LOAD_FAN_OUT * agent.offer.node + 1;
+    struct load_message offer = agent.offer;
+
+    for (uint64_t i = first_child; i < first_child + LOAD_FAN_OUT && i < image->nodes.count; i++) {
+        offer.node = i;
+        send(nodes[i].nid, &offer);
+    }
+    agent.job.node = &nodes[agent.offer.node];
+    struct agent_refusal refusal = agent.kernel->prepare(&agent.job);
+    agent.prepared = !refusal.reason;
+    report(&agent.offer, refusal);
+}
+
+static void on_message(const struct load_message *message, ptl_nid_t sender)
+{
+    bool is_ours =
+        agent.stage != IDLE && message->job == agent.job.id && message->yod == agent.job.yod;
+
+    if (message->kind == LOAD_OFFER) {
+        on_offer(message, sender);
+    } else if (message->kind == LOAD_END) {
+        struct load_message idle = answer_to(message, LOAD_IDLE);
+
+        if (is_ours)
+            end_job();
+        agent.ended = *message;
+        send(sender, &idle);
+    } else if (message->kind == LOAD_START && is_ours && agent.stage == LOADED && agent.prepared) {
+        agent.stage = RUNNING;
+        agent.kernel->start(&agent.job, message->start.epoch_ns);
+    } else if (message->kind == LOAD_SIGNAL && is_ours && agent.stage == RUNNING) {
+        agent.kernel->signal(message->signal.number);
+    }
+}
+
+static void on_inbox(const ptl_event_t *event)
+{
+    if (event->type == PTL_EVENT_UNLINK) {
+        post_slab(event->md.start);
+    } else if (event->ni_fail_type == PTL_NI_OK && event->mlength == sizeof(struct load_message)) {
+        struct load_message message;
+
+        __builtin_memcpy(&message, (char *)event->md.start + event->offset, sizeof message);
+        on_message(&message, event->initiator.nid);
+    }
+}
+
+/* If another node is lost, yod has heard too, and ends the job. */
+static void on_obituary(ptl_nid_t lost)
+{
+    agent.last_lost = lost;
+    if (agent.stage != IDLE && lost == agent.job.yod)
+        end_job();
+}
+
+bool agent_handle(const ptl_event_t *event)
+{
+    const void *subject = event->md.user_ptr;
+
+    if (subject == agent.inbox)
+        on_inbox(event);
+    else if (subject == &agent.obituaries)
+        on_obituary(event->initiator.nid);
+    else if (subject != &agent.image_events)
+        return false;
+    else if (event->type == PTL_EVENT_REPLY_END && event->md_handle == agent.image_md &&
+             agent.stage == FETCHING)
+        on_image(event);
+    return true;
+}
+
+void agent_rank_ended(const struct load_rank_end *end)
+{
+    struct load_message message = answer_to(&agent.offer, LOAD_RANK_ENDED);
+
+    message.ended = *end;
+    if (agent.stage == RUNNING)
+        send(agent.job.yod, &message);
+}
+
+int agent_start(ptl_handle_ni_t ni, ptl_handle_eq_t eq, const struct agent_kernel *kernel)
+{
+    ptl_md_t outbox = {
+        .start = agent.outbox,
+        .length = sizeof agent.outbox,
+        .threshold = PTL_MD_THRESH_INF,
+        .eq_handle = PTL_EQ_NONE,
+    };
+    ptl_md_t obituaries = {
+        .threshold = PTL_MD_THRESH_INF,
+        .options = PTL_MD_OP_PUT | NO_START_EVENTS,
+        .user_ptr = &agent.obituaries,
+        .eq_handle = eq,
+    };
+    ptl_handle_md_t handle;
+
+    agent.ni = ni;
+    agent.eq = eq;
+    agent.kernel = kernel;
+    int result = PtlMDBind(ni, outbox, PTL_RETAIN, &agent.outbox_md);
+    for (int slab = 0; slab < 2 && result == PTL_OK; slab++)
+        result = post_slab(agent.inbox[slab]);
+    if (result == PTL_OK)
+        result = attach(NIC_OBITUARY_PORTAL, from_the_nic, 0, obituaries, &handle);
+    return result;
+}

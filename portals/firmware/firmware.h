@@ -1,0 +1,51 @@
+/*
+ * The NIC's firmware: a state machine between its host's mailboxes and the wire. It is
+ * freestanding, allocates nothing, and runs only when called, so the same code serves in the
+ * fabric, in a service node's process and in a test.
+ */
+#ifndef PORTALS_FIRMWARE_FIRMWARE_H
+#define PORTALS_FIRMWARE_FIRMWARE_H
+
+#include "portals/firmware/nic.h"
+#include "portals/firmware/wire.h"
+
+#include <p3/system.h>
+
+#define FIRMWARE_IDLE UINT64_MAX
+
+/* What the firmware runs on. None of the functions may call back into it. */
+struct firmware_platform {
+    uint32_t nid;
+    uint32_t epoch;
+    struct nic_memory *memory; /* zeroed */
+    void *context;
+
+    /* A pointer to a range of the host's memory, or NULL if it is not all RAM. */
+    void *(*host_memory)(void *context, uint64_t physical, uint64_t length);
+    void (*interrupt)(void *context);
+    void (*transmit)(void *context, const struct wire_packet *packet);
+};
+
+struct firmware;
+
+/* The caller provides this many bytes, zeroed, to firmware_start. */
+size_t firmware_bytes(void);
+
+void firmware_start(struct firmware *nic, const struct firmware_platform *platform);
+
+/* Takes bytes from the wire. Call firmware_run after a batch of these. */
+void firmware_receive(struct firmware *nic, const struct wire_packet *packet, size_t size);
+
+/* Gives up on a peer, or with PTL_NID_ANY on all, and tells the system process. */
+void firmware_lose_peer(struct firmware *nic, uint32_t nid, enum nic_loss reason);
+
+/*
+ * Does all that can be done at the time `now`, in nanoseconds. Returns when to call again if no
+ * doorbell or packet comes first, or FIRMWARE_IDLE.
+ */
+uint64_t firmware_run(struct firmware *nic, uint64_t now);
+
+/* Whether every message that this NIC was given has been acknowledged by its peer. */
+bool firmware_is_quiet(const struct firmware *nic);
+
+#endif

@@ -1,0 +1,66 @@
+core_sources = files(
+  'core/address_map.c',
+  'core/descriptor.c',
+  'core/entry.c',
+  'core/ni.c',
+  'core/queue.c',
+  'core/transfer.c',
+)
+generic_sources = files('generic/generic.c')
+firmware_sources = files(
+  'firmware/deliver.c',
+  'firmware/firmware.c',
+  'firmware/host.c',
+  'firmware/mailbox.c',
+  'firmware/pool.c',
+  'firmware/receive.c',
+  'firmware/transmit.c',
+  'firmware/wire.c',
+)
+
+# The library without its bridges and its surroundings: this much is freestanding.
+library_sources = files(
+  'user/events.c',
+  'user/handles.c',
+  'user/interface.c',
+  'user/names.c',
+  'user/objects.c',
+  'user/requests.c',
+  'user/wait.c',
+)
+qk_bridge_sources = files('user/bridge_qk.c')
+
+if get_option('unit_tests')
+  subdir_done()
+endif
+
+firmware_library = static_library(
+  'firmware',
+  core_sources + firmware_sources,
+  include_directories: project_includes,
+  gnu_symbol_visibility: 'hidden',
+  pic: true,
+)
+
+libportals = both_libraries(
+  'portals',
+  library_sources + qk_bridge_sources,
+  'user/bridge_device.c',
+  'user/bridge_service.c',
+  'user/hosted.c',
+  include_directories: project_includes,
+  link_whole: firmware_library,
+  soversion: '3',
+  install: true,
+)
+portals_dep = declare_dependency(
+  link_with: libportals.get_shared_lib(),
+  include_directories: project_includes,
+)
+portals_static_dep = declare_dependency(
+  link_with: libportals.get_static_lib(),
+  include_directories: project_includes,
+)
+
+install_headers('include/portals3.h')
+install_headers('include/p3/base.h', 'include/p3/types.h', subdir: 'p3')

@@ -1,0 +1,61 @@
+/* The bridge on a Linux compute node: an ioctl to the driver for each command. */
+#include "portals/user/device.h"
+#include "portals/user/library.h"
+
+#include <fcntl.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+static int device = -1;
+
+static int device_open(void)
+{
+    struct ptl_device_open request = {
+        .shared = (uint64_t)ptl_library.shared,
+        .capacity = ptl_library.settings.capacity,
+    };
+
+    device = open(PTL_DEVICE_PATH, O_RDWR | O_CLOEXEC);
+    if (device < 0)
+        return PTL_IFACE_INVALID;
+    if (ioctl(device, PTL_DEVICE_OPEN, &request) != 0) {
+        close(device);
+        return PTL_NO_SPACE;
+    }
+    ptl_library.id = request.id;
+    ptl_library.uid = request.uid;
+    ptl_library.jid = request.jid;
+    return PTL_OK;
+}
+
+static void device_close(void)
+{
+    close(device);
+}
+
+static int device_submit(const struct ptl_command *command)
+{
+    int result = ioctl(device, PTL_DEVICE_SUBMIT, command);
+
+    return result < 0 ? PTL_FAIL : result;
+}
+
+static void device_sleep(uint32_t activity, int64_t timeout_ns)
+{
+    ioctl(device, PTL_DEVICE_WAIT, &(struct ptl_device_wait){activity, timeout_ns});
+}
+
+static int device_watch(uint32_t activity, int *timeout_ms)
+{
+    ioctl(device, PTL_DEVICE_WATCH, (unsigned long)activity);
+    *timeout_ms = -1;
+    return device;
+}
+
+const struct ptl_bridge ptl_device_bridge = {
+    .open = device_open,
+    .close = device_close,
+    .submit = device_submit,
+    .sleep = device_sleep,
+    .watch = device_watch,
+};

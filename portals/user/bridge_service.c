@@ -1,0 +1,210 @@
+/*
+ * The bridge on the service node, which has no NIC: the process runs the firmware itself, with its
+ * own memory for the host's and a socket to the fabric for the wire. Messages therefore move only
+ * while it is inside a Portals call.
+ */
+#include "portals/firmware/firmware.h"
+#include "portals/user/library.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#define NS_PER_MS        1000000
+#define NS_PER_S         1000000000LL
+#define GREETING_MS      10000 /* how long the fabric may take to answer */
+#define FAREWELL_NS      (2 * NS_PER_S)
+#define USER_ADDRESS_END (1ULL << 47)
+
+static struct service_nic {
+    struct nic_memory memory;
+    struct ptl_address_map address_map;
+    struct firmware *firmware;
+    void *tables;
+    int socket; /* -1 once the fabric is gone */
+    uint64_t deadline;
+} * nic;
+
+static void *own_memory(void *context, uint64_t address, uint64_t length)
+{
+    (void)context, (void)length;
+    return (void *)address;
+}
+
+static void no_interrupt(void *context)
+{
+    (void)context;
+}
+
+/* The fabric never blocks, so this does not for long. If it is gone, the next read will say so. */
+static void transmit(void *context, const struct wire_packet *packet)
+{
+    (void)context;
+    while (send(nic->socket, packet, wire_size(packet), MSG_NOSIGNAL) < 0 && errno == EINTR)
+        continue;
+}
+
+static void run_firmware(void)
+{
+    nic->deadline = firmware_run(nic->firmware, ptl_host_now());
+    if (nic->socket < 0 && !firmware_is_quiet(nic->firmware))
+        firmware_lose_peer(nic->firmware, PTL_NID_ANY, NIC_LOST_FABRIC);
+}
+
+static void service_progress(void)
+{
+    struct wire_packet packet;
+
+    for (int i = 0; i < WIRE_WINDOW && nic->socket >= 0; i++) {
+        ssize_t size = recv(nic->socket, &packet, sizeof packet, MSG_DONTWAIT);
+
+        if (size < 0 && (errno == EAGAIN || errno == EINTR))
+            break;
+        if (size > 0) {
+            firmware_receive(nic->firmware, &packet, size);
+        } else {
+            close(nic->socket);
+            nic->socket = -1;
+            firmware_lose_peer(nic->firmware, PTL_NID_ANY, NIC_LOST_FABRIC);
+        }
+    }
+    run_firmware();
+}
+
+/* Shortens a time-out to the firmware's next deadline. */
+static int64_t until_due(int64_t timeout_ns)
+{
+    if (nic->deadline == FIRMWARE_IDLE)
+        return timeout_ns;
+    uint64_t now = ptl_host_now();
+    int64_t left = nic->deadline > now ? (int64_t)(nic->deadline - now) : 0;
+
+    return timeout_ns >= 0 && timeout_ns < left ? timeout_ns : left;
+}
+
+static void service_sleep(uint32_t activity, int64_t timeout_ns)
+{
+    int64_t limit = until_due(timeout_ns);
+    struct timespec time = {limit / NS_PER_S, limit % NS_PER_S};
+
+    if (ptl_activity() == activity)
+        ppoll(&(struct pollfd){.fd = nic->socket, .events = POLLIN}, 1, limit < 0 ? NULL : &time,
+              NULL);
+}
+
+static int service_watch(uint32_t activity, int *timeout_ms)
+{
+    int64_t limit = until_due(PTL_NO_LIMIT);
+
+    (void)activity;
+    *timeout_ms = limit < 0 ? -1 : (int)((limit + NS_PER_MS - 1) / NS_PER_MS);
+    return nic->socket;
+}
+
+static int service_submit(const struct ptl_command *command)
+{
+    int result = ptl_post_to_mailbox(command);
+
+    run_firmware();
+    return result;
+}
+
+/* Returns a socket, having read this process's nid from it, or -1. */
+static int connect_to_fabric(const char *path)
+{
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    ptl_nid_t *nid = &ptl_library.id.nid;
+
+    if (!path || strlen(path) >= sizeof address.sun_path)
+        return -1;
+    memcpy(address.sun_path, path, strlen(path));
+    int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+    if (fd < 0)
+        return -1;
+    if (connect(fd, (struct sockaddr *)&address, sizeof address) == 0 &&
+        poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, GREETING_MS) == 1 &&
+        recv(fd, nid, sizeof *nid, 0) == sizeof *nid)
+        return fd;
+    close(fd);
+    return -1;
+}
+
+/* Does a kernel's part: opens the system process's mailbox, as an accelerated one. */
+static void open_mailbox(void)
+{
+    struct nic_mailbox *control = &nic->memory.mailboxes[NIC_CONTROL_MAILBOX];
+    struct nic_command *command = nic_next_command(control);
+
+    nic->address_map.low_start = PTL_PAGE_BYTES;
+    nic->address_map.low_end = nic->address_map.high_end = USER_ADDRESS_END;
+    ptl_library.id.pid = NIC_SYSTEM_PID;
+    ptl_library.uid = getuid();
+    ptl_library.jid = NIC_SYSTEM_JID;
+    ptl_library.mailbox = &nic->memory.mailboxes[NIC_SYSTEM_PID];
+    ptl_library.address_map = &nic->address_map;
+    command->open = (struct nic_open){
+        .pid = NIC_SYSTEM_PID,
+        .uid = ptl_library.uid,
+        .jid = NIC_SYSTEM_JID,
+        .capacity = ptl_library.settings.capacity,
+        .address_map = (uint64_t)&nic->address_map,
+        .tables = (uint64_t)nic->tables,
+        .shared = (uint64_t)ptl_library.shared,
+    };
+    nic_post(control, command, NIC_OPEN);
+    run_firmware();
+}
+
+static void free_nic(void)
+{
+    if (nic->socket >= 0)
+        close(nic->socket);
+    free(nic->firmware);
+    free(nic->tables);
+    ptl_host_free(nic, sizeof *nic);
+}
+
+static int service_open(void)
+{
+    nic = ptl_host_allocate(sizeof *nic);
+    if (!nic)
+        return PTL_NO_SPACE;
+    nic->firmware = calloc(1, firmware_bytes());
+    nic->tables = malloc(ptl_table_bytes(ptl_library.settings.capacity));
+    nic->socket = connect_to_fabric(getenv(PTL_FABRIC_VARIABLE));
+    if (nic->socket < 0 || !nic->firmware || !nic->tables) {
+        int result = nic->socket < 0 ? PTL_IFACE_INVALID : PTL_NO_SPACE;
+
+        free_nic();
+        return result;
+    }
+    firmware_start(nic->firmware,
+                   &(struct firmware_platform){ptl_library.id.nid, 1, &nic->memory, NULL,
+                                               own_memory, no_interrupt, transmit});
+    open_mailbox();
+    return PTL_OK;
+}
+
+/* The NIC goes with the process, so what was sent gets a little time to arrive. */
+static void service_close(void)
+{
+    uint64_t deadline = ptl_host_now() + FAREWELL_NS;
+
+    for (service_progress(); !firmware_is_quiet(nic->firmware) && ptl_host_now() < deadline;
+         service_progress())
+        service_sleep(ptl_activity(), NS_PER_MS);
+    free_nic();
+}
+
+const struct ptl_bridge ptl_service_bridge = {
+    .open = service_open,
+    .close = service_close,
+    .submit = service_submit,
+    .sleep = service_sleep,
+    .progress = service_progress,
+    .watch = service_watch,
+};

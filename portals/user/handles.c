@@ -1,0 +1,63 @@
+/* The handles of match entries and descriptors, which the library chooses and the core returns. */
+#include "portals/user/library.h"
+
+#define BELOW_KIND ((1U << PTL_KIND_SHIFT) - 1)
+
+static struct ptl_handles *table_of(uint32_t kind)
+{
+    return kind == PTL_KIND_ME ? &ptl_library.entries : &ptl_library.descriptors;
+}
+
+static bool is_current(ptl_handle_any_t handle)
+{
+    const struct ptl_handles *table = table_of(ptl_kind(handle));
+
+    return ptl_slot(handle) < table->used && table->slots[ptl_slot(handle)] == handle;
+}
+
+void ptl_forget_handle(ptl_handle_any_t handle)
+{
+    struct ptl_handles *table = table_of(ptl_kind(handle));
+
+    if (ptl_kind(handle) == 0 || !is_current(handle))
+        return;
+    table->slots[ptl_slot(handle)] &= BELOW_KIND;
+    table->free[table->free_count++] = ptl_slot(handle);
+}
+
+static void collect_freed(void)
+{
+    const struct ptl_shared *shared = ptl_library.shared;
+    uint32_t mask = 2 * ptl_library.settings.capacity - 1;
+
+    while (ptl_library.freed_seen != __atomic_load_n(&shared->freed_count, __ATOMIC_ACQUIRE))
+        ptl_forget_handle(shared->freed[ptl_library.freed_seen++ & mask]);
+}
+
+ptl_handle_any_t ptl_next_generation(ptl_handle_any_t last, enum ptl_handle_kind kind,
+                                     uint32_t slot)
+{
+    uint32_t generation = ((last | (PTL_MAX_CAPACITY - 1)) + 1) & BELOW_KIND;
+
+    return (uint32_t)kind << PTL_KIND_SHIFT | generation | slot;
+}
+
+/* Returns PTL_HANDLE_NONE if all are in use. The last slot freed is the first taken. */
+ptl_handle_any_t ptl_new_handle(enum ptl_handle_kind kind)
+{
+    struct ptl_handles *table = table_of(kind);
+
+    collect_freed();
+    if (table->free_count == 0 && table->used == ptl_library.settings.capacity)
+        return PTL_HANDLE_NONE;
+    uint32_t slot = table->free_count ? table->free[--table->free_count] : table->used++;
+
+    table->slots[slot] = ptl_next_generation(table->slots[slot], kind, slot);
+    return table->slots[slot];
+}
+
+bool ptl_is_live(ptl_handle_any_t handle, enum ptl_handle_kind kind)
+{
+    collect_freed();
+    return ptl_kind(handle) == kind && is_current(handle);
+}

@@ -1,0 +1,57 @@
+/* The library's surroundings in an ordinary program, and its choice of bridge there. */
+#include "portals/user/device.h"
+#include "portals/user/library.h"
+#include "portals/user/qk_calls.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <time.h>
+#include <unistd.h>
+
+static const struct ptl_bridge *choose_bridge(void)
+{
+    if (qk_call(QK_PORTALS_OPEN, QK_ROLES, 0, 0, 0) != -ENOSYS)
+        return &ptl_qk_bridge;
+    if (access(PTL_DEVICE_PATH, F_OK) == 0)
+        return &ptl_device_bridge;
+    return getenv(PTL_FABRIC_VARIABLE) ? &ptl_service_bridge : NULL;
+}
+
+struct ptl_settings ptl_host_settings(void)
+{
+    const char *rest = getenv("CNW_REST");
+
+    return (struct ptl_settings){
+        .bridge = choose_bridge(),
+        .capacity = PTL_MAX_CAPACITY,
+        .rests = rest && strcmp(rest, "1") == 0,
+    };
+}
+
+void *ptl_host_allocate(size_t bytes)
+{
+    void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+    return memory == MAP_FAILED ? NULL : memory;
+}
+
+void ptl_host_free(void *memory, size_t bytes)
+{
+    munmap(memory, bytes);
+}
+
+uint64_t ptl_host_now(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000000000ULL + now.tv_nsec;
+}
+
+void ptl_host_yield(void)
+{
+    sched_yield();
+}

@@ -1,0 +1,73 @@
+/*
+ * Waiting, the same on both kernels. The system's processes sleep. Ranks poll, but where guest
+ * cores outnumber the host's, a rank that only polls keeps the one that it waits for from running;
+ * so there a long run of empty polls earns the host a short rest, which any event cuts short.
+ */
+#include "portals/user/library.h"
+
+#include <p3/system.h>
+
+#define POLLS_BEFORE_REST 32
+#define POLLS_PER_REST    8
+#define COLD_POLLS        3 /* those just after a rest are slow, and their pace says nothing */
+#define SHORTEST_REST_NS  25000
+#define LONGEST_REST_NS   800000
+#define BUSY_GAP_FACTOR   4
+#define LEAST_GAP_CYCLES  64
+#define WORK_CYCLES       50000 /* no loop that only polls is this slow, however regular */
+
+/* Threads may race on this; it only steers a guess. */
+static struct {
+    uint32_t activity;
+    uint32_t polls_left; /* before the next rest */
+    int64_t rest_ns;     /* how long the last one was; 0 if there has been work since */
+    uint64_t last_cycles, usual_gap;
+} idle;
+
+/*
+ * Whether the caller has done something else since its last poll, such as compute, or take a
+ * message through shared memory. That shows as a gap well beyond its loop's usual one.
+ */
+static bool was_busy(void)
+{
+    uint64_t now = __builtin_ia32_rdtsc();
+    uint64_t gap = now - idle.last_cycles;
+    uint64_t limit = BUSY_GAP_FACTOR * (idle.usual_gap + LEAST_GAP_CYCLES);
+
+    idle.last_cycles = now;
+    if (idle.rest_ns && idle.polls_left > POLLS_PER_REST - COLD_POLLS)
+        return false;
+    idle.usual_gap = (7 * idle.usual_gap + (gap < limit ? gap : limit)) / 8;
+    return gap > limit || gap > WORK_CYCLES;
+}
+
+static void rest_if_idle(uint32_t activity, int64_t timeout_ns)
+{
+    if (was_busy() || activity != idle.activity) {
+        idle.activity = activity;
+        idle.polls_left = POLLS_BEFORE_REST;
+        idle.rest_ns = 0;
+    }
+    if (idle.polls_left-- > 0)
+        return;
+    idle.polls_left = POLLS_PER_REST;
+    if (idle.rest_ns < LONGEST_REST_NS)
+        idle.rest_ns = idle.rest_ns ? 2 * idle.rest_ns : SHORTEST_REST_NS;
+    bool is_cut_short = timeout_ns >= 0 && timeout_ns < idle.rest_ns;
+    ptl_library.settings.bridge->sleep(activity, is_cut_short ? timeout_ns : idle.rest_ns);
+}
+
+/* One turn of a wait for `activity` to change. */
+void ptl_wait(uint32_t activity, int64_t timeout_ns)
+{
+    if (ptl_library.settings.is_runtime || ptl_library.id.pid == NIC_SYSTEM_PID)
+        ptl_library.settings.bridge->sleep(activity, timeout_ns);
+    else if (ptl_library.settings.rests)
+        rest_if_idle(activity, timeout_ns);
+}
+
+void PtlIdle(ptl_handle_ni_t ni)
+{
+    if (ni == PTL_THE_NI && ptl_library.open && ptl_library.settings.rests)
+        rest_if_idle(ptl_activity(), PTL_NO_LIMIT);
+}

@@ -1,6 +1,7 @@
 """`make compare`: the three short checks on every kernel, a table of results, and the report."""
 
 import argparse
+import os
 import shlex
 import sys
 import time
@@ -31,6 +32,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options, for_reframe = parser.parse_known_args(arguments)
     started = time.monotonic()
     print(INTRODUCTION, flush=True)
+    os.environ.setdefault("RFM_PERF_INFO_LEVEL", "verbose")  # The tables show the figures.
     with reported("compare"):
         outcome = reframe_front.run(["-r", "/".join(BENCHMARKS), "-S", "size=short", *for_reframe])
         if not outcome.run:

@@ -95,7 +95,11 @@ def _call_reframe() -> int:
 
 
 def _environment(stage: Path) -> dict[str, str]:
-    defaults = {"RFM_CONFIG_FILES": str(CONFIGURATION), "RFM_STAGE_DIR": str(stage)}
+    defaults = {
+        "RFM_CONFIG_FILES": str(CONFIGURATION),
+        "RFM_STAGE_DIR": str(stage),
+        "RFM_COLORIZE": "yes" if sys.stdout.isatty() else "no",
+    }
     return {name: value for name, value in defaults.items() if name not in os.environ}
 
 

@@ -70,6 +70,7 @@ def test_each_benchmark_comes_from_the_last_run_that_has_it(folder):
         lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
         lambda text: text.replace("\n", "\n\n,,,\n").encode(),
         lambda text: text.replace(",", ";").encode(),
+        lambda text: text.replace(",cnw,gp,", ",CNW,Gp,").encode(),
         lambda text: text.replace(",", "\t").encode("utf-16"),
         lambda text: ("My results\n" + text.replace("source,", "Source ,")).encode(),
     ],

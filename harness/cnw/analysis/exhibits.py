@@ -106,7 +106,9 @@ class Remark:
     warning: bool = False
 
     def text(self) -> str:
-        return textwrap.fill(self.words, TERMINAL_COLUMNS)
+        return textwrap.fill(
+            self.words, TERMINAL_COLUMNS, break_on_hyphens=False, break_long_words=False
+        )
 
     def _repr_mimebundle_(self, **_: object) -> Bundle:
         style = "warning" if self.warning else "remark"

@@ -17,7 +17,7 @@ CONFIGURATIONS = {
     ("cnl", "gp"): "cnl",
     ("cnl-tuned", "gp"): "cnl-tuned",
 }
-_SPELLINGS = {"pingpong": "PingPong", "pingping": "PingPing", "randomaccess": "RandomAccess"}
+_SPELLINGS = {name.lower(): name for name in ("PingPong", "PingPing", "RandomAccess", "Pronto3D")}
 
 
 def configurations(frame: pd.DataFrame) -> "pd.Series[str]":
@@ -41,7 +41,7 @@ def mode_name(ranks_per_node: Any) -> str:
 
 
 def benchmark_name(benchmark: str) -> str:
-    return benchmark.upper()
+    return _SPELLINGS.get(benchmark, benchmark.upper())
 
 
 def case_name(case: str) -> str:
@@ -51,7 +51,8 @@ def case_name(case: str) -> str:
 def quantity_name(row: Any) -> str:
     """Such as "PingPong 64 KB, within a node" or "CTH shaped4"."""
     if row.benchmark not in ("pallas", "streams"):
-        return f"{benchmark_name(row.benchmark)} {row.case}".strip()
+        case = benchmark_name(row.case) if row.benchmark == "hpcc" else row.case
+        return f"{benchmark_name(row.benchmark)} {case}".strip()
     name = case_name(row.case)
     if not pd.isna(row.message_bytes):
         name += f" {size_name(row.message_bytes)}"

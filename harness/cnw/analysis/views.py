@@ -138,8 +138,9 @@ def _ratio_note(data: pd.DataFrame, choice: Choice | None) -> str:
     note = "GP:cnl and the like are CNW's speed-up on that Linux: above 1, CNW is ahead."
     if (data["overlap"] != "").any():
         note += (
-            f" Figures are medians of at least {data['samples_cnw'].min()} samples;"
-            " ~ marks an inconclusive ratio, whose medians' 95% intervals overlap."
+            f" Figures are medians of {data['samples_cnw'].min()} or more samples from one job."
+            " A ratio with ~ is inconclusive: the medians' 95% intervals overlap."
+            " Jobs differ from each other by more than those intervals show."
         )
     return f"{note} {_csv_note(choice)}".strip()
 

@@ -20,6 +20,7 @@ from cnw.results.schema import Measurement
 
 PROGRAMS = paths.LIBEXEC / "benchmarks"
 RANKS = 4
+DECIMALS = 3
 
 
 class BenchmarkCheck(rfm.RunOnlyRegressionTest):
@@ -126,7 +127,8 @@ class BenchmarkCheck(rfm.RunOnlyRegressionTest):
         label = schema.kind_label(self._record.kind, self._record.indicative)
         self.perf_variables = {
             name: sn.make_performance_function(
-                sn.defer(median(sample.value for sample in samples)), f"{samples[0].unit} ({label})"
+                sn.defer(round(median(sample.value for sample in samples), DECIMALS)),
+                f"{samples[0].unit} ({label})",
             )
             for name, samples in self.headlines(found).items()
             if samples

@@ -15,6 +15,7 @@ from cnw.results.schema import ResultsError
 from cnw.results.sheets import read_sheet
 
 MANIFEST_FIELDS = {"started": str, "host": dict, "machines": dict, "jobs": list, "rows": int}
+KEYWORDS = ["os", "portals", *schema.CHOICES]
 LARGEST_WHOLE_NUMBER = 2**53
 
 
@@ -96,6 +97,8 @@ def _read_manifest(folder: Path) -> dict[str, Any]:
 def _read_rows(path: Path, columns: Sequence[str]) -> pd.DataFrame:
     cells = dict(read_sheet(path, columns))
     text = pd.DataFrame(list(cells.values()), list(cells), list(columns), dtype=str)
+    for column in text.columns.intersection(KEYWORDS):
+        text[column] = text[column].str.lower()
     for column, choices in schema.CHOICES.items():
         if column in columns:
             _require(path, text[column], text[column].isin(choices), " or ".join(choices))

@@ -163,6 +163,12 @@ static bool is_sound(const struct job_image *image)
     return image->files.count > 0 && agent.offer.node < image->nodes.count;
 }
 
+void agent_prepared(struct agent_refusal refusal)
+{
+    agent.prepared = !refusal.reason;
+    report(&agent.offer, refusal);
+}
+
 static void on_image(const ptl_event_t *event)
 {
     const struct job_image *image = agent.job.image;
@@ -182,8 +188,8 @@ static void on_image(const ptl_event_t *event)
     }
     agent.job.node = &nodes[agent.offer.node];
     struct agent_refusal refusal = agent.kernel->prepare(&agent.job);
-    agent.prepared = !refusal.reason;
-    report(&agent.offer, refusal);
+    if (refusal.reason != AGENT_LATER)
+        agent_prepared(refusal);
 }
 
 static void on_message(const struct load_message *message, ptl_nid_t sender)

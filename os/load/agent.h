@@ -16,6 +16,9 @@ struct agent_refusal {
     uint64_t needed, available;
 };
 
+/* A `reason` that `prepare` may give instead of an answer, which then goes to agent_prepared. */
+#define AGENT_LATER UINT32_MAX
+
 struct agent_job {
     uint32_t id;
     uint32_t yod; /* its nid */
@@ -44,6 +47,8 @@ int agent_start(ptl_handle_ni_t ni, ptl_handle_eq_t eq, const struct agent_kerne
 
 /* Acts on an event from that queue. Returns false if it is not one of the agent's. */
 bool agent_handle(const ptl_event_t *event);
+
+void agent_prepared(struct agent_refusal refusal);
 
 /* Tells yod, unless the job is over. */
 void agent_rank_ended(const struct load_rank_end *end);

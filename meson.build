@@ -43,4 +43,5 @@ mpi_dep = declare_dependency(
 )
 
 subdir('machine/fabric')
+subdir('machine/linux')
 subdir('benchmarks')

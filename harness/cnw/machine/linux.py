@@ -11,6 +11,7 @@ UNBURDENED = (
     "audit=0",
     "lsm=capability",
     "psi=0",
+    "noautogroup",
     "mce=off",
 )
 
@@ -23,11 +24,24 @@ NO_FALSE_ALARMS = (
     "sysctl.kernel.hung_task_timeout_secs=0",
 )
 
+# Steps of the boot that serve nothing a job can reach, and together take a third of it.
+SKIPPED_STEPS = (
+    *("trace_eval_init", "tracer_init_tracefs", "ftrace_check_for_weak_functions"),
+    *("init_kprobe_trace", "slab_sysfs_init"),
+    # Each of these parses the kernel's type information for BPF, and the last needs the one before.
+    *("kfunc_init", "bpf_rstat_kfunc_init", "bpf_key_sig_kfuncs_init", "bpf_prog_test_run_init"),
+    *("bpf_tcp_ca_kfunc_init", "cubictcp_register", "tcp_congestion_default"),
+    *("crypto_kdf108_init", "blake2s_mod_init", "load_system_certificate_list"),
+    *("init_encrypted", "fscrypt_init", "init_ima", "init_evm", "init_zswap"),
+    *("inet6_init", "i8042_init", "ledtrig_cpu_init", "mcheck_init_device"),
+)
+
 QUICK_BOOT = (
-    "nokaslr",
+    f"initcall_blacklist={','.join(SKIPPED_STEPS)}",
+    "8250.nr_uarts=1",
     "cryptomgr.notests",
     "cpu_init_udelay=0",
-    "lpj=4000000",
+    "lpj=4000000",  # a rough delay loop, where measuring one takes long on each core
 )
 
 CONSOLE = ("console=ttyS0", "quiet", "oops=panic")

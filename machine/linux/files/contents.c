@@ -1,0 +1,219 @@
+/*
+ * Open files and directories, and how each is cached.
+ *
+ * A job on one node has the kernel's page cache for everything, with read-ahead and write-back. The
+ * kernel writes back whole pages, so two nodes would overwrite each other's parts of one. On
+ * several nodes, therefore:
+ *
+ *   open to read     the page cache, with read-ahead, emptied at each open
+ *   open to write    written back from gather.c, which knows just which bytes were written
+ *   open for both    not cached, as MPI-IO reads, changes and writes what other nodes have written
+ */
+#include "machine/linux/files/operations.h"
+#include "machine/linux/support.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define FORWARDED_FLAGS                                                                            \
+    (O_ACCMODE | O_CREAT | O_EXCL | O_TRUNC | O_APPEND | O_NONBLOCK | O_DIRECTORY | O_SYNC)
+
+#define LIST_BYTES 4096
+
+/* With write-back the kernel places appends itself, and reads the rest of a page that it writes. */
+static int64_t open_remotely(const char *path, uint32_t wanted, mode_t mode)
+{
+    uint32_t flags = wanted & FORWARDED_FLAGS & ~(files_are_shared ? 0 : O_APPEND);
+
+    if (!files_are_shared && (flags & O_ACCMODE) == O_WRONLY) {
+        int64_t handle =
+            REMOTE(IO_OPEN, by_path(path), .argument = {(flags & ~O_ACCMODE) | O_RDWR, mode});
+
+        if (handle != -EACCES)
+            return handle;
+    }
+    return REMOTE(IO_OPEN, by_path(path), .argument = {flags, mode});
+}
+
+static bool is_stream(const struct inode *inode)
+{
+    mode_t mode = inode->status.st_mode;
+
+    return mode != 0 && !S_ISREG(mode) && !S_ISDIR(mode);
+}
+
+static uint32_t caching(const struct inode *inode, uint32_t flags)
+{
+    if (is_stream(inode))
+        return FOPEN_DIRECT_IO | FOPEN_STREAM;
+    if (!files_are_shared)
+        return FOPEN_KEEP_CACHE;
+    return (flags & O_ACCMODE) == O_RDONLY ? 0 : FOPEN_DIRECT_IO;
+}
+
+static struct fuse_open_out adopt(struct inode *inode, int64_t handle, uint32_t flags)
+{
+    struct open_file *file = allocate(1, sizeof *file);
+
+    file->inode = inode;
+    file->handle = (int32_t)handle;
+    file->is_stream = is_stream(inode);
+    file->gathers =
+        files_are_shared && !file->is_stream && (flags & (O_ACCMODE | O_SYNC)) == O_WRONLY;
+    LIST_INSERT_HEAD(&inode->opens, file, link);
+    return (struct fuse_open_out){.fh = (uintptr_t)file, .open_flags = caching(inode, flags)};
+}
+
+int64_t serve_open(const struct request *request)
+{
+    const struct fuse_open_in *in = request->input;
+    struct fuse_open_out *out = request->output;
+    char path[PATH_MAX];
+    int64_t handle = inode_path(request->inode, NULL, path);
+
+    if (handle == 0 && is_stream(request->inode))
+        handle = REMOTE(IO_OPEN, by_path(path), .argument = {in->flags & FORWARDED_FLAGS});
+    else if (handle == 0)
+        handle = open_remotely(path, in->flags, 0);
+    if (handle < 0)
+        return handle;
+    *out = adopt(request->inode, handle, in->flags);
+    return sizeof *out;
+}
+
+int64_t serve_create(const struct request *request)
+{
+    const struct fuse_create_in *in = request->input;
+    const char *name = (const char *)(in + 1);
+    struct {
+        struct fuse_entry_out entry;
+        struct fuse_open_out open;
+    } *out = request->output;
+    char path[PATH_MAX];
+    int64_t handle = inode_path(request->inode, name, path)
+                         ?: open_remotely(path, in->flags | O_CREAT, in->mode & ~S_IFMT);
+    int64_t result;
+
+    if (handle < 0)
+        return handle;
+    result = enter(request, name, by_handle((int32_t)handle));
+    if (result < 0) {
+        REMOTE(IO_CLOSE, by_handle((int32_t)handle));
+        return result;
+    }
+    out->open = adopt(inode_numbered(out->entry.nodeid), handle, in->flags);
+    return sizeof *out;
+}
+
+static int64_t offset_in(const struct open_file *file, uint64_t offset)
+{
+    return file->is_stream ? IO_STREAM : (int64_t)offset;
+}
+
+static int take_late_error(struct open_file *file)
+{
+    int error = file->late_error;
+
+    file->late_error = 0;
+    return error;
+}
+
+int64_t serve_read(const struct request *request)
+{
+    const struct fuse_read_in *in = request->input;
+    const struct open_file *file = open_file_numbered(in->fh);
+
+    return REMOTE(IO_READ, by_handle(file->handle),
+                  .argument = {in->size, offset_in(file, in->offset)}, .output = request->output,
+                  .length = in->size);
+}
+
+int64_t serve_write(const struct request *request)
+{
+    const struct fuse_write_in *in = request->input;
+    struct open_file *file = open_file_numbered(in->fh);
+    struct fuse_write_out *out = request->output;
+    int64_t written = in->size;
+
+    if (file->late_error)
+        return take_late_error(file);
+    if (file->gathers) {
+        gather(file, in + 1, in->size, in->offset);
+    } else {
+        send_gathered();
+        written = write_fully(file, in + 1, in->size, offset_in(file, in->offset));
+    }
+    *out = (struct fuse_write_out){.size = (uint32_t)written};
+    return written < 0 ? written : (int64_t)sizeof *out;
+}
+
+/* Turns as many entries as fit from getdents64's format into FUSE's. Returns their length. */
+static size_t convert_entries(const char *entries, size_t length, char *output, size_t room)
+{
+    size_t used = 0;
+
+    for (size_t at = 0; at < length;) {
+        const struct dirent64 *entry = (const void *)(entries + at);
+        struct fuse_dirent *out = (void *)(output + used);
+        size_t name_length = strlen(entry->d_name);
+        size_t size = FUSE_DIRENT_ALIGN(FUSE_NAME_OFFSET + name_length);
+
+        if (size > room - used)
+            break;
+        memset(out, 0, size);
+        *out = (struct fuse_dirent){entry->d_ino, entry->d_off, name_length, entry->d_type};
+        memcpy(out->name, entry->d_name, name_length);
+        used += size;
+        at += entry->d_reclen;
+    }
+    return used;
+}
+
+int64_t serve_readdir(const struct request *request)
+{
+    const struct fuse_read_in *in = request->input;
+    struct subject directory = by_handle(open_file_numbered(in->fh)->handle);
+    _Alignas(struct dirent64) char entries[LIST_BYTES];
+    int64_t result = REMOTE(IO_SEEK, directory, .argument = {(int64_t)in->offset, SEEK_SET});
+
+    if (result < 0)
+        return result;
+    result = REMOTE(IO_LIST, directory, .argument = {sizeof entries}, .output = entries,
+                    .length = sizeof entries);
+    if (result < 0)
+        return result;
+    return (int64_t)convert_entries(entries, result, request->output, in->size);
+}
+
+/* Each close comes here, at exit too, after the kernel has written back what it held. */
+int64_t serve_flush(const struct request *request)
+{
+    const struct fuse_flush_in *in = request->input;
+    struct open_file *file;
+
+    LIST_FOREACH(file, &request->inode->opens, link)
+    release_locks(file, in->lock_owner);
+    return take_late_error(open_file_numbered(in->fh));
+}
+
+int64_t serve_fsync(const struct request *request)
+{
+    const struct fuse_fsync_in *in = request->input;
+    struct open_file *file = open_file_numbered(in->fh);
+
+    return take_late_error(file) ?: REMOTE(IO_SYNC, by_handle(file->handle));
+}
+
+int64_t serve_release(const struct request *request)
+{
+    const struct fuse_release_in *in = request->input;
+    struct open_file *file = open_file_numbered(in->fh);
+    int64_t result = REMOTE(IO_CLOSE, by_handle(file->handle));
+
+    LIST_REMOVE(file, link);
+    free(file);
+    return result;
+}

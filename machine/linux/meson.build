@@ -1,0 +1,34 @@
+# The programs of the Linux node's initramfs, which cnw.machine.linux packs from where they install.
+node_programs = {
+  'init': load_agent_sources + files('daemon/configuration.c', 'daemon/job.c', 'daemon/main.c'),
+  'shepherd': io_client_sources + files(
+    'shepherd/fault.c',
+    'shepherd/launch.c',
+    'shepherd/main.c',
+    'shepherd/rank.c',
+    'shepherd/relay.c',
+    'shepherd/root.c',
+  ),
+  'files': io_client_sources + files(
+    'files/attributes.c',
+    'files/contents.c',
+    'files/gather.c',
+    'files/inodes.c',
+    'files/locks.c',
+    'files/main.c',
+    'files/names.c',
+    'files/remote.c',
+  ),
+}
+
+foreach name, sources : node_programs
+  executable(
+    name,
+    sources,
+    'support.c',
+    dependencies: portals_static_dep,
+    link_args: ['-static', '-s'],
+    install: true,
+    install_dir: libexec_dir / 'linux',
+  )
+endforeach

@@ -1,0 +1,168 @@
+/*
+ * A job's shepherd: builds its file system, starts its ranks, relays their streams and reports how
+ * they end. It cleans nothing up. The daemon kills it, and the job's namespaces go with it.
+ */
+#include "machine/linux/shepherd/rank.h"
+#include "machine/linux/shepherd/root.h"
+#include "machine/linux/support.h"
+
+#include <err.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/signalfd.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum watch {
+    WATCH_NIC,
+    WATCH_DAEMON,
+    WATCH_CHILDREN,
+    WATCH_RELAYS, /* and on, rank by rank */
+};
+
+static struct shepherd_job job;
+static const struct job_image *image;
+static struct rank *ranks;
+static uint32_t rank_count;
+static pid_t file_server;
+static ptl_handle_ni_t ni;
+static ptl_handle_eq_t eq;
+
+static void tell_daemon(struct shepherd_message message)
+{
+    must(write(SHEPHERD_DAEMON_FD, &message, sizeof message), "write to the daemon");
+}
+
+static struct shepherd_message hear_daemon(void)
+{
+    struct shepherd_message message;
+
+    if (read(SHEPHERD_DAEMON_FD, &message, sizeof message) != sizeof message)
+        errx(EXIT_FAILURE, "the daemon has gone");
+    return message;
+}
+
+static void map_image(void)
+{
+    struct stat file;
+
+    must(fstat(SHEPHERD_IMAGE_FD, &file), "measure the image");
+    image = mmap(NULL, file.st_size, PROT_READ, MAP_SHARED, SHEPHERD_IMAGE_FD, 0);
+    must(image == MAP_FAILED ? -1 : 0, "map the image");
+}
+
+static void prepare(void)
+{
+    const struct job_node *nodes = job_at(image, image->nodes.offset);
+    const uint32_t *numbers = job_at(image, image->ranks.offset);
+
+    numbers += nodes[job.node].first_slot;
+    rank_count = nodes[job.node].ranks;
+    ranks = allocate(rank_count, sizeof *ranks);
+    ni = open_portals();
+    must_portals(PtlEQAlloc(ni, rank_count * RANK_RELAYS * IO_LANE_EVENTS, NULL, &eq),
+                 "make an event queue");
+    for (uint32_t i = 0; i < rank_count; i++) {
+        ranks[i].end.rank = numbers[i];
+        for (uint32_t lane = 0; lane < RANK_RELAYS; lane++) {
+            struct relay *relay = &ranks[i].relays[lane];
+
+            relay->fd = -1;
+            must_portals(io_open(&relay->lane, ni, eq, job.yod, numbers[i] * IO_LANES + lane),
+                         "open a lane to yod");
+        }
+    }
+    file_server = enter_root(image, &job, numbers[0]);
+}
+
+static void obey(struct shepherd_message order)
+{
+    for (uint32_t i = 0; i < rank_count; i++) {
+        if (order.kind == SHEPHERD_START)
+            rank_start(&ranks[i], image, job.cores - rank_count + i);
+        else if (ranks[i].state == RANK_RUNNING)
+            kill(ranks[i].pid, order.signal);
+    }
+}
+
+/* Returns a descriptor that is readable when a child has ended. A broken pipe is only an error. */
+static int watch_children(void)
+{
+    sigset_t signals;
+
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGCHLD);
+    sigaddset(&signals, SIGPIPE);
+    sigprocmask(SIG_BLOCK, &signals, NULL);
+    return (int)must(signalfd(-1, &signals, 0), "watch for children");
+}
+
+static void reap(int signals)
+{
+    struct signalfd_siginfo ignored;
+    int status;
+
+    must(read(signals, &ignored, sizeof ignored), "take a signal");
+    for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
+        if (pid == file_server)
+            errx(EXIT_FAILURE, "the file server has ended");
+        for (uint32_t i = 0; i < rank_count; i++)
+            if (ranks[i].state == RANK_RUNNING && ranks[i].pid == pid)
+                rank_reaped(&ranks[i], status);
+    }
+}
+
+static void report_ends(void)
+{
+    for (struct rank *rank = ranks; rank < ranks + rank_count; rank++) {
+        if (rank->state == RANK_DRAINING && rank_is_drained(rank)) {
+            rank->state = RANK_REPORTED;
+            tell_daemon((struct shepherd_message){SHEPHERD_RANK_ENDED, .ended = rank->end});
+        }
+    }
+}
+
+static struct relay *relay_numbered(size_t number)
+{
+    return &ranks[number / RANK_RELAYS].relays[number % RANK_RELAYS];
+}
+
+static _Noreturn void serve(int children)
+{
+    size_t relays = rank_count * RANK_RELAYS;
+    struct pollfd *watches = allocate(WATCH_RELAYS + relays, sizeof *watches);
+
+    watches[WATCH_DAEMON] = (struct pollfd){.fd = SHEPHERD_DAEMON_FD, .events = POLLIN};
+    watches[WATCH_CHILDREN] = (struct pollfd){.fd = children, .events = POLLIN};
+    for (;;) {
+        ptl_event_t event;
+
+        for (size_t i = 0; i < relays; i++)
+            watches[WATCH_RELAYS + i] = relay_watch(relay_numbered(i));
+        await_events(ni, watches, WATCH_RELAYS + relays);
+        while (take_event(eq, &event))
+            relay_handle(&event);
+        for (size_t i = 0; i < relays; i++)
+            if (watches[WATCH_RELAYS + i].revents)
+                relay_advance(relay_numbered(i));
+        if (watches[WATCH_DAEMON].revents)
+            obey(hear_daemon());
+        if (watches[WATCH_CHILDREN].revents)
+            reap(children);
+        report_ends();
+    }
+}
+
+int main(void)
+{
+    int children = watch_children();
+
+    umask(0);
+    job = hear_daemon().job;
+    map_image();
+    prepare();
+    tell_daemon((struct shepherd_message){.kind = SHEPHERD_READY});
+    serve(children);
+}

@@ -1,0 +1,88 @@
+#include "machine/linux/shepherd/rank.h"
+
+#include "machine/linux/files/files.h"
+#include "machine/linux/shepherd/fault.h"
+#include "machine/linux/shepherd/launch.h"
+#include "machine/linux/support.h"
+
+#include <fcntl.h>
+#include <pty.h>
+#include <signal.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+_Static_assert(RANK_RELAYS <= FILES_LANE, "the files have a lane to themselves");
+
+/* Each of these starts the shepherd's end of a stream, and returns the rank's. */
+
+static int connect_input(struct rank *rank)
+{
+    int ends[2];
+
+    must(pipe(ends), "make a pipe");
+    relay_start(&rank->relays[RELAY_STDIN], IO_STDIN, FROM_YOD, ends[1]);
+    return ends[0];
+}
+
+/* What is a terminal at yod is one here, so that the C library buffers it by lines. */
+static int connect_output(struct rank *rank, enum io_stream stream, bool is_terminal)
+{
+    struct termios raw = {.c_cflag = CREAD | B38400};
+    int ends[2];
+
+    cfmakeraw(&raw);
+    must(is_terminal ? openpty(&ends[0], &ends[1], NULL, &raw, NULL) : pipe(ends), "make a stream");
+    relay_start(&rank->relays[stream], stream, TO_YOD, ends[0]);
+    return ends[1];
+}
+
+static int connect_pmi(struct rank *rank)
+{
+    int ends[2];
+
+    must(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), "make a socket");
+    relay_start(&rank->relays[RELAY_PMI_REQUESTS], IO_PMI, TO_YOD, ends[0]);
+    relay_start(&rank->relays[RELAY_PMI_REPLIES], IO_PMI, FROM_YOD,
+                (int)must(dup(ends[0]), "copy a socket"));
+    return ends[1];
+}
+
+void rank_start(struct rank *rank, const struct job_image *image, unsigned core)
+{
+    int streams[IO_STREAMS];
+
+    streams[IO_STDIN] = connect_input(rank);
+    for (enum io_stream stream = IO_STDOUT; stream <= IO_STDERR; stream++)
+        streams[stream] = connect_output(rank, stream, image->terminals & (1U << stream));
+    streams[IO_PMI] = connect_pmi(rank);
+    for (int i = 0; i < IO_STREAMS; i++) /* or the user could not open /dev/stdout */
+        must(fchown(streams[i], image->uid, image->gid), "give a stream to the user");
+    rank->pid = launch(image, rank->end.rank, core, streams);
+    rank->state = RANK_RUNNING;
+    for (int i = 0; i < IO_STREAMS; i++)
+        close(streams[i]);
+}
+
+/* Its files are at yod already: a process writes them back as it closes them, before it ends. */
+void rank_reaped(struct rank *rank, int status)
+{
+    kill(-rank->pid, SIGKILL);
+    rank->state = RANK_DRAINING;
+    if (WIFEXITED(status))
+        rank->end.status = WEXITSTATUS(status);
+    else
+        rank->end.signal = WTERMSIG(status);
+    if (WIFSIGNALED(status))
+        find_fault(rank->pid, &rank->end);
+    for (int i = 0; i < RANK_RELAYS; i++)
+        relay_drain(&rank->relays[i]);
+}
+
+bool rank_is_drained(const struct rank *rank)
+{
+    for (int i = 0; i < RANK_RELAYS; i++)
+        if (!relay_has_ended(&rank->relays[i]))
+            return false;
+    return true;
+}

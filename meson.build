@@ -42,6 +42,7 @@ mpi_dep = declare_dependency(
   ],
 )
 
+subdir('portals/provider')
 subdir('machine/fabric')
 subdir('machine/linux')
 subdir('benchmarks')

@@ -1,6 +1,7 @@
 # test_NAME.c, and the sources that it tests, named from the top of the tree.
 unit_tests = {
   'benchmark_common': ['benchmarks/common/cores.c', 'benchmarks/common/options.c', 'benchmarks/common/samples.c'],
+  'provider_slab': ['portals/provider/slab.c', 'portals/provider/support.c'],
 }
 
 cmocka_dep = dependency('cmocka')

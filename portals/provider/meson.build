@@ -1,0 +1,38 @@
+# The provider is libfabric.so.1 itself, beside the libmpi that loads it. Only libfabric's headers
+# are used.
+shared_library(
+  'fabric',
+  files(
+    'address.c',
+    'bounce.c',
+    'completion.c',
+    'control.c',
+    'counter.c',
+    'endpoint.c',
+    'expose.c',
+    'fabric.c',
+    'info.c',
+    'network.c',
+    'peer.c',
+    'receive.c',
+    'region.c',
+    'rma.c',
+    'send.c',
+    'slab.c',
+    'support.c',
+    'tagged.c',
+    'transfer.c',
+    'unexpected.c',
+    'untagged.c',
+  ),
+  soversion: '1',
+  # For unnamed parameters: libfabric's tables pass many that one endpoint has no use for.
+  override_options: ['c_std=gnu2x'],
+  c_args: ['-fno-semantic-interposition'],
+  dependencies: portals_dep,
+  link_args: ['-Wl,--version-script=' + meson.current_source_dir() / 'exports.map'],
+  link_depends: 'exports.map',
+  install: true,
+  install_dir: mpi_dir / 'lib',
+  install_rpath: '$ORIGIN/../../lib',
+)

@@ -1,0 +1,114 @@
+"""Unmodified MPICH over our provider, on real nodes. The programs check their own data."""
+
+import pytest
+
+CASES = {
+    "mpi_messages": [
+        "expected_sizes",
+        "unexpected_sizes",
+        "wildcards_keep_order",
+        "claimed_messages_are_hidden",
+        "cancel_loses_nothing",
+        "truncation_is_reported",
+        "synchronous_sends_wait",
+        "derived_datatypes",
+        "read_only_data",
+        "overstated_receive",
+    ],
+    "mpi_floods": [
+        "many_senders",
+        "all_send_before_any_receives",
+        "many_posted_receives",
+        "long_messages_last_first",
+        "finish_with_backlog",
+    ],
+    "mpi_collectives": [
+        "broadcast",
+        "sum_everywhere",
+        "all_to_all",
+        "gather_in_background",
+        "reversed_communicator",
+    ],
+    "mpi_windows": [
+        "put_then_get",
+        "many_puts_in_one_epoch",
+        "accumulate",
+        "tickets_under_lock",
+        "dynamic_window",
+    ],
+    "mpi_files": ["collective_write", "independent_read"],
+}
+
+# `make test` runs each program in one placement, and `make test-all` in all three.
+RANKS = {"-SN": 2, "-VN2": 3, "-VN4": 4}
+USUAL_MODE = {
+    "mpi_messages": "-SN",
+    "mpi_floods": "-VN2",
+    "mpi_collectives": "-VN4",
+    "mpi_windows": "-VN2",
+    "mpi_files": "-SN",
+}
+PLACEMENTS = [
+    pytest.param(name, mode, marks=() if mode == usual else pytest.mark.slow)
+    for name, usual in USUAL_MODE.items()
+    for mode in RANKS
+]
+
+NO_RENDEZVOUS = {"MPIR_CVAR_CH4_OFI_EAGER_THRESHOLD": "-1"}
+
+
+def only(*configurations):
+    return pytest.mark.parametrize("yod", configurations, indirect=True)
+
+
+def assert_passes(result, name):
+    assert (result.returncode, result.stderr) == (0, "")
+    assert sorted(result.stdout.splitlines()) == sorted(f"ok {case}" for case in CASES[name])
+
+
+def assert_greets(result, ranks):
+    assert (result.returncode, result.stderr) == (0, "")
+    expected = [f"rank {rank} of {ranks}, sum {sum(range(ranks))}" for rank in range(ranks)]
+    assert sorted(result.stdout.splitlines()) == sorted(expected)
+
+
+@only("cnw-gp", "cnl")
+@pytest.mark.parametrize("language", ["c", "cxx", "fortran"])
+def test_hello(yod, program, language):
+    assert_greets(yod("-sz", 2, "-VN2", program(f"mpi_hello_{language}")), 2)
+
+
+@only("cnw-ap")
+def test_one_rank_alone(yod, program):
+    assert_greets(yod("-sz", 1, program("mpi_hello_c")), 1)
+
+
+@pytest.mark.parametrize(("name", "mode"), PLACEMENTS)
+def test_program(yod, program, tmp_path, name, mode):
+    assert_passes(yod("-sz", RANKS[mode], mode, program(name), cwd=tmp_path), name)
+
+
+@only("cnw-gp", "cnw-ap", "cnl")
+@pytest.mark.parametrize("name", ["mpi_messages", "mpi_floods"])
+def test_long_messages_without_mpichs_rendezvous(yod, program, name):
+    assert_passes(yod("-sz", 2, program(name), env=NO_RENDEZVOUS), name)
+
+
+@only("cnw-gp", "cnw-ap")
+@pytest.mark.parametrize(
+    "name", ["mpi_collectives", pytest.param("mpi_floods", marks=pytest.mark.slow)]
+)
+def test_sixteen_ranks_on_four_nodes(yod, program, name):
+    assert_passes(yod("-sz", 16, "-VN4", program(name)), name)
+
+
+def test_abort_ends_the_job_with_its_code(yod, program):
+    result = yod("-sz", 3, "-VN2", program("mpi_abort"))
+    assert (result.returncode, result.stdout) == (7, "")
+
+
+@only("cnw-gp")
+def test_a_dropped_request_ends_the_job(yod, program):
+    result = yod("-sz", 2, program("mpi_stray_put"))
+    assert (result.returncode, result.stdout) == (1, "")
+    assert "rank 1: Portals dropped 1 incoming request" in result.stderr

@@ -44,5 +44,6 @@ mpi_dep = declare_dependency(
 
 subdir('portals/provider')
 subdir('machine/fabric')
+subdir('os/yod')
 subdir('machine/linux')
 subdir('benchmarks')

@@ -88,7 +88,6 @@ struct environment environment_for_job(const struct options *options, char *cons
             check(argz_add(&environment.strings, &environment.length, *inherited));
     suggest_all(&environment, common);
     suggest_all(&environment, options->target == TARGET_CNL_TUNED ? tuned : portals_only);
-    environment_impose(&environment, "CNW_PORTALS", options->accelerated ? "ap" : "gp");
     impose_number(&environment, "PMI_FD", JOB_PMI_FD);
     impose_number(&environment, "PMI_SIZE", options->ranks);
     return environment;

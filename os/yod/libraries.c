@@ -89,11 +89,10 @@ struct libraries libraries_find(const char *loader, const char *program,
             libraries.problem = explain(line); /* a missing symbol version leaves the status 0 */
         }
     }
-    if (status != 0 && !libraries.problem) {
+    if (status != 0 && !libraries.problem)
         libraries.problem = text_of("its loader %s fails on it", loader);
-        if (last_tried)
-            add_path(&libraries, last_tried);
-    }
+    if (status != 0 && last_tried && access(last_tried, F_OK) == 0)
+        add_path(&libraries, last_tried);
     buffer_free(&output);
     return libraries;
 }

@@ -11,8 +11,8 @@ struct libraries {
 };
 
 /*
- * None of the program's code runs. A loader that crashes, as it does on a truncated library, leaves
- * in `paths` the file that it was reading.
+ * None of the program's code runs. If the loader fails, `paths` ends with the file that it was
+ * reading, since on a truncated library it crashes without a word.
  */
 struct libraries libraries_find(const char *loader, const char *program,
                                 const struct environment *environment);

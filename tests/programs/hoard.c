@@ -1,0 +1,10 @@
+/* Needs -DMEGABYTES of static memory. */
+#include <stdio.h>
+
+static volatile char hoard[(long)MEGABYTES << 20];
+
+int main(void)
+{
+    puts("started");
+    return hoard[0];
+}

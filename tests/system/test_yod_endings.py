@@ -1,0 +1,167 @@
+"""How jobs end: statuses, faults, signals, lost readers and lost machines. Nothing may hang."""
+
+import os
+import re
+import signal
+import subprocess
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from cnw import paths
+from cnw.machine import Spec, booted, describe
+
+ONE_OF_EACH_KERNEL = pytest.mark.parametrize("yod", ["cnw-gp", "cnl"], indirect=True)
+ON_CNW = pytest.mark.parametrize("yod", ["cnw-gp"], indirect=True)
+YOD = paths.BIN / "yod"
+HANG_SECONDS = 60
+
+
+@contextmanager
+def running(command, ranks=1):
+    """A job each of whose ranks has printed its first line."""
+    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, text=True, **pipes) as job:
+        try:
+            for _ in range(ranks):
+                assert job.stdout.readline(), job.stderr.read()
+            yield job
+        finally:
+            job.kill()
+
+
+def outcome(job):
+    return job.wait(HANG_SECONDS), job.stderr.read()
+
+
+def assert_takes_the_next_job(yod):
+    result = yod("-sz", 2, "/bin/echo", "next")
+    assert (result.returncode, result.stdout, result.stderr) == (0, "next\nnext\n", "")
+
+
+def test_a_fault_ends_the_job_and_the_nodes_take_the_next(yod, program):
+    result = yod("-sz", 3, "-VN", program("ending"), "wait", "fault", "wait")
+    assert result.returncode == 128 + signal.SIGSEGV
+    assert "fault\n" in result.stdout
+    assert re.fullmatch(
+        r"yod: rank 1 was killed by signal 11 \(SIGSEGV\) at address 0x1234, pc 0x[0-9a-f]+\n",
+        result.stderr,
+    )
+    assert_takes_the_next_job(yod)
+
+
+@ONE_OF_EACH_KERNEL
+def test_abort_ends_the_job(yod, program):
+    result = yod("-sz", 2, program("ending"), "abort", "wait")
+    assert result.returncode == 128 + signal.SIGABRT
+    assert result.stderr == "yod: rank 0 was killed by signal 6 (SIGABRT)\n"
+
+
+@ONE_OF_EACH_KERNEL
+def test_a_failing_rank_leaves_nobody_waiting(yod, program):
+    result = yod("-sz", 3, "-VN", program("ending"), 0, "wait", 3)
+    assert (result.returncode, result.stderr) == (3, "yod: rank 2 exited with status 3\n")
+    assert sorted(result.stdout.split()) == ["0", "3", "wait"]
+
+
+@ONE_OF_EACH_KERNEL
+def test_mpi_abort_gives_its_code(yod, program):
+    result = yod("-sz", 2, program("ending", "-DWITH_MPI"), "finish", "MPI_Abort")
+    assert result.returncode == 17
+    assert "application called MPI_Abort" in result.stderr
+    assert result.stderr.endswith("yod: rank 1 aborted the job with code 17\n")
+
+
+@ON_CNW
+@pytest.mark.parametrize("how", ["0", "early"])
+def test_a_rank_that_walks_out_on_mpi_ends_the_job(yod, program, how):
+    result = yod("-sz", 2, program("ending", "-DWITH_MPI"), "finish", how)
+    assert result.returncode == 1
+    assert result.stderr == "yod: rank 1 exited without calling MPI_Finalize\n"
+
+
+@ONE_OF_EACH_KERNEL
+@pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGHUP], ids=lambda sent: sent.name)
+def test_a_signal_ends_the_job(yod, program, sent):
+    command = yod.command("-sz", 2, program("ending"), "wait", "wait")
+    with running(["env", "--default-signal", *command], ranks=2) as job:
+        job.send_signal(sent)
+        message = f"yod: the job was ended by signal {sent.value} ({sent.name})\n"
+        assert outcome(job) == (128 + sent, message)
+
+
+@ONE_OF_EACH_KERNEL
+def test_a_rank_may_catch_signals_and_end_well(yod, program):
+    with running(yod.command(program("ending"), "catch")) as job:
+        for sent in (signal.SIGUSR1, signal.SIGTERM):
+            job.send_signal(sent)
+            assert job.stdout.readline() == "caught\n"
+        assert outcome(job) == (0, "")
+
+
+@ONE_OF_EACH_KERNEL
+def test_a_second_signal_kills(yod, program):
+    command = yod.command(program("ending"), "catch")
+    with running(["env", "--default-signal", *command]) as job:
+        job.send_signal(signal.SIGINT)
+        assert job.stdout.readline() == "caught\n"
+        job.send_signal(signal.SIGTERM)
+        assert outcome(job) == (143, "yod: the job was ended by signal 15 (SIGTERM)\n")
+
+
+@ONE_OF_EACH_KERNEL
+def test_a_reader_that_leaves_ends_the_job_quietly(yod):
+    with running(yod.command("yes")) as job:
+        job.stdout.close()
+        assert outcome(job) == (128 + signal.SIGPIPE, "")
+
+
+@ON_CNW
+def test_output_that_cannot_be_written_is_a_failure(yod):
+    with Path("/dev/full").open("w") as full:
+        result = yod("/bin/echo", stdout=full)
+    assert result.returncode == 1
+    assert result.stderr == "yod: cannot write to standard output: No space left on device\n"
+
+
+@ONE_OF_EACH_KERNEL
+def test_the_nodes_of_a_killed_yod_take_the_next_job(yod, program):
+    with running(yod.command("-sz", 2, program("ending"), "wait", "wait"), ranks=2) as job:
+        job.kill()
+    assert_takes_the_next_job(yod)
+
+
+@pytest.mark.parametrize("clock", ["wall", "exact"])
+def test_with_no_machine_up_yod_boots_one_and_removes_it(runtime, clock):
+    command = [YOD, "-clock", clock, "/bin/echo", "hello"]
+    assert subprocess.check_output(command, timeout=HANG_SECONDS) == b"hello\n"
+    assert not list(runtime.glob("job-*"))
+
+
+def test_a_killed_yod_leaves_nothing_behind(runtime, program):
+    with running([YOD, program("ending"), "wait"]) as job:
+        (folder,) = runtime.glob("job-*")
+        machine = describe(folder.stem)
+        job.kill()
+    left = [folder, *(Path(f"/proc/{pid}/exe") for pid in pids_of(machine).values())]
+    deadline = time.monotonic() + HANG_SECONDS
+    while any(path.exists() for path in left):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def pids_of(machine):
+    return {"fabric": machine["fabric_pid"], "node": machine["nodes"][-1]["pid"]}
+
+
+@pytest.mark.parametrize(
+    ("victim", "message"),
+    [("node", "node 1 has gone down"), ("fabric", "the machine's fabric has gone down")],
+)
+def test_a_loss_ends_the_job_with_a_message(runtime, program, victim, message):
+    command = [YOD, "-machine", "frail", "-sz", "2", program("ending"), "wait", "wait"]
+    with booted(Spec("cnw", nodes=2, cores=1), "frail") as machine, running(command, 2) as job:
+        os.kill(pids_of(machine)[victim], signal.SIGKILL)
+        assert outcome(job) == (1, f"yod: {message}\n")

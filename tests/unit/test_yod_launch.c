@@ -1,0 +1,219 @@
+/* The life of a job, against agents that say what each test wants, or nothing at all. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#include <signal.h>
+#include <stdlib.h>
+
+#include "os/yod/launch.h"
+
+#define RANKS 2 /* one on each node */
+
+static const struct options options = {.ranks = RANKS, .ranks_per_node = 1};
+static const struct job_node nodes[RANKS] = {{.nid = 5}, {.nid = 9}};
+static struct client clients[RANKS];
+static struct pmi_client pmi_clients[RANKS];
+static struct service service;
+static struct launch launch;
+static struct load_message last_sent;
+
+void agents_open(struct agents *agents, struct network *network, uint32_t job,
+                 struct job_image *image, struct agents_audience audience)
+{
+    *agents = (struct agents){network, job, nodes, image->nodes.count, .audience = audience};
+}
+
+void agents_close(struct agents *agents __attribute__((unused)))
+{
+}
+
+void agents_send(struct agents *agents, uint32_t count, struct load_message message)
+{
+    assert_int_equal(count, message.kind == LOAD_OFFER ? 1 : agents->count);
+    last_sent = message;
+}
+
+void service_end_rank(struct service *ended, uint32_t rank)
+{
+    ended->clients[rank].ended = true;
+}
+
+static int set_up(void **state __attribute__((unused)))
+{
+    memset(clients, 0, sizeof clients);
+    memset(pmi_clients, 0, sizeof pmi_clients);
+    service = (struct service){.clients = clients, .streams.pmi.clients = pmi_clients};
+    launch_begin(&launch, &options, &service, &(struct job_image){.nodes.count = RANKS});
+    return 0;
+}
+
+static int tear_down(void **state __attribute__((unused)))
+{
+    launch_close(&launch);
+    free(launch.verdict.reason);
+    return 0;
+}
+
+static void hear(struct load_message message)
+{
+    launch.agents.audience.message(&launch, &message);
+    launch_progress(&launch, &(struct waits){0});
+}
+
+static void hear_all(enum load_kind kind)
+{
+    for (uint32_t node = 0; node < RANKS; node++)
+        hear((struct load_message){kind, .node = node});
+}
+
+static void end_rank(uint32_t rank, uint8_t status, uint8_t signal)
+{
+    hear((struct load_message){LOAD_RANK_ENDED, .node = rank,
+                               .ended = {rank, status, .signal = signal}});
+}
+
+static void pass_deadline(void)
+{
+    assert_int_not_equal(launch.deadline, NEVER);
+    launch.deadline = 0;
+    launch_progress(&launch, &(struct waits){0});
+}
+
+static void assert_signal_sent(int signal)
+{
+    assert_int_equal(last_sent.kind, LOAD_SIGNAL);
+    assert_int_equal(last_sent.signal.number, signal);
+}
+
+static void assert_verdict(int status, const char *reason)
+{
+    assert_int_equal(launch.verdict.status, status);
+    assert_string_equal(launch.verdict.reason, reason);
+}
+
+static void a_good_job_frees_its_nodes(void **state __attribute__((unused)))
+{
+    hear_all(LOAD_READY);
+    assert_int_equal(last_sent.kind, LOAD_START);
+    end_rank(0, 0, 0);
+    end_rank(0, 0, 0);
+    assert_int_equal(launch.deadline, NEVER);
+    end_rank(1, 0, 0);
+    assert_int_equal(last_sent.kind, LOAD_END);
+    hear_all(LOAD_IDLE);
+    assert_int_equal(launch.phase, PHASE_OVER);
+    assert_false(launch.verdict.decided);
+}
+
+static void a_silent_node_is_named(void **state __attribute__((unused)))
+{
+    hear((struct load_message){LOAD_READY, .node = 0});
+    hear((struct load_message){LOAD_READY, .node = 0});
+    pass_deadline();
+    assert_int_equal(last_sent.kind, LOAD_END);
+    pass_deadline();
+    assert_int_equal(launch.phase, PHASE_OVER);
+    assert_verdict(STATUS_NOT_STARTED, "node 9 did not load the job in time");
+}
+
+static void a_refusal_starts_nothing(void **state __attribute__((unused)))
+{
+    hear((struct load_message){LOAD_REFUSED, .refused = {LOAD_NO_MEMORY, 3 * MIB + 1, 3 * MIB}});
+    hear_all(LOAD_READY);
+    assert_int_equal(last_sent.kind, LOAD_END);
+    assert_verdict(STATUS_NOT_STARTED, "too little memory: the job needs 4 MiB on node 5, "
+                                       "which has 3 MiB free (see -memory)");
+}
+
+static void every_step_after_a_failure_is_bounded(void **state __attribute__((unused)))
+{
+    hear_all(LOAD_READY);
+    end_rank(1, 3, 0);
+    pass_deadline();
+    assert_signal_sent(SIGKILL);
+    pass_deadline();
+    assert_int_equal(last_sent.kind, LOAD_END);
+    pass_deadline();
+    assert_int_equal(launch.phase, PHASE_OVER);
+    assert_verdict(3, "rank 1 exited with status 3");
+}
+
+static void ranks_past_finalize_are_left_to_finish(void **state __attribute__((unused)))
+{
+    hear_all(LOAD_READY);
+    pmi_clients[0].finalized = true;
+    end_rank(1, 3, 0);
+    pass_deadline();
+    assert_int_equal(last_sent.kind, LOAD_START);
+    assert_int_equal(launch.deadline, NEVER);
+}
+
+static void a_rank_that_left_before_mpi_began_is_missed(void **state __attribute__((unused)))
+{
+    hear_all(LOAD_READY);
+    end_rank(1, 0, 0);
+    service.streams.pmi.in_use = true;
+    launch_progress(&launch, &(struct waits){0});
+    pass_deadline();
+    assert_signal_sent(SIGKILL);
+    assert_verdict(STATUS_FAILED, "rank 1 exited without calling MPI_Finalize");
+}
+
+static void a_panic_ends_the_job_without_that_node(void **state __attribute__((unused)))
+{
+    hear_all(LOAD_READY);
+    launch.agents.audience.loss(&launch, 1, NIC_LOST_PANIC);
+    launch.agents.audience.loss(&launch, 1, NIC_LOST_GONE);
+    assert_signal_sent(SIGKILL);
+    end_rank(0, 0, SIGKILL);
+    hear((struct load_message){LOAD_IDLE, .node = 0});
+    assert_int_equal(launch.phase, PHASE_OVER);
+    assert_verdict(STATUS_FAILED, "the kernel of node 9 has panicked");
+    assert_true(launch.verdict.show_console);
+}
+
+static void interrupts_escalate(void **state __attribute__((unused)))
+{
+    hear_all(LOAD_READY);
+    launch_signal(&launch, SIGINT);
+    assert_signal_sent(SIGINT);
+    launch_signal(&launch, SIGINT);
+    assert_signal_sent(SIGKILL);
+    launch_signal(&launch, SIGINT);
+    assert_int_equal(last_sent.kind, LOAD_END);
+    launch_signal(&launch, SIGINT);
+    assert_int_equal(launch.phase, PHASE_OVER);
+    assert_verdict(130, "the job was ended by signal 2 (SIGINT)");
+}
+
+static void an_ignored_interrupt_escalates_by_itself(void **state __attribute__((unused)))
+{
+    hear_all(LOAD_READY);
+    launch_signal(&launch, SIGTERM);
+    end_rank(0, 0, SIGTERM);
+    assert_signal_sent(SIGTERM);
+    pass_deadline();
+    assert_signal_sent(SIGKILL);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup_teardown(a_good_job_frees_its_nodes, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_silent_node_is_named, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_refusal_starts_nothing, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(every_step_after_a_failure_is_bounded, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(ranks_past_finalize_are_left_to_finish, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_rank_that_left_before_mpi_began_is_missed, set_up,
+                                        tear_down),
+        cmocka_unit_test_setup_teardown(a_panic_ends_the_job_without_that_node, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(interrupts_escalate, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(an_ignored_interrupt_escalates_by_itself, set_up,
+                                        tear_down),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

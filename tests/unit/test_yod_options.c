@@ -1,0 +1,145 @@
+/* yod's command line, and the environment that follows from it. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#include <envz.h>
+#include <stdlib.h>
+
+#include "os/yod/environment.h"
+#include "os/yod/options.h"
+#include "os/yod/support.h"
+
+#define WORDS(...) ((char *[]){__VA_ARGS__, NULL})
+
+static struct options parsed(char **words)
+{
+    struct options options;
+    assert_null(options_parse(&options, words));
+    return options;
+}
+
+static void assert_refused(char **words, const char *expected)
+{
+    struct options options;
+    char *complaint = options_parse(&options, words);
+    assert_non_null(complaint);
+    assert_string_equal(complaint, expected);
+    free(complaint);
+}
+
+static void defaults(void **state __attribute__((unused)))
+{
+    struct options options = parsed(WORDS("a.out"));
+    assert_int_equal(options.ranks, 1);
+    assert_int_equal(options.target, TARGET_CNW);
+    assert_false(options.accelerated || options.exact_clock);
+    assert_int_equal(options.stack_bytes, 16 * MIB);
+    assert_int_equal(parsed(WORDS("-sz", "3", "a.out")).ranks_per_node, 1);
+}
+
+static void synonyms_and_prefixes(void **state __attribute__((unused)))
+{
+    assert_int_equal(parsed(WORDS("-np", "7", "a.out")).ranks, 7);
+    assert_int_equal(parsed(WORDS("-si", "7", "a.out")).ranks, 7);
+    assert_int_equal(parsed(WORDS("-t", "linux", "a.out")).target, TARGET_CNL);
+    assert_int_equal(parsed(WORDS("-t", "catamount", "a.out")).target, TARGET_CNW);
+    assert_int_equal(parsed(WORDS("-sz", "8", "-VN", "a.out")).ranks_per_node, 2);
+    assert_int_equal(parsed(WORDS("--help")).action, ACTION_HELP);
+    assert_int_equal(parsed(WORDS("-Ve")).action, ACTION_VERSION);
+    assert_refused(WORDS("-m", "1G", "a.out"), "-m could be -memory or -machine");
+}
+
+static void what_follows_the_program_is_its_own(void **state __attribute__((unused)))
+{
+    char **words = WORDS("--", "-odd", "-sz", "2");
+    struct options options = parsed(words);
+    assert_ptr_equal(options.command, words + 1);
+    assert_int_equal(parsed(WORDS("a.out", "-sz", "2")).ranks, 1);
+}
+
+static void ranks_fill_one_node_after_another(void **state __attribute__((unused)))
+{
+    struct options options = parsed(WORDS("-VN3", "-sz", "7", "a.out"));
+    assert_int_equal(nodes_needed(&options), 3);
+    assert_int_equal(node_of_rank(&options, 2), 0);
+    assert_int_equal(node_of_rank(&options, 3), 1);
+    assert_int_equal(parsed(WORDS("-VN4", "a.out")).ranks_per_node, 1);
+}
+
+static void sizes(void **state __attribute__((unused)))
+{
+    assert_int_equal(parsed(WORDS("-memory", "4096", "a.out")).memory_bytes, 4096);
+    assert_int_equal(parsed(WORDS("-memory", "512m", "a.out")).memory_bytes, 512 * MIB);
+    assert_int_equal(parsed(WORDS("-memory", "8GiB", "a.out")).memory_bytes, 8192 * MIB);
+}
+
+static void bad_numbers(void **state __attribute__((unused)))
+{
+    char *bad[] = {"", "0", "-1", " 1", "1.5", "1x", "2GG", "99999999999T", "99999999999999999999"};
+    for (size_t i = 0; i < COUNT_OF(bad); i++) {
+        char *expected = text_of("-memory needs a size such as 512M or 2G, not '%s'", bad[i]);
+        assert_refused(WORDS("-memory", bad[i], "a.out"), expected);
+        free(expected);
+    }
+    assert_refused(WORDS("-sz", "4294967297", "a.out"),
+                   "-sz needs a number of ranks from 1 to 2147483647, not '4294967297'");
+}
+
+static void bad_command_lines(void **state __attribute__((unused)))
+{
+    assert_refused(WORDS("-SN"), "no program was named");
+    assert_refused(WORDS("-"), "unknown option -");
+    assert_refused(WORDS("-portals"), "-portals needs gp or ap");
+    assert_refused(WORDS("-clock", "cuckoo"), "-clock needs wall or exact, not 'cuckoo'");
+    assert_refused(WORDS("-portals", "ap", "-target", "cnl", "a.out"),
+                   "-portals ap needs -target cnw: Linux nodes have generic Portals only");
+}
+
+static void assert_setting(char **words, char **inherited, const char *name, const char *expected)
+{
+    struct options options = parsed(words);
+    struct environment environment = environment_for_job(&options, inherited);
+    const char *value = envz_get(environment.strings, environment.length, name);
+    assert_string_equal(value ? value : "unset", expected);
+    free(environment.strings);
+}
+
+static void users_settings_win_but_not_over_the_launchers(void **state __attribute__((unused)))
+{
+    char **words = WORDS("-sz", "3", "a.out");
+    char **inherited = WORDS("MALLOC_ARENA_MAX=9", "PMI_SIZE=9", "PMI_PORT=9", "CNW_FABRIC=x");
+    assert_setting(words, inherited, "MALLOC_ARENA_MAX", "9");
+    assert_setting(words, inherited, "PMI_SIZE", "3");
+    assert_setting(words, inherited, "PMI_PORT", "unset");
+    assert_setting(words, inherited, "CNW_FABRIC", "unset");
+}
+
+static void tuned_linux_is_not_handicapped(void **state __attribute__((unused)))
+{
+    char **tuned = WORDS("-target", "cnl-tuned", "a.out");
+    char *nothing[] = {NULL};
+    assert_setting(WORDS("-target", "cnl", "a.out"), nothing, "MPIR_CVAR_NOLOCAL", "1");
+    assert_setting(tuned, nothing, "MPIR_CVAR_NOLOCAL", "unset");
+    assert_setting(tuned, nothing, "MPIR_CVAR_CH4_SHM_POSIX_IQUEUE_NUM_CELLS", "unset");
+    assert_setting(tuned, nothing, "MPIR_CVAR_CH4_CMA_ENABLE", "1");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(defaults),
+        cmocka_unit_test(synonyms_and_prefixes),
+        cmocka_unit_test(what_follows_the_program_is_its_own),
+        cmocka_unit_test(ranks_fill_one_node_after_another),
+        cmocka_unit_test(sizes),
+        cmocka_unit_test(bad_numbers),
+        cmocka_unit_test(bad_command_lines),
+        cmocka_unit_test(users_settings_win_but_not_over_the_launchers),
+        cmocka_unit_test(tuned_linux_is_not_handicapped),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

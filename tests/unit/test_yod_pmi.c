@@ -1,0 +1,113 @@
+/* yod's PMI server. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#include "os/yod/pmi.h"
+
+static struct pmi pmi;
+
+static int set_up(void **state __attribute__((unused)))
+{
+    pmi_open(&pmi, 42, &(struct options){.ranks = 3, .ranks_per_node = 2});
+    return 0;
+}
+
+static int tear_down(void **state __attribute__((unused)))
+{
+    pmi_close(&pmi);
+    return 0;
+}
+
+static void say(uint32_t rank, const char *request)
+{
+    pmi_write(&pmi, rank, request, strlen(request));
+}
+
+static void assert_heard(uint32_t rank, const char *expected)
+{
+    char reply[256] = {0};
+    pmi_read(&pmi, rank, reply, sizeof reply - 1);
+    assert_string_equal(reply, expected);
+}
+
+static void requests_and_replies_may_be_cut_anywhere(void **state __attribute__((unused)))
+{
+    for (const char *c = "cmd=init pmi_version=1 pmi_subversion=1\ncmd=get_universe_size\n"; *c;
+         c++)
+        pmi_write(&pmi, 1, c, 1);
+    char start[4];
+    assert_int_equal(pmi_read(&pmi, 1, start, sizeof start), sizeof start);
+    assert_heard(1, "response_to_init pmi_version=1 pmi_subversion=1 rc=0\n"
+                    "cmd=universe_size rc=0 size=3\n");
+    assert_heard(0, "");
+    assert_true(pmi.in_use);
+}
+
+static void keys_and_values_are_opaque(void **state __attribute__((unused)))
+{
+    say(0, "cmd=put kvsname=job_42 key=-a value=old\ncmd=put key=-a value=[key=%s]\n");
+    assert_heard(0, "cmd=put_result rc=0\ncmd=put_result rc=0\n");
+    say(2, "cmd=get kvsname=job_42 key=-a\ncmd=get key=-\n");
+    assert_heard(2, "cmd=get_result rc=0 value=[key=%s]\ncmd=get_result rc=-1 msg=key_not_found\n");
+    say(1, "cmd=put key=alone\n");
+    assert_heard(1, "cmd=put_result rc=-1 msg=bad_key_or_value\n");
+}
+
+static void the_mapping_is_known_from_the_start(void **state __attribute__((unused)))
+{
+    say(0, "cmd=get key=PMI_process_mapping\n");
+    assert_heard(0, "cmd=get_result rc=0 value=(vector,(0,2,2))\n");
+}
+
+static void a_barrier_needs_every_rank_each_time(void **state __attribute__((unused)))
+{
+    for (int round = 0; round < 2; round++) {
+        say(0, "cmd=barrier_in\ncmd=barrier_in\n");
+        say(2, "cmd=barrier_in\n");
+        assert_heard(0, "");
+        say(1, "cmd=barrier_in\n");
+        for (uint32_t rank = 0; rank < 3; rank++)
+            assert_heard(rank, "cmd=barrier_out rc=0\n");
+    }
+}
+
+static void the_first_abort_counts_and_is_a_failure(void **state __attribute__((unused)))
+{
+    say(1, "cmd=abort exitcode=256\n");
+    say(2, "cmd=abort exitcode=7\n");
+    assert_int_equal(pmi.abort_status, 1);
+    assert_string_equal(pmi.abort_reason, "rank 1 aborted the job with code 256");
+}
+
+static void an_unknown_request_ends_the_job(void **state __attribute__((unused)))
+{
+    say(0, "mcmd=spawn\n");
+    assert_string_equal(pmi.abort_reason,
+                        "rank 0 made a PMI request that yod does not support: mcmd=spawn");
+}
+
+static void an_endless_request_ends_the_job(void **state __attribute__((unused)))
+{
+    for (int i = 0; i < 2000; i++)
+        say(0, "and on ");
+    assert_string_equal(pmi.abort_reason, "rank 0 made an overlong PMI request");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup_teardown(requests_and_replies_may_be_cut_anywhere, set_up,
+                                        tear_down),
+        cmocka_unit_test_setup_teardown(keys_and_values_are_opaque, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(the_mapping_is_known_from_the_start, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_barrier_needs_every_rank_each_time, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(the_first_abort_counts_and_is_a_failure, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(an_unknown_request_ends_the_job, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(an_endless_request_ends_the_job, set_up, tear_down),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -14,7 +14,8 @@
 #include "os/yod/lease.h"
 #include "os/yod/signals.h"
 
-#define SPARE_EVENTS 1024 /* for the obituaries of other jobs' nodes and launchers */
+#define READER_PATIENCE SECOND /* with a stalled reader, once the user has asked for the end */
+#define SPARE_EVENTS    1024   /* for the obituaries of other jobs' nodes and launchers */
 
 /* Were a standard stream closed, the next file opened would take its place. */
 static void reserve_standard_streams(void)
@@ -37,15 +38,19 @@ static void prepare_to_serve(void)
     signal(SIGXFSZ, SIG_IGN);
 }
 
-/* Refuses what no kernel could fit. The nodes themselves make the exact reckoning. */
-static void check_fit(const struct options *options, const struct program *program,
-                      uint64_t memory_bytes)
+/* Complains of what no kernel could fit. The nodes themselves make the exact reckoning. */
+static bool may_fit(const struct options *options, const struct program *program,
+                    uint64_t memory_bytes)
 {
     uint64_t needed = program->file_bytes + options->ranks_per_node * program->writable_bytes;
-    if (needed > memory_bytes)
-        give_up("too little memory: the job needs more than %" PRIu64 " MiB on a node, which has "
-                "%" PRIu64 " MiB (see -memory)",
-                needed / MIB, memory_bytes / MIB);
+    if (needed <= memory_bytes)
+        return true;
+    char *complaint = text_of("too little memory: the job needs more than %" PRIu64
+                              " MiB on a node, which has %" PRIu64 " MiB (see -memory)",
+                              needed / MIB, memory_bytes / MIB);
+    complain(complaint);
+    free(complaint);
+    return false;
 }
 
 static void run_event_loop(struct launch *launch, struct service *service, struct signals *signals)
@@ -67,13 +72,16 @@ static void run_event_loop(struct launch *launch, struct service *service, struc
 }
 
 /* Gives the nodes back, lets the reader take the rest of the output, and says how the job ended. */
-static int conclude(struct verdict *verdict, struct lease *lease, struct streams *streams)
+static int conclude(struct launch *launch, struct lease *lease)
 {
+    struct verdict *verdict = &launch->verdict;
+    struct streams *streams = &launch->service->streams;
     struct buffer console = {0};
     if (verdict->show_console)
         console = lease_console_tail(lease, verdict->nid);
     lease_release(lease);
-    streams_finish(streams);
+    if (!streams_finish(streams, launch->interruption ? READER_PATIENCE : NEVER))
+        verdict_interrupted(verdict, launch->interruption);
     if (streams->output.error)
         verdict_output_failed(verdict, &streams->output);
     if (verdict->reason)
@@ -104,7 +112,7 @@ static int run_job(const struct options *options, struct lease *lease, struct jo
     signals_close(&signals);
     network_close(&network);
     launch_close(&launch);
-    int status = conclude(&launch.verdict, lease, &service.streams);
+    int status = conclude(&launch, lease);
     service_close(&service);
     return status;
 }
@@ -115,11 +123,14 @@ static int run(const struct options *options)
     signal(SIGCHLD, SIG_DFL); /* if ignored, it would hide the loader's exit status */
     struct environment environment = environment_for_job(options, environ);
     struct program program = program_gather(options->command[0], &environment);
-    if (options->memory_bytes)
-        check_fit(options, &program, options->memory_bytes);
+    if (options->memory_bytes && !may_fit(options, &program, options->memory_bytes))
+        exit(STATUS_NOT_STARTED);
 
     struct lease lease = lease_acquire(options);
-    check_fit(options, &program, lease.memory_bytes);
+    if (!may_fit(options, &program, lease.memory_bytes)) {
+        lease_release(&lease);
+        exit(STATUS_NOT_STARTED);
+    }
     if (lease.oversubscribed && !options->exact_clock)
         environment_suggest(&environment, "CNW_REST", "1");
     struct job_image *image = image_build(options, &program, &environment, lease.nids);

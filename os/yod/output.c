@@ -69,6 +69,12 @@ void output_flush(struct output *output, milliseconds patience)
     }
 }
 
+void output_discard(struct output *output)
+{
+    while (output->first)
+        drop_first(output);
+}
+
 void output_wait(const struct output *output, struct waits *waits)
 {
     if (output->first)

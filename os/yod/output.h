@@ -26,6 +26,7 @@ bool output_is_full(const struct output *output);
 /* Writes what can be written within `patience` for each step: 0 never blocks. */
 void output_flush(struct output *output, milliseconds patience);
 
+void output_discard(struct output *output);
 void output_wait(const struct output *output, struct waits *waits);
 
 #endif

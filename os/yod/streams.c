@@ -29,16 +29,18 @@ void streams_open(struct streams *streams, uint32_t job, const struct options *o
     pmi_open(&streams->pmi, job, options);
 }
 
-void streams_finish(struct streams *streams)
+bool streams_finish(struct streams *streams, milliseconds patience)
 {
     for (uint32_t rank = 0; rank < streams->ranks; rank++)
         streams_end_rank(streams, rank);
-    output_flush(&streams->output, NEVER);
+    output_flush(&streams->output, patience);
+    return streams->output.queued_bytes == 0;
 }
 
 void streams_close(struct streams *streams)
 {
     free(streams->lines);
+    output_discard(&streams->output);
     pmi_close(&streams->pmi);
 }
 

@@ -19,8 +19,8 @@ struct streams {
 
 void streams_open(struct streams *streams, uint32_t job, const struct options *options);
 
-/* Writes all that is left, however long the reader takes. */
-void streams_finish(struct streams *streams);
+/* Writes all that is left. False if the reader stalls for longer than `patience`. */
+bool streams_finish(struct streams *streams, milliseconds patience);
 void streams_close(struct streams *streams);
 
 /* These return a count or a negated errno. After -EAGAIN, try again when yod has slept. */

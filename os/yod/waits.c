@@ -42,5 +42,5 @@ void waits_sleep(struct waits *waits)
 bool descriptor_ready(int fd, short events, milliseconds patience)
 {
     struct pollfd descriptor = {.fd = fd, .events = events};
-    return poll(&descriptor, 1, poll_timeout(patience)) > 0;
+    return poll(&descriptor, 1, patience == NEVER ? -1 : poll_timeout(patience)) > 0;
 }

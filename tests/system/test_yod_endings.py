@@ -119,6 +119,13 @@ def test_a_reader_that_leaves_ends_the_job_quietly(yod):
 
 
 @ON_CNW
+def test_a_reader_that_stalls_cannot_keep_the_job_from_ending(yod):
+    with running(yod.command("yes")) as job:
+        job.terminate()
+        assert outcome(job) == (143, "yod: the job was ended by signal 15 (SIGTERM)\n")
+
+
+@ON_CNW
 def test_output_that_cannot_be_written_is_a_failure(yod):
     with Path("/dev/full").open("w") as full:
         result = yod("/bin/echo", stdout=full)

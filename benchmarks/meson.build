@@ -1,7 +1,7 @@
 # Portable MPI programs. They see MPI and each other, and nothing else of this project.
 
 benchmark_common = static_library(
-  'benchmark',
+  'benchmark_common',
   'common/benchmark.c',
   'common/cores.c',
   'common/options.c',

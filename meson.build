@@ -43,6 +43,7 @@ mpi_dep = declare_dependency(
 )
 
 subdir('portals/provider')
+subdir('os')
 subdir('machine/fabric')
 subdir('os/yod')
 subdir('machine/linux')

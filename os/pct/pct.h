@@ -1,0 +1,23 @@
+/* The parts of the PCT. */
+#ifndef PCT_PCT_H
+#define PCT_PCT_H
+
+#include "os/lib/runtime.h"
+#include "os/load/agent.h"
+
+/* main.c */
+__attribute__((format(printf, 1, 2))) void print(const char *pattern, ...);
+
+/* memory.c: the node's free memory, in large pages. A job takes all that it needs of it. */
+void memory_free_all(void);
+uint64_t memory_free_bytes(void);
+uint64_t memory_largest_share(uint32_t ways); /* the most that can be taken that many times */
+struct qk_region memory_take(uint64_t bytes); /* empty if no piece is large enough */
+void *memory_view(uint64_t physical);
+
+/* ranks.c */
+extern const struct agent_kernel ranks_kernel;
+int ranks_listen(ptl_handle_ni_t ni, ptl_handle_eq_t *notices);
+void ranks_handle_notice(const ptl_event_t *event);
+
+#endif

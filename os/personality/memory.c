@@ -1,0 +1,272 @@
+/*
+ * Linux's memory calls. The heap grows up from the program, mappings come down from the stack, and
+ * every page is there from the moment that it is mapped: there are no faults to serve later.
+ */
+#include "os/personality/memory.h"
+#include "os/personality/files.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+
+#define READ_WRITE  (PROT_READ | PROT_WRITE)
+#define ALL_RIGHTS  (READ_WRITE | PROT_EXEC)
+#define GUARD_BYTES (1UL << 20) /* below the stack, as on Linux */
+#define MAX_LENGTH  (1UL << 47)
+
+static struct {
+    uint64_t start, bytes;
+} stack;
+
+static struct {
+    uint64_t start, end;
+    uint64_t mapped_end; /* runs ahead of `end` to the next large page, where that is free */
+} heap;
+
+uint64_t memory_make_stack(uint64_t bytes)
+{
+    stack.bytes = round_up(bytes, PAGE_BYTES);
+    uint64_t guard = pages_find_free(GUARD_BYTES + stack.bytes);
+
+    stack.start = guard + GUARD_BYTES;
+    if (!guard || pages_map(guard, GUARD_BYTES, 0) ||
+        pages_map(stack.start, stack.bytes, READ_WRITE))
+        fail_to_start(program_path(), "its stack does not fit in the rank's memory");
+    return stack.start + stack.bytes;
+}
+
+void memory_let_stack_execute(void)
+{
+    pages_protect(stack.start, stack.bytes, ALL_RIGHTS);
+}
+
+void memory_start_heap(uint64_t program_end)
+{
+    heap.start = heap.end = heap.mapped_end = round_up(program_end, LARGE_PAGE_BYTES);
+}
+
+static bool extend_heap(uint64_t end)
+{
+    if (!pages_are_free(heap.mapped_end, end - heap.mapped_end) ||
+        pages_map(heap.mapped_end, end - heap.mapped_end, READ_WRITE) < 0)
+        return false;
+    heap.mapped_end = end;
+    return true;
+}
+
+/* malloc counts on what it gets back later being zero. */
+static void shrink_heap(uint64_t end)
+{
+    uint64_t kept = lesser(round_up(end, LARGE_PAGE_BYTES), heap.mapped_end);
+    uint64_t dirty_start = round_up(end, PAGE_BYTES);
+    uint64_t dirty_end = lesser(round_up(heap.end, PAGE_BYTES), kept);
+
+    if (kept < heap.mapped_end)
+        pages_unmap(kept, heap.mapped_end - kept);
+    if (dirty_start < dirty_end)
+        pages_map(dirty_start, dirty_end - dirty_start, READ_WRITE);
+    heap.mapped_end = kept;
+}
+
+/* This one reports failure by returning the old end. */
+long sys_brk(uint64_t end)
+{
+    if (end < heap.start || end > RANK_START->memory_bytes)
+        return (long)heap.end;
+    if (end < heap.end)
+        shrink_heap(end);
+    if (end <= heap.mapped_end || extend_heap(round_up(end, LARGE_PAGE_BYTES)) ||
+        extend_heap(round_up(end, PAGE_BYTES)))
+        heap.end = end;
+    return (long)heap.end;
+}
+
+/* Returns where a new mapping goes. */
+static long place(uint64_t address, uint64_t length, int flags)
+{
+    if (!(flags & (MAP_FIXED | MAP_FIXED_NOREPLACE))) {
+        address = round_down(address, PAGE_BYTES);
+        if (!pages_are_free(address, length))
+            address = pages_find_free(length);
+        bool is_too_high = (flags & MAP_32BIT) && address + length > INT32_MAX;
+        return address && !is_too_high ? (long)address : -ENOMEM;
+    }
+    if (address % PAGE_BYTES != 0)
+        return -EINVAL;
+    if (!pages_are_valid(address, length))
+        return -ENOMEM;
+    return (flags & MAP_FIXED_NOREPLACE) && !pages_are_free(address, length) ? -EEXIST
+                                                                             : (long)address;
+}
+
+/* Shares the node's one copy of a file that came with the job. */
+static long overlay_file(uint64_t start, uint64_t length, unsigned rights,
+                         const struct job_file *file, uint64_t offset)
+{
+    uint64_t file_bytes = round_up(file->size, PAGE_BYTES);
+    uint64_t shared = offset < file_bytes ? lesser(file_bytes - offset, length) : 0;
+    long result = shared ? pages_overlay(start, shared, rights, file->offset + offset) : 0;
+
+    return result == 0 && shared < length ? pages_map(start + shared, length - shared, rights)
+                                          : result;
+}
+
+/* Any other mapping of a file is a copy, made now. */
+static long copy_file(uint64_t start, uint64_t length, unsigned rights, struct file *file,
+                      uint64_t offset)
+{
+    long result = pages_map(start, length, READ_WRITE);
+
+    if (result == 0)
+        result = file_read(file, (void *)start, length, (int64_t)offset);
+    if (result < 0) {
+        pages_unmap(start, length);
+        return result == -ESPIPE || result == -EISDIR ? -ENODEV : result;
+    }
+    pages_mark_file(start, length);
+    return rights == READ_WRITE ? 0 : pages_protect(start, length, rights);
+}
+
+static long check_file(const struct file *file, int rights, int flags)
+{
+    if (!file)
+        return -EBADF;
+    if ((file->flags & O_ACCMODE) == O_WRONLY)
+        return -EACCES;
+    bool is_shared = (flags & MAP_TYPE) != MAP_PRIVATE;
+    return is_shared && (rights & PROT_WRITE) ? -ENODEV : 0; /* no store would reach the file */
+}
+
+long sys_mmap(uint64_t address, uint64_t length, int rights, int flags, int fd, int64_t offset)
+{
+    struct file *file = flags & MAP_ANONYMOUS ? NULL : file_of(fd);
+
+    if (length == 0 || offset < 0 || offset % PAGE_BYTES != 0 || (rights & ~ALL_RIGHTS) ||
+        !(flags & (MAP_PRIVATE | MAP_SHARED)))
+        return -EINVAL;
+    if (length > MAX_LENGTH)
+        return -ENOMEM;
+    length = round_up(length, PAGE_BYTES);
+    long result = flags & MAP_ANONYMOUS ? 0 : check_file(file, rights, flags);
+    long start = result < 0 ? result : place(address, length, flags);
+    if (start < 0)
+        return start;
+
+    if (!file)
+        result = pages_map(start, length, rights);
+    else if (!file->in_image || (rights & PROT_WRITE) ||
+             overlay_file(start, length, rights, file->in_image, offset) < 0)
+        result = copy_file(start, length, rights, file, offset);
+    return result < 0 ? result : start;
+}
+
+/* Rounds a length up to whole pages, and checks that they are all mapped. */
+static long check_mapped(uint64_t address, uint64_t *length)
+{
+    if (address % PAGE_BYTES != 0 || *length > MAX_LENGTH)
+        return -EINVAL;
+    *length = round_up(*length, PAGE_BYTES);
+    return *length == 0 || pages_are_mapped(address, *length) ? 0 : -ENOMEM;
+}
+
+long sys_munmap(uint64_t address, uint64_t length)
+{
+    if (length == 0 || check_mapped(address, &length) == -EINVAL ||
+        !pages_are_valid(address, length))
+        return -EINVAL;
+    return pages_unmap(address, length);
+}
+
+long sys_mprotect(uint64_t address, uint64_t length, int rights)
+{
+    long result = check_mapped(address, &length);
+
+    if (result < 0 || length == 0)
+        return result;
+    if (rights & PROT_GROWSDOWN) { /* the loader's way of making the whole stack executable */
+        if (address - stack.start >= stack.bytes)
+            return -EINVAL;
+        length += address - stack.start;
+        address = stack.start;
+        rights &= ~PROT_GROWSDOWN;
+    }
+    return rights & ~ALL_RIGHTS ? -EINVAL : pages_protect(address, length, rights);
+}
+
+/* Moving is copying, since no page can appear at another address than its own. */
+static long move(uint64_t address, uint64_t old_length, uint64_t new_length)
+{
+    unsigned rights = pages_rights(address);
+    uint64_t start = pages_find_free(new_length);
+
+    if (!start || pages_map(start, new_length, READ_WRITE) < 0)
+        return -ENOMEM;
+    pages_protect(address, old_length, PROT_READ);
+    memcpy((void *)start, (void *)address, old_length);
+    pages_protect(start, new_length, rights);
+    pages_unmap(address, old_length);
+    return (long)start;
+}
+
+long sys_mremap(uint64_t address, uint64_t old_length, uint64_t new_length, int flags)
+{
+    long result = check_mapped(address, &old_length);
+
+    if (result < 0)
+        return result == -ENOMEM ? -EFAULT : result;
+    if ((flags & ~MREMAP_MAYMOVE) || old_length == 0 || new_length == 0 || new_length > MAX_LENGTH)
+        return -EINVAL;
+    new_length = round_up(new_length, PAGE_BYTES);
+    if (new_length < old_length)
+        result = pages_unmap(address + new_length, old_length - new_length);
+    else if (new_length == old_length)
+        result = 0;
+    else if (pages_hold_file(address, old_length))
+        result = -ENOMEM; /* which file, and where in it, is not remembered */
+    else if (pages_are_free(address + old_length, new_length - old_length))
+        result = pages_map(address + old_length, new_length - old_length, pages_rights(address));
+    else
+        return flags & MREMAP_MAYMOVE ? move(address, old_length, new_length) : -ENOMEM;
+    return result < 0 ? result : (long)address;
+}
+
+/* Zeroes anonymous pages, keeping their rights. */
+static long discard(uint64_t start, uint64_t end)
+{
+    if (pages_hold_file(start, end - start))
+        return -EINVAL;
+    for (uint64_t stop = start; start < end; start = stop) {
+        while (stop < end && pages_rights(stop) == pages_rights(start))
+            stop += PAGE_BYTES;
+        pages_map(start, stop - start, pages_rights(start));
+    }
+    return 0;
+}
+
+long sys_madvise(uint64_t address, uint64_t length, int advice)
+{
+    long result = check_mapped(address, &length);
+
+    if (result < 0 || length == 0)
+        return result;
+    switch (advice) {
+    case MADV_DONTNEED:
+        return discard(address, address + length);
+    case MADV_NORMAL: /* these only hint, or ask for what already holds */
+    case MADV_RANDOM:
+    case MADV_SEQUENTIAL:
+    case MADV_WILLNEED:
+    case MADV_FREE:
+    case MADV_HUGEPAGE:
+    case MADV_DONTFORK:
+    case MADV_DOFORK:
+        return 0;
+    default:
+        return -EINVAL;
+    }
+}
+
+/* Memory is never paged out. */
+long sys_mlock(uint64_t address, uint64_t length)
+{
+    return pages_are_mapped(address, length) ? 0 : -ENOMEM;
+}

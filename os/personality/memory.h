@@ -1,0 +1,48 @@
+/* The rank's memory: the state of each page, and Linux's calls on top of that. */
+#ifndef PERSONALITY_MEMORY_H
+#define PERSONALITY_MEMORY_H
+
+#include "os/personality/personality.h"
+
+/* pages.c. Ranges are page-aligned, rights are PROT_ bits, and failures are negated errnos. */
+void pages_start(void);
+bool pages_are_valid(uint64_t start, uint64_t length); /* within the program's part of memory */
+bool pages_are_free(uint64_t start, uint64_t length);
+bool pages_are_mapped(uint64_t start, uint64_t length);
+uint64_t pages_find_free(uint64_t length); /* the highest such range, or 0 */
+uint64_t pages_free_bytes(void);
+unsigned pages_rights(uint64_t address);
+
+long pages_map(uint64_t start, uint64_t length, unsigned rights); /* zeroed */
+long pages_overlay(uint64_t start, uint64_t length, unsigned rights, uint64_t image_offset);
+long pages_protect(uint64_t start, uint64_t length, unsigned rights);
+long pages_unmap(uint64_t start, uint64_t length);
+
+/* Notes that mapped pages hold a file's bytes, and asks whether any in a range do. */
+void pages_mark_file(uint64_t start, uint64_t length);
+bool pages_hold_file(uint64_t start, uint64_t length);
+
+/* Whether the program could read or write these bytes itself. */
+bool can_read(const void *address, size_t length);
+bool can_write(const void *address, size_t length);
+
+/* The length of a string of the program's; or -EFAULT, or -ENAMETOOLONG from `limit` on. */
+long string_length(const char *string, size_t limit);
+
+/* Copies to the program. Returns 0 or -EFAULT. */
+long copy_out(void *to, const void *from, size_t length);
+
+/* memory.c */
+uint64_t memory_make_stack(uint64_t bytes); /* returns its top */
+void memory_let_stack_execute(void);
+void memory_start_heap(uint64_t program_end);
+
+long sys_brk(uint64_t end);
+long sys_mmap(uint64_t address, uint64_t length, int rights, int flags, int fd, int64_t offset);
+long sys_munmap(uint64_t address, uint64_t length);
+long sys_mprotect(uint64_t address, uint64_t length, int rights);
+long sys_mremap(uint64_t address, uint64_t old_length, uint64_t new_length, int flags);
+long sys_madvise(uint64_t address, uint64_t length, int advice);
+long sys_mlock(uint64_t address, uint64_t length);
+
+#endif

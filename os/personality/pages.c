@@ -1,0 +1,186 @@
+/*
+ * One byte of state for each page of the rank's memory, kept at the top of it. An address is its
+ * own offset in physical memory, so finding free addresses and finding free memory are one thing.
+ */
+#include "os/personality/memory.h"
+
+#include <sys/mman.h>
+
+#define RIGHTS    (PROT_READ | PROT_WRITE | PROT_EXEC)
+#define IN_USE    0x08
+#define FROM_FILE 0x10
+
+_Static_assert(PROT_READ == QK_READ && PROT_WRITE == QK_WRITE && PROT_EXEC == QK_EXECUTE,
+               "rights pass to the QK as they are");
+
+static uint8_t *states;
+static uint64_t end_page;   /* of the program's part */
+static uint64_t free_limit; /* no page from this one up is free */
+
+void pages_start(void)
+{
+    uint64_t bytes = round_up(RANK_START->memory_bytes / PAGE_BYTES, PAGE_BYTES);
+
+    states = (uint8_t *)(RANK_START->memory_bytes - bytes);
+    qk_call(QK_MAP, (long)states, (long)bytes, QK_READ | QK_WRITE, 0);
+    end_page = free_limit = (uint64_t)states / PAGE_BYTES;
+}
+
+bool pages_are_valid(uint64_t start, uint64_t length)
+{
+    uint64_t end = end_page * PAGE_BYTES;
+
+    return start >= QK_RUNTIME_END && start <= end && length <= end - start;
+}
+
+/* Whether the range is valid, and each page that it touches has `value` in the bits of `mask`. */
+static bool all_are(uint64_t start, uint64_t length, uint8_t mask, uint8_t value)
+{
+    if (!pages_are_valid(start, length))
+        return false;
+    for (uint64_t page = start / PAGE_BYTES; page * PAGE_BYTES < start + length; page++)
+        if ((states[page] & mask) != value)
+            return false;
+    return true;
+}
+
+bool pages_are_free(uint64_t start, uint64_t length)
+{
+    return all_are(start, length, IN_USE, 0);
+}
+
+bool pages_are_mapped(uint64_t start, uint64_t length)
+{
+    return all_are(start, length, IN_USE, IN_USE);
+}
+
+bool pages_hold_file(uint64_t start, uint64_t length)
+{
+    return !all_are(start, length, FROM_FILE, 0);
+}
+
+unsigned pages_rights(uint64_t address)
+{
+    return states[address / PAGE_BYTES] & RIGHTS;
+}
+
+uint64_t pages_find_free(uint64_t length)
+{
+    const uint64_t first_page = QK_RUNTIME_END / PAGE_BYTES;
+    uint64_t wanted = length / PAGE_BYTES;
+    uint64_t found = 0;
+
+    while (free_limit > first_page && states[free_limit - 1])
+        free_limit--;
+    for (uint64_t page = free_limit; page > first_page; page--) {
+        found = states[page - 1] ? 0 : found + 1;
+        if (found == wanted)
+            return (page - 1) * PAGE_BYTES;
+    }
+    return 0;
+}
+
+uint64_t pages_free_bytes(void)
+{
+    uint64_t pages = 0;
+
+    for (uint64_t page = QK_RUNTIME_END / PAGE_BYTES; page < free_limit; page++)
+        pages += !states[page];
+    return pages * PAGE_BYTES;
+}
+
+static void update(uint64_t start, uint64_t length, uint8_t kept, uint8_t added)
+{
+    uint8_t *state = &states[start / PAGE_BYTES];
+
+    if (!kept)
+        memset(state, added, length / PAGE_BYTES);
+    for (uint64_t i = 0; kept && i < length / PAGE_BYTES; i++)
+        state[i] = (state[i] & kept) | added;
+}
+
+/* The processor has no page that can be written or run but not read. */
+static unsigned effective(unsigned rights)
+{
+    return rights ? rights | PROT_READ : 0;
+}
+
+long pages_map(uint64_t start, uint64_t length, unsigned rights)
+{
+    long result = qk_call(QK_MAP, (long)start, (long)length, rights | QK_CLEAR, 0);
+
+    if (result == 0)
+        update(start, length, 0, IN_USE | effective(rights));
+    return result;
+}
+
+long pages_overlay(uint64_t start, uint64_t length, unsigned rights, uint64_t image_offset)
+{
+    long result = qk_call(QK_OVERLAY, (long)start, (long)length, rights, (long)image_offset);
+
+    if (result == 0)
+        update(start, length, 0, IN_USE | FROM_FILE | effective(rights));
+    return result;
+}
+
+long pages_protect(uint64_t start, uint64_t length, unsigned rights)
+{
+    long result = qk_call(QK_PROTECT, (long)start, (long)length, rights, 0);
+
+    if (result == 0)
+        update(start, length, IN_USE | FROM_FILE, effective(rights));
+    return result;
+}
+
+long pages_unmap(uint64_t start, uint64_t length)
+{
+    long result = qk_call(QK_MAP, (long)start, (long)length, 0, 0);
+
+    if (result == 0)
+        update(start, length, 0, 0);
+    if ((start + length) / PAGE_BYTES > free_limit)
+        free_limit = (start + length) / PAGE_BYTES;
+    return result;
+}
+
+void pages_mark_file(uint64_t start, uint64_t length)
+{
+    update(start, length, UINT8_MAX, FROM_FILE);
+}
+
+/* The program may also pass back what it was given of the runtime's: the vDSO, and a few strings.
+ */
+bool can_read(const void *address, size_t length)
+{
+    uint64_t start = (uint64_t)address;
+
+    if (start >= QK_RUNTIME_START && start < QK_RUNTIME_END)
+        return length <= QK_RUNTIME_END - start;
+    return length == 0 || all_are(start, length, PROT_READ, PROT_READ);
+}
+
+bool can_write(const void *address, size_t length)
+{
+    return length == 0 || all_are((uint64_t)address, length, PROT_WRITE, PROT_WRITE);
+}
+
+long string_length(const char *string, size_t limit)
+{
+    for (size_t length = 0; length < limit; length++) {
+        bool enters_page = length == 0 || (uint64_t)&string[length] % PAGE_BYTES == 0;
+
+        if (enters_page && !can_read(&string[length], 1))
+            return -EFAULT;
+        if (!string[length])
+            return (long)length;
+    }
+    return -ENAMETOOLONG;
+}
+
+long copy_out(void *to, const void *from, size_t length)
+{
+    if (!can_write(to, length))
+        return -EFAULT;
+    memcpy(to, from, length);
+    return 0;
+}

@@ -1,0 +1,51 @@
+/* The calls that name files. Their older forms, without a directory, are in legacy.c. */
+#ifndef PERSONALITY_PATHS_H
+#define PERSONALITY_PATHS_H
+
+#include "os/personality/files.h"
+
+#include <sys/statfs.h>
+
+void paths_start(void);
+
+long sys_openat(int directory, const char *path, int flags, unsigned mode);
+long sys_newfstatat(int directory, const char *path, struct stat *status, int flags);
+long sys_faccessat2(int directory, const char *path, int mode, int flags);
+long sys_readlinkat(int directory, const char *path, char *buffer, int length);
+long sys_mkdirat(int directory, const char *path, unsigned mode);
+long sys_unlinkat(int directory, const char *path, int flags);
+long sys_renameat2(int old_directory, const char *old_path, int new_directory, const char *new_path,
+                   unsigned flags);
+long sys_linkat(int old_directory, const char *old_path, int new_directory, const char *new_path,
+                int flags);
+long sys_symlinkat(const char *target, int directory, const char *path);
+long sys_fchmodat(int directory, const char *path, unsigned mode);
+long sys_fchmod(int fd, unsigned mode);
+long sys_utimensat(int directory, const char *path, const struct timespec *times, int flags);
+long sys_truncate(const char *path, int64_t length);
+long sys_ftruncate(int fd, int64_t length);
+long sys_statfs(const char *path, struct statfs *status);
+long sys_fstatfs(int fd, struct statfs *status);
+long sys_chdir(const char *path);
+long sys_fchdir(int fd);
+long sys_getcwd(char *buffer, size_t length);
+long sys_umask(unsigned mask);
+
+long sys_open(const char *path, int flags, unsigned mode);
+long sys_creat(const char *path, unsigned mode);
+long sys_stat(const char *path, struct stat *status);
+long sys_lstat(const char *path, struct stat *status);
+long sys_fstat(int fd, struct stat *status);
+long sys_access(const char *path, int mode);
+long sys_faccessat(int directory, const char *path, int mode);
+long sys_readlink(const char *path, char *buffer, int length);
+long sys_mkdir(const char *path, unsigned mode);
+long sys_rmdir(const char *path);
+long sys_unlink(const char *path);
+long sys_rename(const char *old_path, const char *new_path);
+long sys_renameat(int old_directory, const char *old_path, int new_directory, const char *new_path);
+long sys_link(const char *old_path, const char *new_path);
+long sys_symlink(const char *target, const char *path);
+long sys_chmod(const char *path, unsigned mode);
+
+#endif

@@ -1,0 +1,57 @@
+/* The table of Linux's system calls. Any that is not here fails with ENOSYS. */
+#include "os/personality/identity.h"
+#include "os/personality/memory.h"
+#include "os/personality/paths.h"
+#include "os/personality/signals.h"
+#include "os/personality/timing.h"
+
+#include <sys/syscall.h>
+
+/* Arguments come in registers, so each function may declare just those that it uses. */
+typedef long system_call(long, long, long, long, long, long);
+
+#define SAME_AS(name, other) [SYS_##name] = (system_call *)(void (*)(void))sys_##other
+#define CALL(name)           SAME_AS(name, name)
+
+/* clang-format off */
+static system_call *const calls[] = {
+    /* Memory. */
+    CALL(brk), CALL(mmap), CALL(munmap), CALL(mprotect), CALL(mremap), CALL(madvise), CALL(mlock),
+    SAME_AS(munlock, mlock),
+
+    /* Open files. */
+    CALL(read), CALL(write), CALL(pread64), CALL(pwrite64), CALL(readv), CALL(writev), CALL(lseek),
+    CALL(getdents64), CALL(fsync), SAME_AS(fdatasync, fsync), CALL(close), CALL(dup), CALL(dup2),
+    CALL(dup3), CALL(fcntl), CALL(ioctl), CALL(fstat), CALL(fstatfs), CALL(fchmod), CALL(fchdir),
+    CALL(ftruncate),
+
+    /* Named files. */
+    CALL(open), CALL(openat), CALL(creat), CALL(stat), CALL(lstat), CALL(newfstatat), CALL(statfs),
+    CALL(access), CALL(faccessat), CALL(faccessat2), CALL(readlink), CALL(readlinkat), CALL(mkdir),
+    CALL(mkdirat), CALL(rmdir), CALL(unlink), CALL(unlinkat), CALL(rename), CALL(renameat),
+    CALL(renameat2), CALL(link), CALL(linkat), CALL(symlink), CALL(symlinkat), CALL(chmod),
+    CALL(fchmodat), CALL(utimensat), CALL(truncate), CALL(chdir), CALL(getcwd), CALL(umask),
+
+    /* Signals. */
+    CALL(rt_sigaction), CALL(rt_sigprocmask), CALL(rt_sigpending), CALL(rt_sigsuspend),
+    CALL(rt_sigreturn), CALL(sigaltstack), CALL(pause), CALL(kill), CALL(tkill), CALL(tgkill),
+
+    /* Time. */
+    CALL(clock_gettime), CALL(clock_getres), CALL(gettimeofday), CALL(time), CALL(times),
+    CALL(getrusage), CALL(nanosleep), CALL(clock_nanosleep), CALL(futex),
+
+    /* The process. Its one thread ends only with it, so no thread id is ever to be cleared. */
+    CALL(getpid), SAME_AS(gettid, getpid), SAME_AS(set_tid_address, getpid), CALL(getppid),
+    CALL(getuid), SAME_AS(geteuid, getuid), CALL(getgid), SAME_AS(getegid, getgid), CALL(uname),
+    CALL(sysinfo), CALL(getcpu), CALL(sched_getaffinity), CALL(sched_setaffinity),
+    CALL(sched_yield), CALL(prlimit64), CALL(getrlimit), CALL(arch_prctl), CALL(getrandom),
+    CALL(exit), SAME_AS(exit_group, exit),
+};
+/* clang-format on */
+
+void handle_system_call(struct qk_registers *r)
+{
+    system_call *call = r->rax < sizeof calls / sizeof *calls ? calls[r->rax] : NULL;
+
+    r->rax = call ? call(r->rdi, r->rsi, r->rdx, r->r10, r->r8, r->r9) : -ENOSYS;
+}

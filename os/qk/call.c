@@ -1,0 +1,212 @@
+/* The calls of os/include/qk.h. This is where their arguments are checked. */
+#include "os/qk/clock.h"
+#include "os/qk/console.h"
+#include "os/qk/nic.h"
+
+#include <errno.h>
+
+struct call {
+    struct thread *thread;
+    struct space *space;
+    uint64_t first, second, third, fourth;
+};
+
+static struct endpoint *endpoint_of(const struct call *call)
+{
+    return call->first < QK_ROLES ? &call->thread->process->endpoints[call->first] : NULL;
+}
+
+static long portals_submit(const struct call *call)
+{
+    const struct ptl_command *command =
+        SPACE_OBJECT(call->space, call->second, struct ptl_command, QK_READ);
+
+    return endpoint_of(call) && command ? nic_submit(endpoint_of(call), command) : -EINVAL;
+}
+
+static long portals_open(const struct call *call)
+{
+    struct qk_portals_open *request =
+        SPACE_OBJECT(call->space, call->second, struct qk_portals_open, QK_WRITE);
+
+    return endpoint_of(call) && request ? nic_open(endpoint_of(call), request) : -EINVAL;
+}
+
+static long portals_close(const struct call *call)
+{
+    if (!endpoint_of(call))
+        return -EINVAL;
+    nic_close(endpoint_of(call));
+    return 0;
+}
+
+static long wait(const struct call *call)
+{
+    const uint32_t *word = SPACE_OBJECT(call->space, call->first, uint32_t, QK_READ);
+
+    if (!word)
+        return -EFAULT;
+    thread_wait(call->thread, word, call->second, clock_after(call->third));
+    return 0;
+}
+
+static long map(const struct call *call)
+{
+    return space_map(call->space, call->first, call->second, call->third);
+}
+
+static long overlay(const struct call *call)
+{
+    return space_overlay(call->space, call->first, call->second, call->third, call->fourth);
+}
+
+static long protect(const struct call *call)
+{
+    return space_protect(call->space, call->first, call->second, call->third);
+}
+
+static long set_segments(const struct call *call)
+{
+    if (call->first >= USER_ADDRESS_END || call->second >= USER_ADDRESS_END)
+        return -EPERM;
+    thread_set_segments(call->thread, call->first, call->second);
+    return 0;
+}
+
+static long set_upcall(const struct call *call)
+{
+    call->thread->upcall = SPACE_OBJECT(call->space, call->first, struct qk_upcall, QK_WRITE);
+    call->thread->core->has_news = true; /* something may have been posted already */
+    return call->thread->upcall ? 0 : -EFAULT;
+}
+
+/* Returning to an address outside the lower half would fault in the kernel. */
+static long resume(const struct call *call)
+{
+    const struct qk_registers *given =
+        SPACE_OBJECT(call->space, call->first, struct qk_registers, QK_READ);
+    struct thread *thread = call->thread;
+
+    if (!given)
+        return -EFAULT;
+    struct qk_registers registers = *given;
+    if (registers.rip >= USER_ADDRESS_END || registers.rsp >= USER_ADDRESS_END)
+        return -EINVAL;
+    registers.vector = QK_VECTOR_POSTED;
+    registers.cs = USER_CODE;
+    registers.ss = USER_DATA;
+    registers.rflags = (registers.rflags & FLAGS_USER) | FLAGS_INTERRUPT;
+    thread->registers = registers;
+    thread->in_upcall = false;
+    thread->core->has_news = true;
+    if (call->second)
+        thread_upcall(thread, 0, 0);
+    return (long)registers.rax;
+}
+
+static long exit_process(const struct call *call)
+{
+    process_end(call->thread->process,
+                (struct qk_notice){QK_EXITED, call->first, call->second, call->third});
+    return 0;
+}
+
+static long describe(const struct call *call)
+{
+    struct qk_node *description = SPACE_OBJECT(call->space, call->first, struct qk_node, QK_WRITE);
+
+    if (!description)
+        return -EFAULT;
+    *description = node;
+    return 0;
+}
+
+static long counters(const struct call *call)
+{
+    struct qk_counters *copy =
+        SPACE_OBJECT(call->space, call->second, struct qk_counters, QK_WRITE);
+
+    if (!copy || call->first >= node.cores)
+        return -EINVAL;
+    *copy = cores[call->first].counters;
+    return 0;
+}
+
+static long create(const struct call *call)
+{
+    const struct qk_process_spec *spec =
+        SPACE_OBJECT(call->space, call->first, struct qk_process_spec, QK_READ);
+
+    return spec ? process_create(spec) : -EFAULT;
+}
+
+static long start(const struct call *call)
+{
+    return process_start(call->first);
+}
+
+static long post(const struct call *call)
+{
+    return process_post(call->first, call->second);
+}
+
+static long kill(const struct call *call)
+{
+    return process_kill(call->first);
+}
+
+static long print_line(const struct call *call)
+{
+    const char *text = space_reach(call->space, call->first, call->second, 1, QK_READ);
+
+    if (!text)
+        return -EFAULT;
+    console_line("pct", text, call->second);
+    return 0;
+}
+
+static long ready(const struct call *call)
+{
+    (void)call;
+    nic_set_health(NIC_HOST_READY);
+    return 0;
+}
+
+#define CALL(number) [(number)-QK_CALL_BASE]
+
+static long (*const calls[])(const struct call *) = {
+    CALL(QK_PORTALS_SUBMIT) = portals_submit,
+    CALL(QK_PORTALS_OPEN) = portals_open,
+    CALL(QK_PORTALS_CLOSE) = portals_close,
+    CALL(QK_WAIT) = wait,
+    CALL(QK_MAP) = map,
+    CALL(QK_OVERLAY) = overlay,
+    CALL(QK_PROTECT) = protect,
+    CALL(QK_SET_SEGMENTS) = set_segments,
+    CALL(QK_SET_UPCALL) = set_upcall,
+    CALL(QK_RESUME) = resume,
+    CALL(QK_EXIT) = exit_process,
+    CALL(QK_DESCRIBE) = describe,
+    CALL(QK_COUNTERS) = counters,
+    CALL(QK_CREATE) = create,
+    CALL(QK_START) = start,
+    CALL(QK_POST) = post,
+    CALL(QK_KILL) = kill,
+    CALL(QK_PRINT) = print_line,
+    CALL(QK_READY) = ready,
+};
+
+struct qk_registers *handle_call(struct qk_registers *registers)
+{
+    struct thread *thread = this_core()->current;
+    struct call call = {thread,         &thread->process->space, registers->rdi,
+                        registers->rsi, registers->rdx,          registers->r10};
+    uint64_t number = registers->rax;
+    long result = -ENOSYS;
+
+    if (number < (thread->process == &pct ? QK_CALLS_END : QK_PRIVILEGED_CALLS))
+        result = calls[number - QK_CALL_BASE](&call);
+    if (this_core()->current) /* else the process has ended, and its place may be taken again */
+        registers->rax = result;
+    return schedule();
+}

@@ -1,0 +1,45 @@
+/* The cores: what each keeps for itself, and bringing them up. */
+#ifndef QK_CORE_H
+#define QK_CORE_H
+
+#include "os/qk/acpi.h"
+#include "os/qk/segments.h"
+#include "os/qk/spinlock.h"
+
+struct core {
+    /* For the entry code, at the offsets in layout.h. */
+    _Alignas(64) struct core *self;
+    void *stack_top;
+    void *frame_top; /* the end of the current thread's registers */
+    uint64_t scratch;
+
+    uint32_t number;
+    uint8_t apic_id;
+    bool has_news;        /* the scheduler must look before the current thread goes on */
+    struct spinlock lock; /* for `threads` and their states */
+    struct thread *threads;
+    struct thread *current; /* whose address space and vector registers are loaded; may be NULL */
+    uint64_t alarm;         /* the deadline that the timer is set for */
+    struct qk_counters counters;
+    struct segments segments;
+    _Alignas(16) uint8_t stack[STACK_BYTES];
+};
+
+extern struct core cores[QK_MAX_CORES];
+extern struct qk_node node;
+
+static inline struct core *this_core(void)
+{
+    struct core *core;
+
+    __asm__("mov %%gs:%c1, %0" : "=r"(core) : "i"(CORE_SELF));
+    return core;
+}
+
+/* Sets up the core that calls it, as number 0 on the first. */
+void core_set_up(uint32_t number);
+
+/* Starts the other cores, which wait in the scheduler for threads. */
+void cores_start(const struct acpi_facts *facts);
+
+#endif

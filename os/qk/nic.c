@@ -1,0 +1,149 @@
+#include "os/qk/nic.h"
+#include "os/qk/apic.h"
+#include "os/qk/console.h"
+#include "os/qk/panic.h"
+#include "os/qk/pci.h"
+
+#include <errno.h>
+#include <p3/system.h>
+#include <string.h>
+
+#define MAILBOX_VIEW     QK_DEVICE_VIEW
+#define DOORBELL_VIEW    (QK_DEVICE_VIEW + PAGE_BYTES)
+#define ADDRESS_MAP_VIEW (QK_DEVICE_VIEW + 2 * PAGE_BYTES)
+
+_Static_assert(sizeof(struct qk_notice) <= PTL_INLINE_BYTES, "a notice is one short put");
+
+static struct generic_nic nic;
+static _Alignas(PAGE_BYTES) struct nic_event events[NIC_EVENTS];
+
+void nic_start(void)
+{
+    struct pci_device device;
+
+    if (!pci_find(NIC_PCI_VENDOR, NIC_PCI_DEVICE, &device)) {
+        print("this node has no NIC");
+        return;
+    }
+    if (!pci_route_interrupt(device, apic_message_address(this_core()->apic_id), VECTOR_NIC))
+        panic("the NIC has no MSI-X interrupt");
+    nic.doorbell = memory_reach(pci_range(device, NIC_REGISTER_BAR) + NIC_DOORBELL_OFFSET,
+                                sizeof *nic.doorbell);
+    nic.memory = memory_reach(pci_range(device, NIC_MEMORY_BAR), NIC_MEMORY_BYTES);
+    nic.events = events;
+    if (!generic_start(&nic, physical_of(events)))
+        panic("the NIC's firmware is not the one that this kernel was built with");
+    node.nid = nic.memory->status.nid;
+}
+
+void nic_interrupt(void)
+{
+    generic_interrupt(&nic);
+}
+
+void nic_set_health(enum nic_health health)
+{
+    if (nic.memory)
+        generic_set_health(&nic, health);
+}
+
+void generic_wake(struct generic_client *client)
+{
+    const struct endpoint *endpoint = (const struct endpoint *)client;
+
+    thread_wake(&endpoint->process->thread, &client->ni.config.shared->activity);
+}
+
+static void show_page(struct space *space, uint64_t view, const volatile void *page,
+                      unsigned rights)
+{
+    page_table_set(&space->pages, view, view + PAGE_BYTES,
+                   round_down(physical_of(page), PAGE_BYTES), rights);
+}
+
+/* From here on the process talks to the NIC itself, and the kernel hears nothing of it. */
+static void hand_over_mailbox(struct endpoint *endpoint, struct qk_portals_open *request)
+{
+    struct space *space = &endpoint->process->space;
+
+    show_page(space, MAILBOX_VIEW, endpoint->client.mailbox, QK_READ | QK_WRITE);
+    show_page(space, DOORBELL_VIEW, nic.doorbell, QK_READ | QK_WRITE);
+    show_page(space, ADDRESS_MAP_VIEW, space->map, QK_READ);
+    request->mailbox = MAILBOX_VIEW;
+    request->doorbell = DOORBELL_VIEW + physical_of(nic.doorbell) % PAGE_BYTES;
+    request->address_map = ADDRESS_MAP_VIEW;
+}
+
+long nic_open(struct endpoint *endpoint, struct qk_portals_open *request)
+{
+    struct process *process = endpoint->process;
+    enum qk_portals_role role = endpoint - process->endpoints;
+    bool accelerated = process->accelerated && role == QK_ROLE_PROGRAM;
+    struct ptl_ni_config config = {
+        .id = {node.nid, endpoint->pid},
+        .uid = process->uid,
+        .jid = process->jid,
+        .capacity = request->capacity,
+        .tables = endpoint->tables,
+    };
+
+    if (!nic.memory)
+        return -ENODEV;
+    if (!ptl_valid_capacity(config.capacity) || config.capacity > qk_capacity(role))
+        return -EINVAL;
+    config.shared = space_reach(&process->space, request->shared, ptl_shared_bytes(config.capacity),
+                                _Alignof(struct ptl_shared), QK_WRITE);
+    if (!config.shared)
+        return -EFAULT;
+    struct nic_open offload = {
+        .address_map = physical_of(process->space.map),
+        .tables = physical_of(config.tables),
+        .shared = physical_of(config.shared),
+    };
+    if (!generic_open(&nic, &endpoint->client, &config, accelerated ? &offload : NULL))
+        return -EBUSY;
+
+    endpoint->is_open = true;
+    *request = (struct qk_portals_open){.id = config.id, .uid = config.uid, .jid = config.jid};
+    if (accelerated)
+        hand_over_mailbox(endpoint, request);
+    return 0;
+}
+
+void nic_close(struct endpoint *endpoint)
+{
+    if (endpoint->is_open)
+        generic_close(&nic, &endpoint->client);
+    endpoint->is_open = false;
+}
+
+long nic_submit(struct endpoint *endpoint, const struct ptl_command *command)
+{
+    struct ptl_command copy = *command; /* the NIC could change the original as it is checked */
+    struct ptl_region region = {0};
+    uint64_t start, length;
+
+    if (!endpoint->is_open || endpoint->client.accelerated)
+        return -EBADF;
+    if (ptl_command_memory(&copy, &start, &length) != PTL_USES_NOTHING) {
+        region = ptl_translate(endpoint->process->space.map, start, length);
+        region.pointer = memory_at(region.buffer.address);
+    }
+    return generic_submit(&nic, &endpoint->client, &copy, &region);
+}
+
+void nic_notify_pct(uint32_t core, const struct qk_notice *notice)
+{
+    struct ptl_message message = {
+        .header.kind = PTL_MESSAGE_PUT,
+        .header.portal = QK_NOTICE_PORTAL,
+        .header.source_nid = node.nid,
+        .header.jid = NIC_SYSTEM_JID,
+        .header.offset = core * sizeof *notice,
+        .header.requested = sizeof *notice,
+        .header.length = sizeof *notice,
+    };
+
+    memcpy(message.payload, notice, sizeof *notice);
+    generic_deliver(&pct.endpoints[QK_ROLE_RUNTIME].client, &message);
+}

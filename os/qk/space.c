@@ -1,0 +1,215 @@
+#include "os/qk/space.h"
+#include "os/qk/x86.h"
+
+#include <errno.h>
+#include <string.h>
+
+#define RIGHTS (QK_READ | QK_WRITE | QK_EXECUTE)
+
+_Static_assert(sizeof(struct ptl_address_map) <= PAGE_BYTES, "the map has one page");
+
+static uint64_t lesser(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+static uint64_t greater(uint64_t a, uint64_t b)
+{
+    return a > b ? a : b;
+}
+
+static void clear(const struct ptl_address_map *map, uint64_t start, uint64_t end)
+{
+    if (start < end)
+        memset(memory_at(map->private_base + start), 0, end - start);
+}
+
+/*
+ * The middle of the extent still holds what the last job left. This clears it as far as a range
+ * needs, from the nearer side, and only then lets the process and its NIC at it.
+ */
+static void expose(struct ptl_address_map *map, uint64_t start, uint64_t end)
+{
+    start = greater(start, map->low_end);
+    end = lesser(end, map->high_start);
+    if (start >= end)
+        return;
+    if (end - map->low_end < map->high_start - start) {
+        clear(map, map->low_end, end);
+        __atomic_store_n(&map->low_end, end, __ATOMIC_RELEASE);
+    } else {
+        clear(map, start, map->high_start);
+        __atomic_store_n(&map->high_start, start, __ATOMIC_RELEASE);
+    }
+}
+
+static struct ptl_overlay *free_overlay(struct ptl_address_map *map)
+{
+    for (uint32_t i = 0; i < map->overlays_used; i++)
+        if (map->overlays[i].start == map->overlays[i].end)
+            return &map->overlays[i];
+    return map->overlays_used < PTL_MAX_OVERLAYS ? &map->overlays[map->overlays_used++] : NULL;
+}
+
+/* The part of an overlay that lies in a range; all zero if none does. */
+static struct ptl_overlay part_of(struct ptl_overlay overlay, uint64_t start, uint64_t end)
+{
+    start = greater(start, overlay.start);
+    end = lesser(end, overlay.end);
+    if (start >= end)
+        return (struct ptl_overlay){0};
+    return (struct ptl_overlay){start, end, overlay.offset + (start - overlay.start)};
+}
+
+/* Returns false, having changed nothing, if that would cut one in two and the table is full. */
+static bool remove_overlays(struct ptl_address_map *map, uint64_t start, uint64_t end)
+{
+    for (uint32_t i = 0; i < map->overlays_used; i++) {
+        struct ptl_overlay *overlay = &map->overlays[i];
+        struct ptl_overlay before = part_of(*overlay, 0, start);
+        struct ptl_overlay after = part_of(*overlay, end, UINT64_MAX);
+
+        if (before.end && after.end) {
+            struct ptl_overlay *second = free_overlay(map);
+
+            if (!second)
+                return false;
+            *second = after;
+        }
+        if (part_of(*overlay, start, end).end)
+            *overlay = before.end ? before : after;
+    }
+    return true;
+}
+
+/* A loader maps a library piece by piece; joining the pieces keeps it to one entry. */
+static bool add_overlay(struct ptl_address_map *map, struct ptl_overlay added)
+{
+    for (uint32_t i = 0; i < map->overlays_used; i++) {
+        struct ptl_overlay *old = &map->overlays[i];
+
+        if (old->start - old->offset != added.start - added.offset ||
+            (old->end != added.start && old->start != added.end))
+            continue;
+        added = (struct ptl_overlay){lesser(old->start, added.start), greater(old->end, added.end),
+                                     lesser(old->offset, added.offset)};
+        *old = (struct ptl_overlay){0};
+    }
+    struct ptl_overlay *place = free_overlay(map);
+    if (place)
+        *place = added;
+    return place;
+}
+
+/* Makes the page tables of a range agree with the map. */
+static long apply(struct space *space, uint64_t start, uint64_t end, unsigned rights)
+{
+    struct ptl_address_map *map = space->map;
+
+    if (rights & RIGHTS)
+        expose(map, start, end);
+    page_table_set(&space->pages, start, end, map->private_base + start, rights & RIGHTS);
+    for (uint32_t i = 0; i < map->overlays_used; i++) {
+        struct ptl_overlay part = part_of(map->overlays[i], start, end);
+
+        page_table_set(&space->pages, part.start, part.end, map->shared_base + part.offset,
+                       rights & RIGHTS);
+    }
+    load_page_table(physical_of(space->pages.root));
+    return 0;
+}
+
+static bool is_valid(const struct ptl_address_map *map, uint64_t start, uint64_t length)
+{
+    return (start | length) % PAGE_BYTES == 0 && length != 0 && start >= map->low_start &&
+           start <= map->high_end && length <= map->high_end - start;
+}
+
+long space_map(struct space *space, uint64_t start, uint64_t length, unsigned rights)
+{
+    struct ptl_address_map *map = space->map;
+    uint64_t end = start + length;
+
+    if (!is_valid(map, start, length))
+        return -EINVAL;
+    if (!remove_overlays(map, start, end))
+        return -ENOMEM;
+    if (rights & QK_CLEAR) { /* what lies between these two is cleared when it is exposed */
+        clear(map, start, lesser(end, map->low_end));
+        clear(map, greater(start, map->high_start), end);
+    }
+    return apply(space, start, end, rights);
+}
+
+long space_overlay(struct space *space, uint64_t start, uint64_t length, unsigned rights,
+                   uint64_t offset)
+{
+    struct ptl_address_map *map = space->map;
+    uint64_t end = start + length;
+
+    if (!is_valid(map, start, length) || (rights & QK_WRITE) || offset % PAGE_BYTES != 0 ||
+        offset > map->shared_bytes || length > map->shared_bytes - offset)
+        return -EINVAL;
+    if (!remove_overlays(map, start, end))
+        return -ENOMEM;
+    if (add_overlay(map, (struct ptl_overlay){start, end, offset}))
+        return apply(space, start, end, rights);
+    apply(space, start, end, 0);
+    return -ENOMEM;
+}
+
+long space_protect(struct space *space, uint64_t start, uint64_t length, unsigned rights)
+{
+    struct ptl_address_map *map = space->map;
+    uint64_t end = start + length;
+
+    if (!is_valid(map, start, length))
+        return -EINVAL;
+    if (rights & QK_WRITE) {
+        expose(map, start, end);
+        for (uint32_t i = 0; i < map->overlays_used; i++) {
+            struct ptl_overlay part = part_of(map->overlays[i], start, end);
+
+            memcpy(memory_at(map->private_base + part.start),
+                   memory_at(map->shared_base + part.offset), part.end - part.start);
+        }
+        if (!remove_overlays(map, start, end))
+            return -ENOMEM;
+    }
+    return apply(space, start, end, rights);
+}
+
+void space_create(struct space *space, const struct qk_process_spec *spec, uint64_t memory,
+                  bool shared_is_writable)
+{
+    struct qk_region private = spec->private_extent;
+    struct qk_region shared = spec->shared_extent;
+    struct ptl_address_map *map = memset(memory_at(memory), 0, PAGE_BYTES);
+
+    map->private_base = private.start;
+    map->low_start = map->low_end = QK_RUNTIME_START;
+    map->high_start = map->high_end = private.bytes;
+    map->shared_base = shared.start;
+    map->shared_bytes = shared.bytes;
+    map->shared_view = QK_SHARED_VIEW;
+    map->shared_writable = shared_is_writable;
+    space->map = map;
+
+    clear(map, QK_RUNTIME_START, QK_RUNTIME_END);
+    map->low_end = QK_RUNTIME_END;
+    page_table_create(&space->pages, memory + PAGE_BYTES, private.bytes);
+    page_table_set(&space->pages, QK_RUNTIME_START, QK_RUNTIME_END,
+                   private.start + QK_RUNTIME_START, RIGHTS);
+    page_table_set(&space->pages, QK_SHARED_VIEW, QK_SHARED_VIEW + shared.bytes, shared.start,
+                   shared_is_writable ? QK_READ | QK_WRITE : QK_READ);
+}
+
+void *space_reach(const struct space *space, uint64_t address, uint64_t bytes, uint64_t alignment,
+                  unsigned rights)
+{
+    struct ptl_region region = ptl_translate(space->map, address, bytes);
+
+    if (!region.valid || address % alignment != 0 || ((rights & QK_WRITE) && !region.writable))
+        return NULL;
+    return memory_at(region.buffer.address);
+}

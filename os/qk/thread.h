@@ -1,0 +1,57 @@
+/*
+ * Threads, and the little scheduling that there is. A thread never leaves its core. Only core 0
+ * can have two, when a rank shares it with the PCT, and only then is there a time slice.
+ */
+#ifndef QK_THREAD_H
+#define QK_THREAD_H
+
+#include "os/qk/core.h"
+
+struct thread {
+    _Alignas(16) struct qk_registers registers; /* while it is not in ring 3 */
+    struct process *process;
+    struct core *core;
+    struct thread *next; /* on its core */
+
+    bool is_waiting;
+    const uint32_t *awaited_word;
+    uint64_t deadline;
+
+    /* Other cores set these two, and then call thread_alert. */
+    uint64_t posted;
+    bool must_die;
+
+    struct qk_upcall *upcall;
+    bool in_upcall;
+    uint64_t fs_base, gs_base;
+    struct vector_state vectors;
+};
+
+void thread_create(struct thread *thread, struct process *process, struct core *core);
+
+/* Puts a thread on its core, ready to run. */
+void thread_start(struct thread *thread);
+
+/* Takes the calling core's current thread off it for good. */
+void thread_remove(struct thread *thread);
+
+/* The current thread will not run until woken or until the deadline, unless the word differs. */
+void thread_wait(struct thread *thread, const uint32_t *word, uint32_t value, uint64_t deadline);
+
+/* Wakes a thread if it waits on that word. */
+void thread_wake(struct thread *thread, const uint32_t *word);
+
+/* Gets a thread into the kernel and out again soon, whatever it is doing. */
+void thread_alert(struct thread *thread);
+
+void thread_set_segments(struct thread *thread, uint64_t fs_base, uint64_t gs_base);
+
+/* Sends the current thread to its upcall entry. Returns false if it cannot take one now. */
+bool thread_upcall(struct thread *thread, uint64_t fault_address, uint64_t posted);
+
+/* The end of every stay in the kernel: idles until a thread can run, and returns its registers. */
+struct qk_registers *schedule(void);
+
+_Noreturn void leave_kernel(struct qk_registers *registers); /* in entry.S */
+
+#endif

@@ -9,9 +9,9 @@ uint32_t fi_version(void)
     return FI_VERSION(FI_MAJOR_VERSION, FI_MINOR_VERSION);
 }
 
-const char *fi_strerror(int error)
+const char *fi_strerror(int errnum)
 {
-    switch (abs(error)) {
+    switch (abs(errnum)) {
     case FI_ETOOSMALL:
         return "Buffer is too small";
     case FI_EAVAIL:
@@ -21,7 +21,7 @@ const char *fi_strerror(int error)
     case FI_ETRUNC:
         return "Message was truncated";
     default:
-        return strerror(abs(error));
+        return strerror(abs(errnum));
     }
 }
 

@@ -196,7 +196,7 @@ static void derived_datatypes(void)
 
 static void read_only_data(void)
 {
-    static const char constant[LONG_BYTES] = {1, 2, 3, [LONG_BYTES - 1] = 4};
+    static const char constant[LONG_BYTES] = "no process may write here";
     for (int i = 0; i < COUNT_OF(one_of_each); i++) {
         char *in = filled(one_of_each[i], 0);
         MPI_Sendrecv(constant, one_of_each[i], MPI_BYTE, right, 0, in, one_of_each[i], MPI_BYTE,

@@ -11,8 +11,8 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#define FIRST_SERVICE_NID 0x1000000 /* no nid is used twice, so nothing stale reaches a newcomer   \
-                                     */
+/* No nid is used twice, so nothing stale reaches a newcomer. */
+#define FIRST_SERVICE_NID 0x1000000
 
 struct client {
     struct port port;

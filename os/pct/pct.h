@@ -17,7 +17,7 @@ void *memory_view(uint64_t physical);
 
 /* ranks.c */
 extern const struct agent_kernel ranks_kernel;
-int ranks_listen(ptl_handle_ni_t ni, ptl_handle_eq_t *notices);
+int ranks_listen(ptl_handle_ni_t ni, ptl_handle_eq_t *queue);
 void ranks_handle_notice(const ptl_event_t *event);
 
 #endif

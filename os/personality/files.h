@@ -7,7 +7,7 @@
 
 #include "os/personality/ship.h"
 
-#include <limits.h>
+#include <linux/limits.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
 

@@ -5,9 +5,9 @@
 
 #include <asm/prctl.h>
 
-#define PCT_PID   1
-#define FIRST_PID 100 /* rank 0's; pids are unique in the job, so files named after them are too   \
-                       */
+#define PCT_PID 1
+/* Rank 0's; pids are unique in the job, so files named after them are too. */
+#define FIRST_PID 100
 
 /* SplitMix64. */
 void fill_with_random(void *buffer, size_t length)

@@ -25,7 +25,7 @@ static struct file interrupt_counts(void)
         {"RES", "Rescheduling interrupts", offsetof(struct qk_counters, wake_interrupts)},
     };
     static char text[4 * (2 * COLUMN_BYTES * QK_MAX_CORES + 64)];
-    struct qk_counters counters[QK_MAX_CORES];
+    struct qk_counters counters[QK_MAX_CORES] = {0};
     size_t size = format(text, sizeof text, "    ");
 
     for (uint32_t core = 0; core < this_node.cores; core++) {

@@ -1,7 +1,7 @@
 #include "os/personality/ship.h"
 #include "os/load/io_client.h"
 
-#include <limits.h>
+#include <linux/limits.h>
 
 _Static_assert(2 * PATH_MAX <= IO_PAYLOAD_MAX, "two paths fit in a request");
 

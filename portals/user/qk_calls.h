@@ -2,8 +2,8 @@
 #ifndef PORTALS_USER_QK_CALLS_H
 #define PORTALS_USER_QK_CALLS_H
 
-#define QK_CALL_BASE 0x1000 /* the QK hands lower numbers, which are Linux's, to the personality   \
-                             */
+/* The QK hands lower numbers, which are Linux's, to the personality. */
+#define QK_CALL_BASE 0x1000
 
 #ifndef __ASSEMBLER__
 

@@ -46,6 +46,21 @@ long file_read(struct file *file, void *buffer, size_t length, int64_t offset)
     return done ? (long)done : result;
 }
 
+/*
+ * MPICH's MPI_Abort only tells yod, and then returns to a program that does not expect it. So the
+ * rank waits here to be killed, reading a reply that never comes.
+ */
+static void hold_if_aborting(const void *request, size_t length)
+{
+    static const char command[] = "cmd=abort";
+    char reply;
+
+    if (length < sizeof command - 1 || memcmp(request, command, sizeof command - 1) != 0)
+        return;
+    while (file_read(&(struct file){.handle = IO_PMI}, &reply, 1, IO_STREAM) == -EINTR)
+        ;
+}
+
 static long file_write(const struct file *file, const void *buffer, size_t length, int64_t offset)
 {
     size_t done = 0;
@@ -58,6 +73,8 @@ static long file_write(const struct file *file, const void *buffer, size_t lengt
                             advanced(offset, done));
         done += result > 0 ? result : 0;
     } while (result > 0 && done < length);
+    if (file->handle == IO_PMI)
+        hold_if_aborting(buffer, done);
     if (result == -EPIPE)
         raise_signal(SIGPIPE);
     return done ? (long)done : result;

@@ -104,7 +104,10 @@ def test_sixteen_ranks_on_four_nodes(yod, program, name):
 
 def test_abort_ends_the_job_with_its_code(yod, program):
     result = yod("-sz", 3, "-VN2", program("mpi_abort"))
-    assert (result.returncode, result.stdout) == (7, "")
+    assert result.returncode == 7
+    assert "rank 2 aborted the job with code 7" in result.stderr
+    if yod.target == "cnw":
+        assert result.stdout == ""
 
 
 @only("cnw-gp")

@@ -12,6 +12,7 @@
 #include "common/timer.h"
 
 #define CALIBRATION_NS  (5 * NS_PER_MS)
+#define REHEARSAL_NS    NS_PER_MS
 #define QUIET_FRACTION  10   /* the pauses around the loop last a tenth as long as it does */
 #define RATE_TOLERANCE  0.02 /* between the counter's rate before the loop and during it */
 #define MAX_DURATION_MS 3600000
@@ -56,13 +57,11 @@ static uint64_t recorded(const struct tally *tally)
     return tally->detours < (uint64_t)capacity ? tally->detours : (uint64_t)capacity;
 }
 
-static struct tally run_loop(struct detour *trace, double ticks_per_ns)
+/* Never inlined, so that a rehearsal warms the very code that is timed. */
+static __attribute__((noinline)) struct tally run_loop(struct detour *trace, uint64_t duration,
+                                                       uint64_t threshold)
 {
-    const uint64_t duration = (uint64_t)((double)(duration_ms * NS_PER_MS) * ticks_per_ns);
-    struct tally tally = {
-        .ticks_per_ns = ticks_per_ns,
-        .threshold = (uint64_t)((double)threshold_ns * ticks_per_ns),
-    };
+    struct tally tally = {.threshold = threshold};
     const uint64_t start = timer_ticks();
     while (tally.elapsed < duration) {
         uint64_t gap = timer_ticks() - start - tally.elapsed;
@@ -95,9 +94,13 @@ static struct tally measure(struct detour *trace)
     timer_spin(quiet_ns > CALIBRATION_NS ? quiet_ns : CALIBRATION_NS);
     double rate = timer_rate_since(calibration);
 
+    uint64_t duration = (uint64_t)((double)(duration_ms * NS_PER_MS) * rate);
+    uint64_t threshold = (uint64_t)((double)threshold_ns * rate);
+    run_loop(trace, (uint64_t)(REHEARSAL_NS * rate), threshold);
+
     struct instant start = timer_instant();
     long before = core_interrupts(core);
-    struct tally tally = run_loop(trace, rate);
+    struct tally tally = run_loop(trace, duration, threshold);
     long after = core_interrupts(core);
     double drift = timer_rate_since(start) / rate - 1;
 
@@ -109,6 +112,7 @@ static struct tally measure(struct detour *trace)
     bool counted = before != CORES_UNKNOWN && after != CORES_UNKNOWN && current_core() == core;
     tally.interrupts = counted ? after - before : CORES_UNKNOWN;
     tally.core = core;
+    tally.ticks_per_ns = rate;
     return tally;
 }
 

@@ -13,6 +13,7 @@ from cnw import paths
 
 BUILD_TREE = paths.PREFIX / "meson"
 CODE_FLAGS = ("-O", "-m", "-std=", "-D", "-f")
+NOT_CODE_FLAGS = ("-fdiagnostics",)
 
 
 def checkout() -> dict[str, Any]:
@@ -46,9 +47,10 @@ def compiler() -> dict[str, Any] | None:
         if entry["output"].startswith("benchmarks/")
         for word in shlex.split(entry["command"])
     )
+    flags = (word for word in words if word.startswith(CODE_FLAGS))
     return {
         "version": compilers["host"]["c"]["full_version"],
-        "flags": list(dict.fromkeys(word for word in words if word.startswith(CODE_FLAGS))),
+        "flags": list(dict.fromkeys(flag for flag in flags if not flag.startswith(NOT_CODE_FLAGS))),
     }
 
 

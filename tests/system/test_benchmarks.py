@@ -27,6 +27,11 @@ def sabotaged(program):
     return linked
 
 
+@pytest.mark.parametrize(
+    "yod",
+    ["cnw-gp", "cnw-ap", "cnl", pytest.param("cnl-tuned", marks=pytest.mark.slow)],
+    indirect=True,
+)
 def test_pallas_passes_its_own_check_from_0_bytes_to_4_mb(yod):
     job = yod("-sz", 3, "-VN2", INSTALLED / "pallas", "--max-bytes=4M", "--step=2K", *BRIEF)
     timings = output_of(job).all("timing")

@@ -91,6 +91,7 @@ def test_an_interrupt_keeps_what_had_passed():
     assert only_run().manifest["jobs"][0]["passed"]
 
 
+@pytest.mark.slow
 def test_the_launch_benchmark_times_16_ranks_on_four_nodes():
     timed = run([sys.executable, "-m", "cnw.launch_benchmark", "--repeats=1"])
     assert timed.returncode == 0, timed.stderr

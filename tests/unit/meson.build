@@ -38,3 +38,43 @@ foreach name, tested : unit_tests
   )
   test(name, program, timeout: 120)
 endforeach
+
+# Portals' tests share two stand-ins for a machine, each built once. See lone_ni.h and rig.h.
+portals_core = static_library('portals_core', core_sources, include_directories: project_includes)
+lone_ni = static_library(
+  'lone_ni',
+  'lone_ni.c',
+  library_sources + load_agent_sources,
+  include_directories: project_includes,
+)
+rig = static_library(
+  'rig',
+  'rig.c',
+  'rig_rank.c',
+  '../../portals/user/names.c',
+  firmware_sources + generic_sources,
+  include_directories: project_includes,
+)
+portals_tests = {
+  'firmware_endings': rig,
+  'firmware_mailbox': rig,
+  'firmware_stress': rig,
+  'firmware_transfers': rig,
+  'load_agent': lone_ni,
+  'portals_address_map': [],
+  'portals_events': lone_ni,
+  'portals_matching': lone_ni,
+  'portals_objects': lone_ni,
+  'portals_wire': rig,
+}
+
+foreach name, surroundings : portals_tests
+  program = executable(
+    'test_' + name,
+    'test_' + name + '.c',
+    include_directories: project_includes,
+    link_with: [surroundings, portals_core],
+    dependencies: cmocka_dep,
+  )
+  test(name, program, timeout: 120)
+endforeach

@@ -1,0 +1,112 @@
+/*
+ * A machine in one thread: nodes with the real firmware and generic mode, on a wire in memory.
+ * A NIC runs only on a doorbell, a packet or its deadline, so a missed wake-up shows as a stall.
+ */
+#ifndef TESTS_RIG_H
+#define TESTS_RIG_H
+
+#include "portals/firmware/state.h"
+#include "portals/generic/generic.h"
+#include "tests/unit/unit.h"
+
+#define RIG_NODES    7
+#define RIG_PIDS     3 /* 1 and 2 can be opened */
+#define RIG_CAPACITY 16
+#define RIG_EVENTS   4096
+#define RIG_BYTES    (128UL * PTL_PAGE_BYTES)
+
+enum mode {
+    GENERIC,
+    PAGED, /* generic, with its pages scattered as on Linux */
+    ACCELERATED,
+};
+
+/* A process's address space. */
+struct rank_memory {
+    _Alignas(PTL_PAGE_BYTES) uint8_t data[RIG_BYTES];
+    ptl_event_t events[RIG_EVENTS];
+    uint64_t shared[(sizeof(struct ptl_shared) / sizeof(uint64_t)) + RIG_CAPACITY];
+};
+
+/* What a kernel keeps for a process, out of its reach. */
+struct rank_records {
+    struct ptl_address_map map;
+    uint64_t pages[RIG_BYTES / PTL_PAGE_BYTES];
+    uint64_t tables[RIG_CAPACITY * (sizeof(struct ptl_entry) + sizeof(struct ptl_descriptor)) / 8];
+};
+
+struct rank {
+    struct generic_client client;
+    struct node *node;
+    struct rank_memory *memory;
+    struct rank_records *records;
+    enum mode mode;
+    ptl_process_id_t id;
+    uint32_t handles, consumed, wakes;
+};
+
+struct node {
+    struct nic_memory nic_memory;
+    struct {
+        struct nic_event events[NIC_EVENTS];
+        struct rank_records records[RIG_PIDS];
+        struct rank_memory memory[RIG_PIDS];
+    } ram;
+    struct firmware firmware;
+    struct generic_nic kernel;
+    struct rank ranks[RIG_PIDS];
+    const struct rank *fence; /* if set, DMA outside this rank's memory fails the test */
+    uint64_t deadline;
+    uint32_t doorbell, interrupts;
+    bool raised, masked, unplugged;
+};
+
+extern struct rig {
+    struct node *nodes[RIG_NODES];
+    unsigned fault_percent; /* of packets lost; as many are repeated, damaged and sent ahead */
+    unsigned faults, timeouts;
+    uint64_t now, seed;
+} rig;
+
+/* rig.c. rig_reset is cmocka's set-up and tear-down. */
+int rig_reset(void **state);
+uint64_t rig_random(void);
+struct node *rig_node(uint32_t nid); /* booted when first named */
+bool rig_step(void);                 /* false if nothing could happen without time passing */
+void rig_run(void);                  /* steps until then */
+void rig_advance(void);              /* one step, or a wait for a time-out; fails on deadlock */
+void rig_settle(void);               /* advances until every message has been dealt with */
+void rig_lose(struct node *node, uint32_t nid, enum nic_loss reason);
+
+/* rig_rank.c. A rank has one queue, and END events only. Addresses count from its `data`. */
+struct rank *rank_open(uint32_t nid, ptl_pid_t pid, enum mode mode);
+void rank_close(struct rank *rank);
+struct ptl_shared *rank_shared(const struct rank *rank);
+bool rank_try(struct rank *rank, struct ptl_command command); /* false if the mailbox is full */
+void rank_submit(struct rank *rank, struct ptl_command command);
+
+/* A descriptor of the first bytes, on portal 0 for any sender if it has options. */
+ptl_handle_md_t rank_describe(struct rank *rank, uint64_t length, unsigned options);
+
+/* Requests for the same offset at both ends. A put's header data is that offset too. */
+struct ptl_command put_of(ptl_handle_md_t md, const struct rank *target, uint64_t offset,
+                          uint64_t length, bool wants_ack);
+struct ptl_command get_of(ptl_handle_md_t md, const struct rank *target, uint64_t offset,
+                          uint64_t length);
+
+const ptl_event_t *rank_poll(struct rank *rank); /* NULL if there is no event */
+const ptl_event_t *rank_expect(struct rank *rank, ptl_event_kind_t kind, ptl_ni_fail_t failure);
+
+/* Seed 0 stands for zeros. */
+void rank_fill(struct rank *rank, uint64_t offset, uint64_t length, unsigned seed);
+bool rank_holds(const struct rank *rank, uint64_t offset, uint64_t length, unsigned seed);
+
+#define SERVE_ALL (PTL_MD_OP_PUT | PTL_MD_OP_GET | PTL_MD_MANAGE_REMOTE | PTL_MD_TRUNCATE)
+
+/* Runs the tests once for each pair of modes, which they find in these two. */
+extern enum mode initiator_mode, target_mode;
+int rig_run_tests(const struct CMUnitTest *tests, size_t count);
+
+#define RIG_TEST(name) cmocka_unit_test_setup_teardown(name, rig_reset, rig_reset)
+
+#endif

@@ -81,7 +81,16 @@ void network_lose(struct port *port, enum nic_loss reason)
             send_obituary(port->network, port->nid, reason, other->nid);
 }
 
-/* Whoever sends to a port that is dead, or never was, hears so instead of waiting for ever. */
+static bool is_from_system_process(const struct wire_packet *packet)
+{
+    return packet->header.kind == WIRE_MESSAGE &&
+           packet->message.header.source_pid == NIC_SYSTEM_PID;
+}
+
+/*
+ * Whoever sends to a port that is dead, or never was, hears so instead of waiting for ever. A
+ * system process hears only of its own messages: a rank's would overflow its queue.
+ */
 static void deliver(struct network *network, const struct wire_packet *packet)
 {
     const struct wire_header *header = &packet->header;
@@ -91,7 +100,10 @@ static void deliver(struct network *network, const struct wire_packet *packet)
         port->receive(port, packet);
         network_prod(port);
     } else if (header->kind != WIRE_LOST) {
-        send_obituary(network, header->target, port ? port->lost : NIC_LOST_GONE, header->source);
+        enum nic_loss reason = port ? port->lost : NIC_LOST_GONE;
+
+        send_obituary(network, header->target,
+                      is_from_system_process(packet) ? reason : WIRE_LOST_QUIETLY, header->source);
     }
 }
 

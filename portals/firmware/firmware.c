@@ -52,7 +52,7 @@ void firmware_lose_peer(struct firmware *nic, uint32_t nid, enum nic_loss reason
     for (int bucket = 0; nid == PTL_NID_ANY && bucket < SOURCE_BUCKETS; bucket++)
         while (nic->buckets[bucket])
             forget(nic, nic->buckets[bucket]);
-    if (nic->losses_noted - nic->losses_announced < LOSSES)
+    if (reason != WIRE_LOST_QUIETLY && nic->losses_noted - nic->losses_announced < LOSSES)
         nic->losses[nic->losses_noted++ % LOSSES] = (struct loss){nid, reason};
     announce_losses(nic);
 }

@@ -21,6 +21,8 @@ enum wire_kind {
     WIRE_LOST,   /* from the network itself: `source` is gone; `sequence` is an enum nic_loss */
 };
 
+#define WIRE_LOST_QUIETLY 0 /* in place of an enum nic_loss: the system process need not hear */
+
 enum wire_stream {
     WIRE_REQUESTS,
     WIRE_RESPONSES,

@@ -74,6 +74,17 @@ TEST(a_lost_target_fails_the_send_and_is_announced)
     assert_true(obituary->initiator.nid == 1 && obituary->hdr_data == NIC_LOST_PANIC);
 }
 
+TEST(a_quiet_loss_only_fails_the_send)
+{
+    begin_and_step(false, 1);
+    target->node->unplugged = true;
+    struct rank *system = open_system_process(0);
+    rig_lose(initiator->node, 1, WIRE_LOST_QUIETLY);
+    rig_settle();
+    rank_expect(initiator, PTL_EVENT_SEND_END, PTL_NI_FAIL);
+    assert_null(rank_poll(system));
+}
+
 TEST(a_lost_initiator_fails_what_it_began)
 {
     for (int steps = 1; steps < 3; steps++) {
@@ -95,6 +106,7 @@ int main(void)
         RIG_TEST(closing_at_any_moment_frees_the_memory),
         RIG_TEST(short_puts_just_before_closing_still_go),
         RIG_TEST(a_lost_target_fails_the_send_and_is_announced),
+        RIG_TEST(a_quiet_loss_only_fails_the_send),
         RIG_TEST(a_lost_initiator_fails_what_it_began),
     };
 

@@ -132,6 +132,8 @@ static int poll_once(const ptl_handle_eq_t *eqs, int count, ptl_event_t *event, 
         return result;
     if (!eqs || !event || !which)
         return ptl_leave(PTL_SEGV);
+    if (count < 1)
+        return ptl_leave(PTL_EQ_INVALID);
     *activity = ptl_activity();
     result = read_any(eqs, count, event, which);
     if (result == PTL_EQ_EMPTY && ptl_library.settings.bridge->progress) {

@@ -92,6 +92,7 @@ TEST(polling_takes_queues_in_order_and_calls_handlers)
     assert_ok(PtlEQPoll(eqs, 2, PTL_TIME_FOREVER, &event, &which));
     assert_true(which == 1 && event.hdr_data == 1);
     assert_int_equal(PtlEQPoll(eqs, 2, 0, &event, &which), PTL_EQ_EMPTY);
+    assert_int_equal(PtlEQPoll(eqs, 0, PTL_TIME_FOREVER, &event, &which), PTL_EQ_INVALID);
 }
 
 TEST(a_freed_queue_is_never_written_and_its_heir_starts_empty)

@@ -50,8 +50,13 @@ ptl_handle_any_t ptl_new_handle(enum ptl_handle_kind kind)
     collect_freed();
     if (table->free_count == 0 && table->used == ptl_library.settings.capacity)
         return PTL_HANDLE_NONE;
-    uint32_t slot = table->free_count ? table->free[--table->free_count] : table->used++;
+    if (table->free_count == 0) { /* begin past any generation from before the last PtlNIFini */
+        table->slots[table->used] = ptl_library.handles_made << PTL_SLOT_BITS;
+        table->free[table->free_count++] = table->used++;
+    }
+    uint32_t slot = table->free[--table->free_count];
 
+    ptl_library.handles_made++;
     table->slots[slot] = ptl_next_generation(table->slots[slot], kind, slot);
     return table->slots[slot];
 }

@@ -68,7 +68,7 @@ struct ptl_library {
     ptl_jid_t jid;
     struct nic_mailbox *mailbox;               /* set if the NIC runs the core */
     const struct ptl_address_map *address_map; /* and what it will check buffers against */
-    uint32_t freed_seen;
+    uint32_t freed_seen, handles_made;
     struct ptl_handles entries, descriptors;
     struct ptl_extent *extents; /* by slot */
     struct ptl_reader readers[PTL_QUEUES];

@@ -127,6 +127,19 @@ TEST(a_reused_slot_takes_neither_old_handles_nor_old_replies)
     assert_ok(PtlMDUnlink(successor));
 }
 
+TEST(handles_stay_stale_when_the_interface_is_opened_again)
+{
+    ptl_handle_md_t old = bound(room(0, 1), PTL_RETAIN);
+
+    assert_ok(PtlGet(old, PEER, 0, 0, 0, 0));
+    struct ptl_transfer get = lone_take_sent();
+    assert_ok(lone_close(NULL));
+    assert_ok(lone_open(NULL));
+    bound(room(0, 1), PTL_RETAIN);
+    assert_false(lone_arrive(lone_response(&get.header, 1), NULL));
+    assert_int_equal(PtlMDUnlink(old), PTL_MD_INVALID);
+}
+
 TEST(the_tables_fill_and_empty_again)
 {
     for (int round = 0; round < 5; round++) {
@@ -153,6 +166,7 @@ int main(void)
         LONE_TEST(an_acknowledged_put_counts_twice),
         LONE_TEST(a_get_counts_once_and_its_reply_is_cut_to_fit),
         LONE_TEST(a_reused_slot_takes_neither_old_handles_nor_old_replies),
+        LONE_TEST(handles_stay_stale_when_the_interface_is_opened_again),
         LONE_TEST(the_tables_fill_and_empty_again),
     };
 

@@ -13,7 +13,7 @@
 #define PTL_MAX_OVERLAYS 128
 
 struct ptl_overlay {
-    uint64_t start, end; /* virtual; equal in a free entry */
+    uint64_t start, end; /* virtual; both 0 in a free entry */
     uint64_t offset;     /* in the shared extent */
 };
 

@@ -1,7 +1,10 @@
 # test_NAME.c, and the sources that it tests, named from the top of the tree.
 unit_tests = {
   'benchmark_common': ['benchmarks/common/cores.c', 'benchmarks/common/options.c', 'benchmarks/common/samples.c'],
+  'os_format': ['os/lib/format.c'],
+  'pct_memory': ['os/pct/memory.c'],
   'provider_slab': ['portals/provider/slab.c', 'portals/provider/support.c'],
+  'qk_space': ['os/qk/page_table.c', 'portals/core/address_map.c'],
   'yod_calls': [
     'os/yod/call.c',
     'os/yod/files.c',

@@ -1,0 +1,76 @@
+/* How the PCT shares out a node's memory. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#include <stdlib.h>
+
+#include "os/pct/pct.h"
+
+#define LARGE LARGE_PAGE_BYTES
+
+struct qk_node this_node;
+
+/* A node with two regions of so many large pages, and a hole between them. */
+static void boot_with(uint64_t low_pages, uint64_t high_pages)
+{
+    this_node = (struct qk_node){
+        .region_count = 2,
+        .regions = {{2 * LARGE, low_pages * LARGE}, {2048 * LARGE, high_pages * LARGE}},
+    };
+    memory_free_all();
+}
+
+static void pieces_are_whole_large_pages_of_one_region(void **state __attribute__((unused)))
+{
+    boot_with(3, 5);
+    struct qk_region first = memory_take(1);
+    struct qk_region second = memory_take(2 * LARGE + 1);
+
+    assert_int_equal(first.start, 2 * LARGE);
+    assert_int_equal(first.bytes, LARGE);
+    assert_int_equal(second.start, 2048 * LARGE);
+    assert_int_equal(second.bytes, 3 * LARGE);
+    assert_ptr_equal(memory_view(first.start), QK_SHARED_VIEW);
+    assert_int_equal(memory_take(3 * LARGE).bytes, 0);
+    assert_int_equal(memory_take(UINT64_MAX).bytes, 0);
+    assert_int_equal(memory_free_bytes(), 4 * LARGE);
+    memory_free_all();
+    assert_int_equal(memory_free_bytes(), 8 * LARGE);
+}
+
+static uint32_t times_taken(uint64_t bytes)
+{
+    uint32_t times = 0;
+
+    memory_free_all();
+    while (memory_take(bytes).bytes)
+        times++;
+    return times;
+}
+
+static void the_largest_share_fits_and_no_larger_does(void **state __attribute__((unused)))
+{
+    srandom(1);
+    for (int round = 0; round < 2000; round++) {
+        uint32_t ways = 1 + random() % QK_MAX_CORES;
+
+        boot_with(random() % 100, random() % 100);
+        uint64_t share = memory_largest_share(ways);
+        assert_int_equal(share % LARGE, 0);
+        assert_true(share == 0 || times_taken(share) >= ways);
+        assert_true(times_taken(share + LARGE) < ways);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(pieces_are_whole_large_pages_of_one_region),
+        cmocka_unit_test(the_largest_share_fits_and_no_larger_does),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

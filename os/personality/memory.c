@@ -168,12 +168,15 @@ static long check_mapped(uint64_t address, uint64_t *length)
     return *length == 0 || pages_are_mapped(address, *length) ? 0 : -ENOMEM;
 }
 
+/* Outside the program's part of memory, it has nothing mapped. */
 long sys_munmap(uint64_t address, uint64_t length)
 {
-    if (length == 0 || check_mapped(address, &length) == -EINVAL ||
-        !pages_are_valid(address, length))
+    if (length == 0 || check_mapped(address, &length) == -EINVAL || address > MAX_LENGTH - length)
         return -EINVAL;
-    return pages_unmap(address, length);
+    uint64_t start = address > QK_RUNTIME_END ? address : QK_RUNTIME_END;
+    uint64_t end = lesser(address + length, pages_end());
+
+    return start < end ? pages_unmap(start, end - start) : 0;
 }
 
 long sys_mprotect(uint64_t address, uint64_t length, int rights)

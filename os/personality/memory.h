@@ -6,7 +6,8 @@
 
 /* pages.c. Ranges are page-aligned, rights are PROT_ bits, and failures are negated errnos. */
 void pages_start(void);
-bool pages_are_valid(uint64_t start, uint64_t length); /* within the program's part of memory */
+uint64_t pages_end(void);                              /* of the program's part of memory */
+bool pages_are_valid(uint64_t start, uint64_t length); /* within that part */
 bool pages_are_free(uint64_t start, uint64_t length);
 bool pages_are_mapped(uint64_t start, uint64_t length);
 uint64_t pages_find_free(uint64_t length); /* the highest such range, or 0 */

@@ -26,9 +26,14 @@ void pages_start(void)
     end_page = free_limit = (uint64_t)states / PAGE_BYTES;
 }
 
+uint64_t pages_end(void)
+{
+    return end_page * PAGE_BYTES;
+}
+
 bool pages_are_valid(uint64_t start, uint64_t length)
 {
-    uint64_t end = end_page * PAGE_BYTES;
+    uint64_t end = pages_end();
 
     return start >= QK_RUNTIME_END && start <= end && length <= end - start;
 }

@@ -122,7 +122,7 @@ static long copy_file(uint64_t start, uint64_t length, unsigned rights, struct f
         pages_unmap(start, length);
         return result == -ESPIPE || result == -EISDIR ? -ENODEV : result;
     }
-    pages_mark_file(start, length);
+    pages_mark(start, length, PAGES_FILE);
     return rights == READ_WRITE ? 0 : pages_protect(start, length, rights);
 }
 
@@ -156,6 +156,8 @@ long sys_mmap(uint64_t address, uint64_t length, int rights, int flags, int fd, 
     else if (!file->in_image || (rights & PROT_WRITE) ||
              overlay_file(start, length, rights, file->in_image, offset) < 0)
         result = copy_file(start, length, rights, file, offset);
+    if (result == 0 && (flags & MAP_SHARED))
+        pages_mark(start, length, PAGES_SHARED);
     return result < 0 ? result : start;
 }
 
@@ -192,6 +194,8 @@ long sys_mprotect(uint64_t address, uint64_t length, int rights)
         address = stack.start;
         rights &= ~PROT_GROWSDOWN;
     }
+    if ((rights & PROT_WRITE) && pages_any_marked(address, length, PAGES_FILE | PAGES_SHARED))
+        return -EACCES; /* no store would reach the file */
     return rights & ~ALL_RIGHTS ? -EINVAL : pages_protect(address, length, rights);
 }
 
@@ -223,7 +227,7 @@ long sys_mremap(uint64_t address, uint64_t old_length, uint64_t new_length, int 
         result = pages_unmap(address + new_length, old_length - new_length);
     else if (new_length == old_length)
         result = 0;
-    else if (pages_hold_file(address, old_length))
+    else if (pages_any_marked(address, old_length, PAGES_FILE))
         result = -ENOMEM; /* which file, and where in it, is not remembered */
     else if (pages_are_free(address + old_length, new_length - old_length))
         result = pages_map(address + old_length, new_length - old_length, pages_rights(address));
@@ -235,7 +239,7 @@ long sys_mremap(uint64_t address, uint64_t old_length, uint64_t new_length, int 
 /* Zeroes anonymous pages, keeping their rights. */
 static long discard(uint64_t start, uint64_t end)
 {
-    if (pages_hold_file(start, end - start))
+    if (pages_any_marked(start, end - start, PAGES_FILE))
         return -EINVAL;
     for (uint64_t stop = start; start < end; start = stop) {
         while (stop < end && pages_rights(stop) == pages_rights(start))

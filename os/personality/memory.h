@@ -19,9 +19,12 @@ long pages_overlay(uint64_t start, uint64_t length, unsigned rights, uint64_t im
 long pages_protect(uint64_t start, uint64_t length, unsigned rights);
 long pages_unmap(uint64_t start, uint64_t length);
 
-/* Notes that mapped pages hold a file's bytes, and asks whether any in a range do. */
-void pages_mark_file(uint64_t start, uint64_t length);
-bool pages_hold_file(uint64_t start, uint64_t length);
+/* What mapped pages may be marked as. */
+#define PAGES_FILE   0x10 /* they hold a file's bytes */
+#define PAGES_SHARED 0x20 /* MAP_SHARED */
+
+void pages_mark(uint64_t start, uint64_t length, unsigned marks);
+bool pages_any_marked(uint64_t start, uint64_t length, unsigned marks); /* with all of these */
 
 /* Whether the program could read or write these bytes itself. */
 bool can_read(const void *address, size_t length);

@@ -6,9 +6,9 @@
 
 #include <sys/mman.h>
 
-#define RIGHTS    (PROT_READ | PROT_WRITE | PROT_EXEC)
-#define IN_USE    0x08
-#define FROM_FILE 0x10
+#define RIGHTS (PROT_READ | PROT_WRITE | PROT_EXEC)
+#define IN_USE 0x08
+#define MARKS  (PAGES_FILE | PAGES_SHARED)
 
 _Static_assert(PROT_READ == QK_READ && PROT_WRITE == QK_WRITE && PROT_EXEC == QK_EXECUTE,
                "rights pass to the QK as they are");
@@ -59,9 +59,12 @@ bool pages_are_mapped(uint64_t start, uint64_t length)
     return all_are(start, length, IN_USE, IN_USE);
 }
 
-bool pages_hold_file(uint64_t start, uint64_t length)
+bool pages_any_marked(uint64_t start, uint64_t length, unsigned marks)
 {
-    return !all_are(start, length, FROM_FILE, 0);
+    for (uint64_t page = start / PAGE_BYTES; page * PAGE_BYTES < start + length; page++)
+        if ((states[page] & marks) == marks)
+            return true;
+    return false;
 }
 
 unsigned pages_rights(uint64_t address)
@@ -124,7 +127,7 @@ long pages_overlay(uint64_t start, uint64_t length, unsigned rights, uint64_t im
     long result = qk_call(QK_OVERLAY, (long)start, (long)length, rights, (long)image_offset);
 
     if (result == 0)
-        update(start, length, 0, IN_USE | FROM_FILE | effective(rights));
+        update(start, length, 0, IN_USE | PAGES_FILE | effective(rights));
     return result;
 }
 
@@ -133,7 +136,7 @@ long pages_protect(uint64_t start, uint64_t length, unsigned rights)
     long result = qk_call(QK_PROTECT, (long)start, (long)length, rights, 0);
 
     if (result == 0)
-        update(start, length, IN_USE | FROM_FILE, effective(rights));
+        update(start, length, IN_USE | MARKS, effective(rights));
     return result;
 }
 
@@ -148,9 +151,9 @@ long pages_unmap(uint64_t start, uint64_t length)
     return result;
 }
 
-void pages_mark_file(uint64_t start, uint64_t length)
+void pages_mark(uint64_t start, uint64_t length, unsigned marks)
 {
-    update(start, length, UINT8_MAX, FROM_FILE);
+    update(start, length, UINT8_MAX, marks);
 }
 
 /* The program may also pass back what it was given of the runtime's: the vDSO, and a few strings.

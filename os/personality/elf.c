@@ -62,6 +62,7 @@ static long map_segment(const struct object *object, const Elf64_Phdr *segment)
     if (result < 0)
         return result;
     memcpy((void *)start, job_at(JOB, offset), lead + segment->p_filesz);
+    pages_mark(start, round_up(lead + segment->p_filesz, PAGE_BYTES), PAGES_FILE);
     return pages_protect(start, length, rights);
 }
 

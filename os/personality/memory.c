@@ -236,15 +236,17 @@ long sys_mremap(uint64_t address, uint64_t old_length, uint64_t new_length, int 
     return result < 0 ? result : (long)address;
 }
 
-/* Zeroes anonymous pages, keeping their rights. */
+/* Zeroes private anonymous pages, keeping their rights. Shared ones keep their bytes too. */
 static long discard(uint64_t start, uint64_t end)
 {
     if (pages_any_marked(start, end - start, PAGES_FILE))
         return -EINVAL;
-    for (uint64_t stop = start; start < end; start = stop) {
-        while (stop < end && pages_rights(stop) == pages_rights(start))
-            stop += PAGE_BYTES;
-        pages_map(start, stop - start, pages_rights(start));
+    while (start < end) {
+        uint64_t length = pages_alike(start, end - start);
+
+        if (!pages_any_marked(start, length, PAGES_SHARED))
+            pages_map(start, length, pages_rights(start));
+        start += length;
     }
     return 0;
 }

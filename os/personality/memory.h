@@ -14,6 +14,9 @@ uint64_t pages_find_free(uint64_t length); /* the highest such range, or 0 */
 uint64_t pages_free_bytes(void);
 unsigned pages_rights(uint64_t address);
 
+/* How much of a mapped range, from its start, has the same rights and marks. */
+uint64_t pages_alike(uint64_t start, uint64_t length);
+
 long pages_map(uint64_t start, uint64_t length, unsigned rights); /* zeroed */
 long pages_overlay(uint64_t start, uint64_t length, unsigned rights, uint64_t image_offset);
 long pages_protect(uint64_t start, uint64_t length, unsigned rights);

@@ -72,6 +72,16 @@ unsigned pages_rights(uint64_t address)
     return states[address / PAGE_BYTES] & RIGHTS;
 }
 
+uint64_t pages_alike(uint64_t start, uint64_t length)
+{
+    const uint8_t *state = &states[start / PAGE_BYTES];
+    uint64_t count = 0;
+
+    while (count < length / PAGE_BYTES && state[count] == state[0])
+        count++;
+    return count * PAGE_BYTES;
+}
+
 uint64_t pages_find_free(uint64_t length)
 {
     const uint64_t first_page = QK_RUNTIME_END / PAGE_BYTES;

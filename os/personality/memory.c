@@ -227,8 +227,11 @@ long sys_mremap(uint64_t address, uint64_t old_length, uint64_t new_length, int 
         result = pages_unmap(address + new_length, old_length - new_length);
     else if (new_length == old_length)
         result = 0;
-    else if (pages_any_marked(address, old_length, PAGES_FILE))
-        result = -ENOMEM; /* which file, and where in it, is not remembered */
+    else if (pages_alike(address, old_length) < old_length)
+        result = -EFAULT; /* it is more than one mapping */
+    else if (pages_any_marked(address, old_length, PAGES_FILE) ||
+             pages_any_marked(address, old_length, PAGES_SHARED))
+        result = -ENOMEM; /* what lies behind it is not remembered */
     else if (pages_are_free(address + old_length, new_length - old_length))
         result = pages_map(address + old_length, new_length - old_length, pages_rights(address));
     else

@@ -8,6 +8,7 @@
 #include <fcntl.h>
 
 #define SETTABLE_FLAGS (O_APPEND | O_NONBLOCK)
+#define FIXED_FLAGS    (O_ASYNC | O_DIRECT | O_NOATIME) /* Linux would let these change too */
 
 static struct file files[MAX_DESCRIPTORS];
 static struct descriptor {
@@ -98,6 +99,8 @@ static long set_flags(struct file *file, int flags)
 {
     long result = 0;
 
+    if ((flags ^ file->flags) & FIXED_FLAGS)
+        return -EINVAL;
     flags = (file->flags & ~SETTABLE_FLAGS) | (flags & SETTABLE_FLAGS);
     if (file->handle != IO_NO_HANDLE)
         result = ship(&(struct shipment){

@@ -13,6 +13,8 @@
 #define GUARD_BYTES (1UL << 20) /* below the stack, as on Linux */
 #define MAX_LENGTH  (1UL << 47)
 
+#define UNSUPPORTED_FLAGS (MAP_GROWSDOWN | MAP_HUGETLB | MAP_SYNC)
+
 static struct {
     uint64_t start, bytes;
 } stack;
@@ -141,7 +143,7 @@ long sys_mmap(uint64_t address, uint64_t length, int rights, int flags, int fd, 
     struct file *file = flags & MAP_ANONYMOUS ? NULL : file_of(fd);
 
     if (length == 0 || offset < 0 || offset % PAGE_BYTES != 0 || (rights & ~ALL_RIGHTS) ||
-        !(flags & (MAP_PRIVATE | MAP_SHARED)))
+        !(flags & (MAP_PRIVATE | MAP_SHARED)) || (flags & UNSUPPORTED_FLAGS))
         return -EINVAL;
     if (length > MAX_LENGTH)
         return -ENOMEM;

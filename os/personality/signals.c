@@ -247,6 +247,8 @@ long sys_tkill(int tid, int number)
         return -EINVAL;
     if (tid != sys_getpid())
         return -ESRCH;
+    if (number == SIGSTOP)
+        return -ENOSYS;
     if (number)
         raise_signal(number);
     return 0;

@@ -10,6 +10,11 @@ extern const char runtime_text_end[], call_exit_start[], call_exit_end[];
 static struct signal_action actions[MAX_SIGNAL + 1];
 static uint64_t pending; /* an upcall may add to it at any moment */
 
+/* How the rank sent itself each pending signal. For one from yod, both are zero. */
+static struct origin {
+    int code, pid;
+} origins[MAX_SIGNAL + 1];
+
 /* A handler may report a fault and then raise its signal again; yod should still hear where. */
 static struct {
     int number;
@@ -36,6 +41,7 @@ static bool is_ignored(int number)
 
 static void forget(int number)
 {
+    origins[number] = (struct origin){0};
     __atomic_and_fetch(&pending, ~signal_bit(number), __ATOMIC_RELAXED);
 }
 
@@ -64,8 +70,9 @@ static void add_pending(uint64_t signals)
     __atomic_add_fetch(&this_thread()->attention, 1, __ATOMIC_SEQ_CST);
 }
 
-void raise_signal(int number)
+void raise_signal(int number, int code)
 {
+    origins[number] = (struct origin){code, (int)sys_getpid()};
     add_pending(signal_bit(number));
 }
 
@@ -176,8 +183,12 @@ void handle_upcall(void)
     }
     thread->attention = 0;
     for (int number; (number = next_to_handle()) != 0;) {
+        siginfo_t information = {.si_signo = number, .si_code = origins[number].code};
+
+        information.si_pid = origins[number].pid;
+        information.si_uid = JOB->uid;
         forget(number);
-        enter_handler(registers, &(siginfo_t){.si_signo = number, .si_code = SI_USER});
+        enter_handler(registers, &information);
     }
     resume(registers, false);
 }
@@ -241,7 +252,7 @@ long sys_rt_sigsuspend(const uint64_t *set, size_t set_bytes)
 }
 
 /* A rank can signal only itself. */
-long sys_tkill(int tid, int number)
+static long send(int tid, int number, int code)
 {
     if (number < 0 || number > MAX_SIGNAL)
         return -EINVAL;
@@ -250,13 +261,18 @@ long sys_tkill(int tid, int number)
     if (number == SIGSTOP)
         return -ENOSYS;
     if (number)
-        raise_signal(number);
+        raise_signal(number, code);
     return 0;
 }
 
 long sys_kill(int pid, int number)
 {
-    return sys_tkill(pid == 0 ? (int)sys_getpid() : pid, number);
+    return send(pid == 0 ? (int)sys_getpid() : pid, number, SI_USER);
+}
+
+long sys_tkill(int tid, int number)
+{
+    return send(tid, number, SI_TKILL);
 }
 
 long sys_tgkill(int pid, int tid, int number)

@@ -19,8 +19,8 @@ struct signal_action {
 };
 
 /* signals.c */
-void raise_signal(int number);
-bool sleep_until(uint64_t deadline_ns); /* false if a signal cut it short */
+void raise_signal(int number, int code); /* an si_code */
+bool sleep_until(uint64_t deadline_ns);  /* false if a signal cut it short */
 void set_blocked(uint64_t signals);
 _Noreturn void handle_upcall(void);
 

@@ -76,7 +76,7 @@ static long file_write(const struct file *file, const void *buffer, size_t lengt
     if (file->handle == IO_PMI)
         hold_if_aborting(buffer, done);
     if (result == -EPIPE)
-        raise_signal(SIGPIPE);
+        raise_signal(SIGPIPE, SI_USER);
     return done ? (long)done : result;
 }
 

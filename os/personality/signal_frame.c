@@ -13,6 +13,10 @@ struct signal_frame {
     siginfo_t information;
 };
 
+_Static_assert(sizeof(struct signal_frame) + sizeof(struct vector_state) + 2 * RED_ZONE_BYTES <=
+                   SIGNAL_FRAME_BYTES,
+               "with room to align both");
+
 #define AT(member) offsetof(struct qk_registers, member)
 
 static const uint8_t register_offsets[] = {
@@ -52,13 +56,17 @@ bool push_signal_frame(struct qk_registers *registers, const struct signal_actio
 {
     const stack_t *stack = &this_thread()->signal_stack;
     uint64_t top = registers->rsp - RED_ZONE_BYTES;
+    bool switches =
+        (action->flags & SA_ONSTACK) && stack->ss_size && !is_on_signal_stack(registers->rsp);
 
-    if ((action->flags & SA_ONSTACK) && stack->ss_size && !is_on_signal_stack(registers->rsp))
+    if (switches)
         top = (uint64_t)stack->ss_sp + stack->ss_size;
     struct vector_state *vectors = (void *)round_down(top - sizeof *vectors, _Alignof(*vectors));
     struct signal_frame *frame = /* aligned as just after a call */
         (void *)(round_down((uint64_t)vectors - sizeof *frame, 16) - sizeof(void *));
-    if (!can_write(frame, top - (uint64_t)frame))
+    bool overflows =
+        (switches || is_on_signal_stack(registers->rsp)) && !is_on_signal_stack((uint64_t)frame);
+    if (overflows || !can_write(frame, top - (uint64_t)frame))
         return false;
 
     set_vectors_aside(vectors);

@@ -8,7 +8,8 @@
 
 #include "os/personality/personality.h"
 
-#define NO_DEADLINE UINT64_MAX
+#define NO_DEADLINE        UINT64_MAX
+#define SIGNAL_FRAME_BYTES 4608 /* the most stack that entering a handler takes */
 
 /* Linux's own layout, which is not the C library's. */
 struct signal_action {

@@ -2,6 +2,7 @@
 #include "os/lib/format.h"
 #include "os/personality/identity.h"
 #include "os/personality/program.h"
+#include "os/personality/signals.h"
 #include "os/personality/timing.h"
 
 #include <cpuid.h>
@@ -64,6 +65,7 @@ uint64_t program_fill_stack(const struct program *program, uint64_t stack_top)
     const uint64_t auxiliary[][2] = {
         {AT_SYSINFO_EHDR, (uint64_t)embedded_start},
         {AT_HWCAP, processor_features()},
+        {AT_MINSIGSTKSZ, SIGNAL_FRAME_BYTES},
         {AT_PAGESZ, PAGE_BYTES},
         {AT_CLKTCK, TICKS_PER_SECOND},
         {AT_PHDR, program->headers},

@@ -4,6 +4,7 @@
 #include "os/personality/memory.h"
 
 #include <asm/prctl.h>
+#include <sys/random.h>
 
 #define PCT_PID 1
 /* Rank 0's; pids are unique in the job, so files named after them are too. */
@@ -25,8 +26,10 @@ void fill_with_random(void *buffer, size_t length)
     }
 }
 
-long sys_getrandom(void *buffer, size_t length)
+long sys_getrandom(void *buffer, size_t length, unsigned flags)
 {
+    if (flags & ~(GRND_NONBLOCK | GRND_RANDOM | GRND_INSECURE))
+        return -EINVAL;
     if (!can_write(buffer, length))
         return -EFAULT;
     fill_with_random(buffer, length);
@@ -161,7 +164,7 @@ long sys_prlimit64(int pid, unsigned resource, const struct rlimit *wanted, stru
 
 long sys_getrlimit(unsigned resource, struct rlimit *limit)
 {
-    return sys_prlimit64(0, resource, NULL, limit);
+    return limit ? sys_prlimit64(0, resource, NULL, limit) : -EFAULT;
 }
 
 long sys_arch_prctl(int request, uint64_t address)

@@ -24,7 +24,7 @@ long sys_sched_yield(void);
 long sys_prlimit64(int pid, unsigned resource, const struct rlimit *wanted, struct rlimit *old);
 long sys_getrlimit(unsigned resource, struct rlimit *limit);
 long sys_arch_prctl(int request, uint64_t address);
-long sys_getrandom(void *buffer, size_t length);
+long sys_getrandom(void *buffer, size_t length, unsigned flags);
 long sys_exit(int status);
 
 #endif

@@ -109,6 +109,8 @@ long sys_futex(const uint32_t *word, int operation, uint32_t value, const struct
     clockid_t clock = operation & FUTEX_CLOCK_REALTIME ? CLOCK_REALTIME : CLOCK_MONOTONIC;
     uint64_t deadline = NO_DEADLINE;
 
+    if ((uint64_t)word % sizeof *word != 0)
+        return -EINVAL;
     if (command == FUTEX_WAKE || command == FUTEX_WAKE_BITSET)
         return 0;
     if (command != FUTEX_WAIT && command != FUTEX_WAIT_BITSET)

@@ -115,11 +115,13 @@ long sys_pwrite64(int fd, const void *buffer, size_t length, int64_t offset)
 }
 
 /* Returns the total length of a vector whose every piece passes the test. */
-static long check_pieces(const struct iovec *pieces, unsigned count,
+static long check_pieces(int fd, const struct iovec *pieces, unsigned count,
                          bool (*is_allowed)(const void *, size_t))
 {
     long total = 0;
 
+    if (!file_of(fd))
+        return -EBADF;
     if (count > MAX_PIECES)
         return -EINVAL;
     if (!can_read(pieces, count * sizeof *pieces))
@@ -152,7 +154,7 @@ static long each_piece(int fd, const struct iovec *pieces, unsigned count, bool 
 
 long sys_readv(int fd, const struct iovec *pieces, unsigned count)
 {
-    long total = check_pieces(pieces, count, can_write);
+    long total = check_pieces(fd, pieces, count, can_write);
 
     return total < 0 ? total : each_piece(fd, pieces, count, false);
 }
@@ -161,7 +163,7 @@ long sys_readv(int fd, const struct iovec *pieces, unsigned count)
 long sys_writev(int fd, const struct iovec *pieces, unsigned count)
 {
     char gathered[IO_PAYLOAD_MAX];
-    long total = check_pieces(pieces, count, can_read);
+    long total = check_pieces(fd, pieces, count, can_read);
     size_t length = 0;
 
     if (total < 0)

@@ -14,6 +14,14 @@ freestanding_args = [
   '-mgeneral-regs-only',
   '-mno-red-zone',
 ]
+
+# A function makes its frame before anything else, and keeps it while it calls another.
+backtrace_args = [
+  '-fno-omit-frame-pointer',
+  '-fno-optimize-sibling-calls',
+  '-fno-schedule-insns2',
+  '-fno-shrink-wrap',
+]
 bare_link_args = ['-nostdlib', '-Wl,--build-id=none', '-Wl,-z,max-page-size=4096']
 fixed_link_args = bare_link_args + ['-static', '-no-pie', '-Wl,--no-warn-rwx-segments']
 
@@ -112,7 +120,7 @@ executable(
   'qk/trap.c',
   core_sources + generic_sources,
   custom_target(input: carried, output: 'qk-cargo.S', command: [embed, '@INPUT@'], capture: true),
-  c_args: freestanding_args + ['-fno-pie', '-mcmodel=kernel', '-fno-omit-frame-pointer'],
+  c_args: freestanding_args + backtrace_args + ['-fno-pie', '-mcmodel=kernel'],
   include_directories: [project_includes, include_directories('qk')],
   link_args: fixed_link_args + ['-T', meson.current_source_dir() / 'qk/qk.ld'],
   link_depends: 'qk/qk.ld',

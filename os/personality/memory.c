@@ -135,7 +135,9 @@ static long check_file(const struct file *file, int rights, int flags)
     if ((file->flags & O_ACCMODE) == O_WRONLY)
         return -EACCES;
     bool is_shared = (flags & MAP_TYPE) != MAP_PRIVATE;
-    return is_shared && (rights & PROT_WRITE) ? -ENODEV : 0; /* no store would reach the file */
+    if (!is_shared || !(rights & PROT_WRITE))
+        return 0;
+    return (file->flags & O_ACCMODE) == O_RDONLY ? -EACCES : -ENODEV; /* stores would be lost */
 }
 
 long sys_mmap(uint64_t address, uint64_t length, int rights, int flags, int fd, int64_t offset)

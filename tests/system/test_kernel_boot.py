@@ -1,0 +1,80 @@
+"""One image on bare QEMU, with no NIC: cores, the console, and panics."""
+
+import re
+import subprocess
+import threading
+
+import pytest
+
+from cnw import paths
+from cnw.machine import qemu
+
+KERNEL = paths.SHARE / "qk.elf"
+HANG_SECONDS = 120
+IDLE = "pct: no network, so no jobs"
+
+
+def console(*options, until):
+    """The console's lines, up to the first that matches."""
+    bare = ["-nodefaults", "-no-reboot", "-display", "none", "-serial", "stdio"]
+    command = [qemu.program(), *bare, "-kernel", KERNEL, *options]
+    lines = []
+    with subprocess.Popen(
+        command, text=True, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE
+    ) as node:
+        watchdog = threading.Timer(HANG_SECONDS, node.kill)
+        watchdog.start()
+        for line in node.stdout:
+            lines.append(line.rstrip())
+            if until(lines):
+                break
+        watchdog.cancel()
+        node.kill()
+    assert lines and until(lines), lines
+    assert all(line.startswith(("qk: ", "pct: ")) for line in lines), lines
+    return lines
+
+
+def is_idle(lines):
+    return lines[-1] == IDLE
+
+
+@pytest.mark.parametrize("cores", [1, 2, 8, 12])
+def test_one_image_boots_on_any_number_of_cores(cores):
+    lines = console("-cpu", "max", "-smp", str(cores), until=is_idle)
+    assert any(re.fullmatch(rf"qk: {cores} cores? at [0-9.]+ MHz", line) for line in lines)
+
+
+def test_it_boots_on_a_processor_without_xsave():
+    lines = console("-cpu", "qemu64,-xsave", "-smp", "2", "-m", "256M", until=is_idle)
+    (free,) = re.findall(r"pct: (\d+) MB free", "\n".join(lines))
+    assert 240 <= int(free) < 256
+
+
+def backtrace(lines):
+    return re.findall(r"^qk: +(0x[0-9a-f]+)$", "\n".join(lines), re.MULTILINE)
+
+
+def functions_of(addresses):
+    command = ["addr2line", "-fe", KERNEL, *addresses]
+    return subprocess.check_output(command, text=True).splitlines()[::2]
+
+
+def has_two_frames(lines):
+    return len(backtrace(lines)) == 2
+
+
+def test_a_panic_prints_its_cause_the_registers_and_a_backtrace():
+    lines = console("-smp", "2", "-append", "panic-test", until=has_two_frames)
+    text = "\n".join(lines)
+    assert "qk: panic: page fault in the kernel, error code 0x2" in lines
+    for register in ("rip", "rsp", "rax", "rbp", "r8", "r15"):
+        assert re.search(rf" {register} +[0-9a-f]{{16}}\b", text)
+    assert "cr2 0000000000000000" in text
+    assert functions_of(backtrace(lines)) == ["test_panic", "kernel_main"]
+
+
+def test_a_node_that_cannot_boot_says_why():
+    lines = console("-machine", "acpi=off", until=has_two_frames)
+    assert "qk: panic: the firmware has no ACPI tables" in lines
+    assert functions_of(backtrace(lines))[0] == "panic_at"

@@ -79,7 +79,6 @@ static void masks(void)
 
 static void faults(void)
 {
-    static volatile int dividend = 7, zero;
     static char *volatile nowhere = NOWHERE;
 
     handle(SIGILL, 0);
@@ -87,7 +86,7 @@ static void faults(void)
     FACT(calls == 1 && seen.si_code == ILL_ILLOPN);
     handle(SIGFPE, 0);
     if (!sigsetjmp(escape, 1))
-        zero = dividend / zero;
+        __asm__ volatile("div %0" : : "c"(0) : "rax", "rdx", "memory");
     FACT(calls == 1 && seen.si_code == FPE_INTDIV);
     handle(SIGSEGV, 0);
     if (!sigsetjmp(escape, 1))

@@ -5,8 +5,6 @@
 #include <fcntl.h>
 #include <sys/statfs.h>
 
-#define PREFERRED_BLOCK_BYTES 65536 /* which stdio takes for its buffers */
-
 /* How the kernel writes its own idea of a file's times back; the service node's is better. */
 #define TIMES_WRITTEN_BACK (FATTR_MTIME | FATTR_CTIME | FATTR_FH)
 
@@ -40,7 +38,7 @@ struct fuse_attr attributes_of(const struct stat *status)
         .nlink = status->st_nlink,
         .uid = status->st_uid,
         .gid = status->st_gid,
-        .blksize = PREFERRED_BLOCK_BYTES,
+        .blksize = status->st_blksize,
     };
 }
 

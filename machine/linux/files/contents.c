@@ -140,6 +140,7 @@ int64_t serve_write(const struct request *request)
 
     if (file->late_error)
         return take_late_error(file);
+    file->is_written = true;
     if (file->gathers) {
         gather(file, in + 1, in->size, in->offset);
     } else {
@@ -211,8 +212,12 @@ int64_t serve_release(const struct request *request)
 {
     const struct fuse_release_in *in = request->input;
     struct open_file *file = open_file_numbered(in->fh);
-    int64_t result = REMOTE(IO_CLOSE, by_handle(file->handle));
+    int64_t result;
 
+    /* What this node wrote does not put its cache out of date. */
+    if (file->is_written && !files_are_shared)
+        fetch_status(by_handle(file->handle), &file->inode->status);
+    result = REMOTE(IO_CLOSE, by_handle(file->handle));
     LIST_REMOVE(file, link);
     free(file);
     return result;

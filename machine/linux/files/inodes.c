@@ -95,9 +95,8 @@ static char *prepend(const char *buffer, char *start, const char *name)
 
     if (!start || (size_t)(start - buffer) <= length)
         return NULL;
-    start -= length + 1;
-    start[0] = '/';
-    memcpy(start + 1, name, length);
+    start = memmove(start - length, name, length);
+    *--start = '/';
     return start;
 }
 

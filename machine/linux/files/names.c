@@ -51,6 +51,8 @@ static bool is_current(const struct inode *inode, const struct stat *now)
         return false;
     if (S_ISDIR(now->st_mode) || inode->is_staged || !LIST_EMPTY(&inode->opens))
         return true;
+    if (files_are_shared && !S_ISLNK(now->st_mode))
+        return true;
     return then->st_size == now->st_size && then->st_ctim.tv_sec == now->st_ctim.tv_sec &&
            then->st_ctim.tv_nsec == now->st_ctim.tv_nsec;
 }

@@ -7,6 +7,9 @@
 #include <string.h>
 #include <unistd.h>
 
+/* More than a pipe can hold. The rest comes from a process that has outlived its rank. */
+#define DRAIN_BYTES (2 << 20)
+
 static void end(struct relay *relay)
 {
     close(relay->fd);
@@ -38,11 +41,12 @@ static void take_from_rank(struct relay *relay)
 {
     ssize_t length = read(relay->fd, relay->bytes, sizeof relay->bytes);
 
-    if (length > 0) {
+    if (length > 0 && relay->drained < DRAIN_BYTES) {
+        relay->drained += relay->is_draining ? length : 0;
         relay->done = 0;
         relay->length = length;
         send_to_yod(relay);
-    } else if (length == 0 || errno != EAGAIN || relay->is_draining) {
+    } else if (length >= 0 || errno != EAGAIN || relay->is_draining) {
         end(relay);
     }
 }

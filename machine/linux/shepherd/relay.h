@@ -19,6 +19,7 @@ struct relay {
     int fd;           /* negative once the stream has ended */
     bool is_asking;   /* a request is under way */
     bool is_draining; /* the rank has gone, so an empty stream has ended */
+    size_t drained;
     size_t done, length;
     char bytes[RELAY_BYTES];
 };

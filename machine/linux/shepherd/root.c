@@ -144,17 +144,19 @@ static void mount_devices(const dev_t *numbers, const char *tmpfs_options)
 /* A job whose user is root owns the kernel's settings, and must not leave them changed. */
 static void mount_kernel_views(void)
 {
+    const char *const controls[] = {"/proc/sys", "/proc/irq", "/proc/bus", "/proc/sysrq-trigger"};
+
     mount_new("sysfs", "/sys", MS_RDONLY, NULL);
     mount_new("proc", "/proc", 0, NULL);
-    mount_read_only("/proc/sys", "/proc/sys");
-    mount_read_only("/proc/irq", "/proc/irq");
+    for (size_t i = 0; i < COUNT_OF(controls); i++)
+        mount_read_only(controls[i], controls[i]);
 }
 
 pid_t enter_root(const struct job_image *image, const struct shepherd_job *job, uint32_t rank)
 {
     const struct job_file *files = job_at(image, image->files.offset);
     const char *directory = job_at(image, image->directory);
-    const char *tmpfs_options = job->has_huge_pages ? "size=100%,huge=within_size" : "size=100%";
+    const char *tmpfs_options = job->has_huge_pages ? "huge=within_size" : "huge=never";
     pid_t server = mount_service_node(image, job->yod, rank);
     dev_t numbers[COUNT_OF(devices)];
 

@@ -9,6 +9,7 @@
 
 #define HEAP_BYTES   (16 << 20)
 #define BUSY_SECONDS 0.4
+#define LONGEST_GAP  0.001
 
 static double now(void)
 {
@@ -59,18 +60,29 @@ static double system_seconds(void)
     return usage.ru_stime.tv_sec + usage.ru_stime.tv_usec * 1e-6;
 }
 
+/* Computes for BUSY_SECONDS, not counting the host's long absences. Returns how long that took. */
+static double compute(void)
+{
+    double start = now(), last = start;
+
+    for (double busy = 0; busy < BUSY_SECONDS;) {
+        double gap = now() - last;
+
+        last += gap;
+        busy += gap < LONGEST_GAP ? gap : 0;
+    }
+    return last - start;
+}
+
 int main(void)
 {
     int core = sched_getcpu();
     long huge = huge_kilobytes();
     long ticks = -number_in("/proc/interrupts", "LOC:", core);
     double in_kernel = -system_seconds();
-    double start = now();
-    double seconds;
+    double seconds = compute();
     cpu_set_t allowed;
 
-    while ((seconds = now() - start) < BUSY_SECONDS)
-        continue;
     in_kernel += system_seconds();
     ticks += number_in("/proc/interrupts", "LOC:", core);
     sched_getaffinity(0, sizeof allowed, &allowed);

@@ -35,7 +35,7 @@ def test_the_configuration_is_in_force(yod, program):
         assert view["in_kernel"] < view["seconds"] / 2, "reading the clock enters the kernel"
         if yod.target == "cnl":
             # A busy host merges ticks, so only the exact clock can count them all.
-            assert 10 <= view["ticks"] <= 1.5 * TICKS_A_SECOND * view["seconds"]
+            assert 50 <= view["ticks"] <= 1.5 * TICKS_A_SECOND * view["seconds"]
             assert view["huge_kb"] == 0
         else:
             assert view["ticks"] < 10
@@ -60,8 +60,23 @@ def test_a_node_that_is_not_as_asked_takes_no_job(cnw, runtime):
     with booted(Spec("cnl", nodes=1, cores=1, append="transparent_hugepage=always"), "wrong"):
         result = run([paths.BIN / "yod", "-machine", "wrong", "-target", "cnl", "-sz", 1, "true"])
         assert result.returncode != 0
-        assert "set up" in result.stderr or "configur" in result.stderr
+        assert "not set up as" in result.stderr
         assert "transparent_hugepage/enabled is" in cnw("console", "--machine", "wrong", 0).stdout
+
+
+def test_a_panic_ends_the_job(runtime):
+    spec = Spec("cnl", nodes=1, cores=1, memory=256 << 20, append="sysctl.vm.panic_on_oom=1")
+    with booted(spec, "frail"):
+        command = [paths.BIN / "yod", "-machine", "frail", "-target", "cnl", "-sz", 1]
+        result = run([*command, "dd", "if=/dev/zero", "of=/dev/null", "bs=200M", "count=1"])
+        assert result.returncode != 0
+        assert "panicked" in result.stderr
+
+
+@on_cnl
+def test_a_process_that_outlives_its_rank_does_not_hold_the_job(yod):
+    script = "mkfifo /dev/shm/up; setsid sh -c 'echo >/dev/shm/up; exec yes' & read up </dev/shm/up"
+    assert yod("-sz", 1, "sh", "-c", script).returncode == 0
 
 
 @on_both

@@ -7,13 +7,14 @@ import threading
 import pytest
 
 pytestmark = pytest.mark.parametrize("yod", ["cnl"], indirect=True)
+PLAIN = {"PATH": "/usr/bin", "LC_ALL": "C"}  # each file that a command seeks is a trip to yod
 placements = pytest.mark.parametrize("placement", ["-VN2", "-SN"])
 
 
 def shell(yod, script, folder, placement="-VN2"):
     """Run a script as rank 0 of two."""
     only_first = f"[ $PMI_RANK = 0 ] || exit 0; {script}"
-    result = yod("-sz", 2, placement, "sh", "-ec", only_first, cwd=folder)
+    result = yod("-sz", 2, placement, "sh", "-ec", only_first, cwd=folder, env=PLAIN)
     assert result.returncode == 0, result.stderr
     return result.stdout
 

@@ -95,7 +95,8 @@ static char *prepend(const char *buffer, char *start, const char *name)
 
     if (!start || (size_t)(start - buffer) <= length)
         return NULL;
-    start = memmove(start - length, name, length);
+    while (length > 0)
+        *--start = name[--length];
     *--start = '/';
     return start;
 }

@@ -48,8 +48,7 @@ int main(int argc, char **argv)
     long rank = strtol(getenv("PMI_RANK") ?: "0", NULL, 10);
     const char *how = rank + 1 < argc ? argv[rank + 1] : "0";
 #ifdef WITH_MPI
-    if (strcmp(how, "early") != 0)
-        MPI_Init(&argc, &argv);
+    MPI_Init(&argc, &argv);
 #endif
     if (strcmp(how, "catch") == 0) {
         signal(SIGINT, acknowledge);

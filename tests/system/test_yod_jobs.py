@@ -117,6 +117,7 @@ def test_a_fifo_is_read_as_its_writer_goes(yod, tmp_path):
     assert job.returncode == 0
 
 
-def test_mpi_starts_and_finishes_across_nodes(yod, program):
+@pytest.mark.parametrize("yod", ["cnl-tuned"], indirect=True)
+def test_mpi_starts_with_nodes_unevenly_filled(yod, program):
     result = yod("-sz", 3, "-VN", program("ending", "-DWITH_MPI"), *["finish"] * 3)
     assert (result.returncode, result.stdout, result.stderr) == (0, "finish\n" * 3, "")

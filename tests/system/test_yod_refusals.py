@@ -119,7 +119,7 @@ def test_what_only_the_node_can_tell_will_not_fit(yod, program):
     result = yod(program("hoard", "-DMEGABYTES=1015"))
     assert_refused(result, "too little memory")
     assert "on node 0" in result.stderr
-    assert yod(program("hoard", "-DMEGABYTES=300")).stdout == "started\n"
+    assert yod(program("hoard")).stdout == "started\n"
 
 
 @pytest.mark.parametrize("yod", ["cnw-gp"], indirect=True)

@@ -17,7 +17,7 @@ static const struct options options = {.ranks = RANKS, .ranks_per_node = 1};
 static const struct job_node nodes[RANKS] = {{.nid = 5}, {.nid = 9}};
 static struct client clients[RANKS];
 static struct pmi_client pmi_clients[RANKS];
-static struct service service;
+static struct service io_service;
 static struct launch launch;
 static struct load_message last_sent;
 
@@ -37,17 +37,17 @@ void agents_send(struct agents *agents, uint32_t count, struct load_message mess
     last_sent = message;
 }
 
-void service_end_rank(struct service *ended, uint32_t rank)
+void service_end_rank(struct service *service, uint32_t rank)
 {
-    ended->clients[rank].ended = true;
+    service->clients[rank].ended = true;
 }
 
 static int set_up(void **state __attribute__((unused)))
 {
     memset(clients, 0, sizeof clients);
     memset(pmi_clients, 0, sizeof pmi_clients);
-    service = (struct service){.clients = clients, .streams.pmi.clients = pmi_clients};
-    launch_begin(&launch, &options, &service, &(struct job_image){.nodes.count = RANKS});
+    io_service = (struct service){.clients = clients, .streams.pmi.clients = pmi_clients};
+    launch_begin(&launch, &options, &io_service, &(struct job_image){.nodes.count = RANKS});
     return 0;
 }
 
@@ -156,7 +156,7 @@ static void a_rank_that_left_before_mpi_began_is_missed(void **state __attribute
 {
     hear_all(LOAD_READY);
     end_rank(1, 0, 0);
-    service.streams.pmi.in_use = true;
+    io_service.streams.pmi.in_use = true;
     launch_progress(&launch, &(struct waits){0});
     pass_deadline();
     assert_signal_sent(SIGKILL);

@@ -4,6 +4,7 @@
 
 #define INBOX_MESSAGES  16 /* in each of two slabs */
 #define OUTBOX_MESSAGES 64 /* more than a job can have on their way: one a rank, and a few */
+#define LOSSES_KEPT     16 /* more than can come while an offer is on its way */
 #define NO_START_EVENTS PTL_MD_EVENT_START_DISABLE
 
 enum stage {
@@ -29,7 +30,8 @@ static struct {
     enum stage stage;
     bool prepared;
     struct load_message offer, ended; /* the last of each */
-    ptl_nid_t parent, last_lost;
+    ptl_nid_t parent, lost[LOSSES_KEPT];
+    uint32_t losses;
     struct agent_job job;
 } agent;
 
@@ -129,13 +131,20 @@ static struct agent_refusal fetch_image(void)
     return refusal;
 }
 
+static bool is_lost(ptl_nid_t yod)
+{
+    for (int i = 0; i < LOSSES_KEPT; i++)
+        if (agent.lost[i] == yod)
+            return true;
+    return false;
+}
+
 static void on_offer(const struct load_message *offer, ptl_nid_t sender)
 {
     struct agent_refusal refusal = {.reason = LOAD_BUSY};
 
     /* A parent's offer can be overtaken by the end of the same job, or of its yod. */
-    if ((offer->job == agent.ended.job && offer->yod == agent.ended.yod) ||
-        offer->yod == agent.last_lost)
+    if ((offer->job == agent.ended.job && offer->yod == agent.ended.yod) || is_lost(offer->yod))
         return;
     if (agent.stage == IDLE) {
         agent.offer = *offer;
@@ -229,7 +238,7 @@ static void on_inbox(const ptl_event_t *event)
 /* If another node is lost, yod has heard too, and ends the job. */
 static void on_obituary(ptl_nid_t lost)
 {
-    agent.last_lost = lost;
+    agent.lost[agent.losses++ % LOSSES_KEPT] = lost;
     if (agent.stage != IDLE && lost == agent.job.yod)
         end_job();
 }

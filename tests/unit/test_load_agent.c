@@ -245,13 +245,13 @@ TEST(another_yod_can_neither_take_the_node_nor_end_its_job)
 
     load_leaf();
     expect(yod, LOAD_READY);
-    other.yod = YOD;
-    tell(YOD, other);
-    assert_int_equal(expect(YOD, LOAD_REFUSED).refused.reason, LOAD_BUSY);
+    other.yod = YOD - 1;
+    tell(other.yod, other);
+    assert_int_equal(expect(other.yod, LOAD_REFUSED).refused.reason, LOAD_BUSY);
     other.kind = LOAD_END;
-    tell(YOD, other);
-    expect(YOD, LOAD_IDLE);
-    lose(YOD);
+    tell(other.yod, other);
+    expect(other.yod, LOAD_IDLE);
+    lose(other.yod);
     assert_int_equal(kernel.ended, 0);
 }
 
@@ -277,6 +277,7 @@ TEST(an_offer_that_comes_after_the_end_is_ignored)
     offer_leaf(FIRST_NID);
     job++;
     lose(yod);
+    lose(YOD);
     offer_leaf(FIRST_NID);
     assert_int_equal(kernel.reserved, 0);
 }

@@ -93,7 +93,11 @@ def load(name_or_path: str | os.PathLike[str] = DEFAULT) -> Model:
         )
     try:
         text = model_file.read_text(path)
-        return _assemble(name, text, _with_base(model_file.parse(text)))
+        own = model_file.parse(text)
+        model = _assemble(name, text, _with_base(own))
+        if unused := own.kinds.keys() - {kind.name for kind in model.layout}:
+            raise MistakeError(f"kinds.{min(unused)}", "is not in the layout, so no node has it")
+        return model
     except UsageError as error:
         raise UsageError(f"{given}: {error}") from None
 

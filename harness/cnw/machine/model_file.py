@@ -47,7 +47,10 @@ class Contents:
 
 
 def _shown(value: object) -> str:
-    text = json.dumps(value, default=str)
+    try:
+        text = json.dumps(value, default=str)
+    except ValueError:
+        return "a number of thousands of digits"
     return text if len(text) <= 60 else f"{text[:57]}..."
 
 
@@ -55,7 +58,7 @@ def _whole(least: int, most: int) -> Check:
     def check(value: object) -> str | None:
         if type(value) is not int:
             return f"must be a whole number, not {_shown(value)}"
-        return None if least <= value <= most else f"must be {least} to {most}, not {value}"
+        return None if least <= value <= most else f"must be {least} to {most}, not {_shown(value)}"
 
     return check
 
@@ -123,7 +126,7 @@ def read_text(path: Path) -> str:
         raise UsageError(f"cannot be read: {error.strerror}") from None
     if len(data) > LARGEST_FILE:
         raise UsageError("is larger than 1 MB, the limit for a machine file")
-    return re.sub(r"\r+\n|\r", "\n", _decode(data))
+    return re.sub(r"\r+\n|\r", "\n", _decode(data)).replace("\N{NO-BREAK SPACE}", " ")
 
 
 def _decode(data: bytes) -> str:
@@ -158,7 +161,7 @@ def parse(text: str) -> Contents:
 
 def _check_format(version: Any) -> None:
     if type(version) is int and version > FORMAT:
-        raise MistakeError("format", f"{version} needs a newer CNW; this one reads format {FORMAT}")
+        raise MistakeError("format", f"{_shown(version)} needs a newer CNW; this reads {FORMAT}")
     if type(version) is not int or version < FORMAT:
         raise MistakeError("format", f"must be {FORMAT}, not {_shown(version)}")
 

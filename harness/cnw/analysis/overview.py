@@ -36,6 +36,11 @@ def cautions(rows: pd.DataFrame) -> list[Remark]:
         "machine. They measure the emulator and the host's scheduler as much as the kernel, and "
         "do not predict hardware."
     )
+    if (rows["os"] == "cnl-tuned").any():
+        words += (
+            " With too few host cores cnl-tuned suffers most within a node, where its ranks spin"
+            " on shared memory and wait for the host to run their partners."
+        )
     return [Remark(words, warning=True)]
 
 

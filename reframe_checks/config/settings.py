@@ -1,6 +1,6 @@
 """ReFrame's configuration. A partition is a machine, and an environment is a mode of Portals."""
 
-import cnw.checks.launcher  # noqa: F401  (registers the launcher)
+import cnw.checks.backends  # noqa: F401  (registers the launcher and the scheduler)
 from cnw import paths
 
 PREFIX = paths.PREFIX / "reframe"
@@ -14,7 +14,7 @@ def partition(os: str, clock: str, environs: list[str]) -> dict[str, object]:
     return {
         "name": os if clock == "wall" else f"{os}-{clock}",
         "descr": f"{os} by the {clock} clock",
-        "scheduler": "local",
+        "scheduler": "quiet-local",
         "launcher": "yod",
         "max_jobs": 1,
         "environs": environs,
@@ -49,7 +49,6 @@ site_configuration = {
             "check_search_path": [str(paths.SOURCE / "reframe_checks")],
             "report_file": str(PREFIX / "reports" / "run-report-{sessionid}.json"),
             "topology_prefix": str(PREFIX / "topology"),
-            "poll_rate_min": 2,
         }
     ],
     "logging": [

@@ -1,1 +1,1 @@
-"""What the ReFrame checks stand on: a yod launcher, a base check, and the session's machines."""
+"""What the ReFrame checks stand on: back ends, a base check, and the session's machines."""

@@ -14,6 +14,7 @@ firmware_sources = files(
   'firmware/mailbox.c',
   'firmware/pool.c',
   'firmware/receive.c',
+  'firmware/timing.c',
   'firmware/transmit.c',
   'firmware/wire.c',
 )

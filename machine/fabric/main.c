@@ -2,11 +2,10 @@
  * cnw-fabric: every emulated node's NIC, and the network between them and the service node.
  *
  * It prints "node N ready", "node N panicked" and "node N down" as they happen, and ends when its
- * standard input does.
+ * standard input does. For the exact clock, each node takes the settings that come before it.
  */
-#include "machine/fabric/node.h"
+#include "machine/fabric/lockstep.h"
 #include "machine/fabric/service.h"
-#include "machine/fabric/watch.h"
 
 #include <err.h>
 #include <errno.h>
@@ -15,18 +14,17 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
-#include <time.h>
+#include <sys/param.h>
 #include <unistd.h>
 
-#define USAGE "usage: cnw-fabric --socket PATH [--node RAM_FD,DEVICE_FD,LOW_BYTES]..."
+#define USAGE                                                                                      \
+    "usage: cnw-fabric --socket PATH [--clock wall|exact] [--set NAME=INTEGER]... "                \
+    "[--node RAM_FD,DEVICE_FD,LOW_BYTES]..."
+#define DEFAULT_STALL_SECONDS 30
 
-static uint64_t wall_clock(void)
-{
-    struct timespec now;
-
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000000000ULL + now.tv_nsec;
-}
+static struct network network;
+static struct model model = {.stall_seconds = DEFAULT_STALL_SECONDS};
+static bool finished;
 
 /* Reads a number up to `limit` that `separator` ends, and moves past both. */
 static uint64_t take_number(const char **text, char separator, uint64_t limit)
@@ -41,52 +39,75 @@ static uint64_t take_number(const char **text, char separator, uint64_t limit)
     return number;
 }
 
-static struct node_spec parse_node(const char *text)
+static void add_node(const char *text)
 {
-    struct node_spec spec;
+    static uint32_t nodes;
+    struct node_spec spec = {.model = model};
 
     spec.ram_fd = (int)take_number(&text, ',', INT_MAX);
     spec.device_fd = (int)take_number(&text, ',', INT_MAX);
     spec.low_bytes = take_number(&text, '\0', UINT64_MAX);
-    return spec;
+    (network.is_exact ? lockstep_attach : ivshmem_attach)(&network, nodes++, &spec);
+}
+
+/* Returns the socket's path. */
+static const char *take_options(char **words)
+{
+    const char *path = NULL;
+
+    for (; words[0] && words[1]; words += 2) {
+        bool may_set_clock = strcmp(words[0], "--clock") == 0 && !network.ports;
+
+        if (strcmp(words[0], "--socket") == 0)
+            path = words[1];
+        else if (may_set_clock && strcmp(words[1], "exact") == 0)
+            network.is_exact = true;
+        else if (strcmp(words[0], "--set") == 0 && network.is_exact)
+            model_set(&model, words[1]);
+        else if (strcmp(words[0], "--node") == 0)
+            add_node(words[1]);
+        else if (!may_set_clock || strcmp(words[1], "wall") != 0)
+            break;
+    }
+    if (words[0] || !path)
+        errx(EXIT_FAILURE, USAGE);
+    return path;
 }
 
 static void on_input(void *owner)
 {
     char ignored[64];
 
-    *(bool *)owner = read(STDIN_FILENO, ignored, sizeof ignored) <= 0;
+    (void)owner;
+    finished = read(STDIN_FILENO, ignored, sizeof ignored) <= 0;
+}
+
+static void run_by_wall_clock(void)
+{
+    service_open();
+    while (!finished) {
+        network_move(&network, wall_clock());
+        network_serve(&network);
+        int64_t next = network_next_event(&network);
+
+        watch_wait(next == NEVER ? -1 : MAX(next - network.now, 0));
+    }
 }
 
 int main(int argc, char **argv)
 {
-    static struct network network;
-    const char *path = NULL;
-    uint32_t nodes = 0;
+    static struct watch input = {STDIN_FILENO, on_input, NULL};
 
     (void)signal(SIGPIPE, SIG_IGN);
-    for (int i = 1; i < argc; i += 2) {
-        if (i + 1 < argc && strcmp(argv[i], "--socket") == 0) {
-            path = argv[i + 1];
-        } else if (i + 1 < argc && strcmp(argv[i], "--node") == 0) {
-            struct node_spec spec = parse_node(argv[i + 1]);
-            node_attach(&network, nodes++, &spec);
-        } else {
-            errx(EXIT_FAILURE, USAGE);
-        }
-    }
-    if (!path)
-        errx(EXIT_FAILURE, USAGE);
-
-    bool finished = false;
-    struct watch input = {STDIN_FILENO, on_input, &finished};
+    const char *path = take_options(argv + MIN(argc, 1));
     watch_for(&input, EPOLLIN);
-    service_listen(&network, path);
-    while (!finished) {
-        uint64_t now = wall_clock();
-        uint64_t next = network_step(&network, now);
-
-        watch_wait(next == FIRMWARE_IDLE ? -1 : (int64_t)(next > now ? next - now : 0));
+    service_listen(&network, &model, path);
+    if (network.is_exact) {
+        model_check(&model);
+        torus_make(&network.torus, &model);
+        lockstep_run(&network, &model, &finished);
+    } else {
+        run_by_wall_clock();
     }
     unlink(path);
     return EXIT_SUCCESS;

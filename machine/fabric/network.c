@@ -1,42 +1,20 @@
-/* Carries packets between ports, and decides when each NIC runs. */
 #include "machine/fabric/network.h"
 
-#include <err.h>
 #include <stdlib.h>
-#include <string.h>
-
-void parcel_add(struct parcel_queue *queue, const struct wire_packet *packet, uint64_t arrival)
-{
-    struct parcel *parcel = malloc(sizeof *parcel + wire_size(packet));
-    struct parcel **link = &queue->first;
-
-    if (!parcel)
-        err(EXIT_FAILURE, "cannot hold a packet");
-    parcel->arrival = arrival;
-    memcpy(parcel->bytes, packet, wire_size(packet));
-    if (queue->first && queue->last->arrival <= arrival)
-        link = &queue->last->next;
-    while (*link && (*link)->arrival <= arrival)
-        link = &(*link)->next;
-    parcel->next = *link;
-    *link = parcel;
-    if (!parcel->next)
-        queue->last = parcel;
-}
-
-void parcel_drop(struct parcel_queue *queue)
-{
-    struct parcel *parcel = queue->first;
-
-    queue->first = parcel->next;
-    free(parcel);
-}
+#include <sys/param.h>
 
 void network_attach(struct network *network, struct port *port)
 {
     port->network = network;
+    port->deadline = NEVER;
     port->next = network->ports;
     network->ports = port;
+}
+
+static void empty_inbox(struct port *port)
+{
+    while (port->inbox.first)
+        queue_drop_first(&port->inbox);
 }
 
 void network_detach(struct port *port)
@@ -46,20 +24,35 @@ void network_detach(struct port *port)
     while (*link != port)
         link = &(*link)->next;
     *link = port->next;
+    empty_inbox(port);
 }
 
-static struct port *find_port(struct network *network, uint32_t nid)
+static struct port *target_of(const struct network *network, const struct parcel *parcel)
 {
     struct port *port = network->ports;
 
-    while (port && port->nid != nid)
+    while (port && port->nid != parcel_packet(parcel)->header.target)
         port = port->next;
     return port;
 }
 
-void network_send(struct network *network, const struct wire_packet *packet)
+/* The service node is taken to be next to every node. */
+static struct parcel *parcel_from(const struct port *port, const struct wire_packet *packet,
+                                  int64_t time)
 {
-    parcel_add(&network->in_flight, packet, network->now);
+    struct parcel *parcel = parcel_make(packet);
+
+    parcel->time = parcel->tail = time;
+    parcel->router = port && port->is_on_torus ? port->nid : packet->header.target;
+    return parcel;
+}
+
+void network_send(struct port *port, const struct wire_packet *packet, int64_t time)
+{
+    struct parcel *parcel = parcel_from(port, packet, time);
+
+    link_carry(&port->outwards, parcel);
+    heap_add(&port->network->in_flight, parcel);
 }
 
 static void send_obituary(struct network *network, uint32_t lost, enum nic_loss reason,
@@ -70,7 +63,7 @@ static void send_obituary(struct network *network, uint32_t lost, enum nic_loss 
     packet.header = (struct wire_header){
         .kind = WIRE_LOST, .source = lost, .target = target, .sequence = reason};
     wire_seal(&packet);
-    network_send(network, &packet);
+    heap_add(&network->in_flight, parcel_from(NULL, &packet, MAX(network->now, network->frontier)));
 }
 
 void network_lose(struct port *port, enum nic_loss reason)
@@ -79,6 +72,16 @@ void network_lose(struct port *port, enum nic_loss reason)
     for (struct port *other = port->network->ports; other; other = other->next)
         if (!other->lost)
             send_obituary(port->network, port->nid, reason, other->nid);
+}
+
+/* A NIC takes packets in the order that they arrive, however little work some are. */
+static void arrive(struct port *port, struct parcel *parcel)
+{
+    if (port->operations->admit)
+        parcel->time = port->operations->admit(port, parcel_packet(parcel), parcel->time);
+    if (port->inbox.first)
+        parcel->time = MAX(parcel->time, port->inbox.last->time);
+    queue_add(&port->inbox, parcel);
 }
 
 static bool is_from_system_process(const struct wire_packet *packet)
@@ -91,39 +94,96 @@ static bool is_from_system_process(const struct wire_packet *packet)
  * Whoever sends to a port that is dead, or never was, hears so instead of waiting for ever. A
  * system process hears only of its own messages: a rank's would overflow its queue.
  */
-static void deliver(struct network *network, const struct wire_packet *packet)
+static void bounce(struct network *network, const struct port *port, struct parcel *parcel)
 {
-    const struct wire_header *header = &packet->header;
-    struct port *port = find_port(network, header->target);
+    const struct wire_header *header = &parcel_packet(parcel)->header;
+    enum nic_loss reason = port ? port->lost : NIC_LOST_GONE;
 
-    if (port && !port->lost) {
-        port->receive(port, packet);
-        network_prod(port);
-    } else if (header->kind != WIRE_LOST) {
-        enum nic_loss reason = port ? port->lost : NIC_LOST_GONE;
+    if (!is_from_system_process(parcel_packet(parcel)))
+        reason = WIRE_LOST_QUIETLY;
+    if (header->kind != WIRE_LOST)
+        send_obituary(network, header->target, reason, header->source);
+    free(parcel);
+}
 
-        send_obituary(network, header->target,
-                      is_from_system_process(packet) ? reason : WIRE_LOST_QUIETLY, header->source);
+static void move_on(struct network *network, struct parcel *parcel)
+{
+    struct port *port = target_of(network, parcel);
+
+    if (!port || port->lost) {
+        bounce(network, port, parcel);
+        return;
+    }
+    if (parcel->has_left_routers || !network->is_exact) {
+        arrive(port, parcel);
+        return;
+    }
+    if (port->is_on_torus && parcel->router != port->nid) {
+        torus_hop(&network->torus, parcel, port->nid);
+    } else {
+        link_carry(&port->inwards, parcel);
+        parcel->time = parcel->tail;
+        parcel->has_left_routers = true;
+    }
+    heap_add(&network->in_flight, parcel);
+}
+
+int64_t port_next_event(const struct port *port)
+{
+    if (port->lost)
+        return NEVER;
+    return port->inbox.first ? MIN(port->inbox.first->time, port->deadline) : port->deadline;
+}
+
+int64_t network_next_event(const struct network *network)
+{
+    int64_t next = network->in_flight.count ? network->in_flight.parcels[0]->time : NEVER;
+
+    for (const struct port *port = network->ports; port; port = port->next)
+        next = MIN(next, port_next_event(port));
+    return next;
+}
+
+void network_foresee(struct network *network)
+{
+    for (struct port *port = network->ports; port; port = port->next)
+        port->next_use = port_next_event(port);
+    for (size_t i = 0; i < network->in_flight.count; i++) {
+        const struct parcel *parcel = network->in_flight.parcels[i];
+        struct port *port = target_of(network, parcel);
+
+        if (port && !port->lost)
+            port->next_use = MIN(port->next_use, parcel->tail);
     }
 }
 
-uint64_t network_step(struct network *network, uint64_t now)
+/* By the exact clock a service process gets one packet at a time, so its work has one order. */
+static void serve(struct port *port, int64_t now)
 {
-    struct parcel_queue *in_flight = &network->in_flight;
-    uint64_t next = FIRMWARE_IDLE;
+    bool takes_one = port->network->is_exact && !port->is_on_torus;
+
+    while (port->inbox.first && port->inbox.first->time <= now) {
+        port->operations->receive(port, parcel_packet(port->inbox.first));
+        queue_drop_first(&port->inbox);
+        if (takes_one)
+            break;
+    }
+    port->deadline = port->operations->run(port, now);
+}
+
+bool network_move(struct network *network, int64_t now)
+{
+    bool any = false;
 
     network->now = now;
-    while (in_flight->first && in_flight->first->arrival <= now) {
-        deliver(network, parcel_packet(in_flight->first));
-        parcel_drop(in_flight);
-    }
-    for (struct port *port = network->ports; port; port = port->next) {
-        if (!port->lost && port->deadline <= now)
-            port->deadline = port->run(port, now);
-        if (!port->lost && port->deadline < next)
-            next = port->deadline;
-    }
-    if (in_flight->first && in_flight->first->arrival < next)
-        next = in_flight->first->arrival;
-    return next;
+    for (; network->in_flight.count && network->in_flight.parcels[0]->time <= now; any = true)
+        move_on(network, heap_take(&network->in_flight));
+    return any;
+}
+
+void network_serve(struct network *network)
+{
+    for (struct port *port = network->ports; port; port = port->next)
+        if (port_next_event(port) <= network->now)
+            serve(port, network->now);
 }

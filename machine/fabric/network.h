@@ -1,49 +1,48 @@
 /*
- * The network between the NICs, as a discrete-event simulation: packets wait in order of arrival
- * until the caller's clock reaches them. By the wall clock they arrive as they are sent.
+ * The network between the NICs, as a discrete-event simulation whose clock is passed in. A packet
+ * crosses its sender's link, the torus and its target's link, and then waits for the target's NIC.
+ * By the wall clock none of that takes any time.
  */
 #ifndef MACHINE_FABRIC_NETWORK_H
 #define MACHINE_FABRIC_NETWORK_H
 
-#include "portals/firmware/firmware.h"
+#include "machine/fabric/torus.h"
 
-/* A packet on its way, allocated only as long as it is. */
-struct parcel {
-    struct parcel *next;
-    uint64_t arrival;
-    _Alignas(8) uint8_t bytes[];
+struct port;
+
+struct port_operations {
+    /* Optional: when a packet that arrives `now` will have been dealt with. */
+    int64_t (*admit)(struct port *port, const struct wire_packet *packet, int64_t now);
+    void (*receive)(struct port *port, const struct wire_packet *packet);
+    int64_t (*run)(struct port *port, int64_t now); /* returns when to run again */
 };
-
-struct parcel_queue {
-    struct parcel *first, *last;
-};
-
-static inline const struct wire_packet *parcel_packet(const struct parcel *parcel)
-{
-    return (const struct wire_packet *)parcel->bytes;
-}
-
-/* Adds a copy of a packet, behind all that arrive no later. */
-void parcel_add(struct parcel_queue *queue, const struct wire_packet *packet, uint64_t arrival);
-
-/* Frees the first parcel of a queue that has one. */
-void parcel_drop(struct parcel_queue *queue);
 
 /* Where a NIC meets the network. Nodes and service processes each begin with one of these. */
 struct port {
     struct port *next;
     struct network *network;
+    const struct port_operations *operations;
     uint32_t nid;
+    bool is_on_torus;
     enum nic_loss lost; /* 0 while it is alive */
-    uint64_t deadline;  /* when `run` is next due */
-    void (*receive)(struct port *port, const struct wire_packet *packet);
-    uint64_t (*run)(struct port *port, uint64_t now);
+    struct link outwards, inwards;
+    struct parcel_queue inbox; /* arrived, with the times at which the NIC takes them */
+    int64_t deadline;          /* when `run` is next due */
+    int64_t next_use;          /* see network_foresee */
 };
 
 struct network {
     struct port *ports;
-    struct parcel_queue in_flight;
-    uint64_t now;
+    struct torus torus;
+    struct parcel_heap in_flight;
+    int64_t now;
+
+    /* For the exact clock. */
+    bool is_exact;
+    int64_t frontier;  /* no node has run beyond this, so news from outside can be dated to it */
+    int64_t paused_ns; /* given up to the pause rule by all cores */
+    int holders;       /* service processes that the clock waits for */
+    int services;
 };
 
 void network_attach(struct network *network, struct port *port);
@@ -52,15 +51,26 @@ void network_detach(struct port *port);
 /* Marks a port dead, and tells every other. */
 void network_lose(struct port *port, enum nic_loss reason);
 
-void network_send(struct network *network, const struct wire_packet *packet);
+void network_send(struct port *port, const struct wire_packet *packet, int64_t time);
 
 /* Has the port run in the next step. */
 static inline void network_prod(struct port *port)
 {
-    port->deadline = 0;
+    port->deadline = port->network->now;
 }
 
-/* Delivers the packets and runs the ports that are due. Returns the time of the next event. */
-uint64_t network_step(struct network *network, uint64_t now);
+/* When a port's NIC next has something to do, as far as is already settled. */
+int64_t port_next_event(const struct port *port);
+
+int64_t network_next_event(const struct network *network);
+
+/* Sets each port's `next_use`: nothing now in the network gives its NIC work before that. */
+void network_foresee(struct network *network);
+
+/* Moves on the packets that are due by `now`, which touches no node. Returns whether any was. */
+bool network_move(struct network *network, int64_t now);
+
+/* Runs the ports that are due, with the packets that they are due to take. */
+void network_serve(struct network *network);
 
 #endif

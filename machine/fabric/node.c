@@ -1,35 +1,17 @@
 #include "machine/fabric/node.h"
-#include "machine/fabric/watch.h"
 
 #include <err.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
-#include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #define HIGH_MEMORY (1ULL << 32)
-
-/* The words of the ivshmem server protocol. Each node has a server of its own, with two peers. */
-#define IVSHMEM_VERSION 0
-#define IVSHMEM_MEMORY  (-1)
-#define IVSHMEM_FABRIC  0
-#define IVSHMEM_GUEST   1
-
-struct node {
-    struct port port;
-    struct firmware *firmware;
-    struct nic_memory *memory;
-    uint8_t *ram;
-    uint64_t low_bytes, high_bytes;
-    struct watch doorbell, device;
-    int interrupt_fd;
-    bool was_ready;
-};
+#define MOST_FDS    2
 
 static void report(const struct node *node, const char *state)
 {
@@ -53,18 +35,19 @@ static void *host_memory(void *context, uint64_t physical, uint64_t length)
     return NULL;
 }
 
-static void interrupt(void *context)
-{
-    const struct node *node = context;
-
-    eventfd_write(node->interrupt_fd, 1);
-}
-
 static void transmit(void *context, const struct wire_packet *packet)
 {
-    const struct node *node = context;
+    struct port *port = context;
 
-    network_send(node->port.network, packet);
+    network_send(port, packet, port->network->now);
+}
+
+static int64_t admit(struct port *port, const struct wire_packet *packet, int64_t now)
+{
+    struct node *node = (struct node *)port;
+
+    return (int64_t)firmware_admit(node->firmware, packet, now + node->clock_ahead) -
+           node->clock_ahead;
 }
 
 static void receive(struct port *port, const struct wire_packet *packet)
@@ -72,27 +55,30 @@ static void receive(struct port *port, const struct wire_packet *packet)
     firmware_receive(((struct node *)port)->firmware, packet, wire_size(packet));
 }
 
-static uint64_t run(struct port *port, uint64_t now)
+static int64_t run(struct port *port, int64_t now)
 {
     struct node *node = (struct node *)port;
-    uint32_t health = __atomic_load_n(&node->memory->status.health, __ATOMIC_ACQUIRE);
+    uint32_t health = __atomic_load_n(&node->platform.memory->status.health, __ATOMIC_ACQUIRE);
 
     if (health == NIC_HOST_PANICKED) {
-        network_lose(port, NIC_LOST_PANIC);
-        report(node, "panicked");
-        return FIRMWARE_IDLE;
+        node_lose(node, NIC_LOST_PANIC);
+        return NEVER;
     }
-    if (health == NIC_HOST_READY && !node->was_ready) {
-        node->was_ready = true;
+    if (health == NIC_HOST_READY && !node->is_ready) {
+        node->is_ready = true;
         report(node, "ready");
     }
-    return firmware_run(node->firmware, now);
+    uint64_t deadline = firmware_run(node->firmware, now + node->clock_ahead);
+    return deadline == FIRMWARE_IDLE ? NEVER : (int64_t)deadline - node->clock_ahead;
 }
 
-/* The descriptor is edge-triggered and never read, which saves a system call on every ring. */
-static void on_doorbell(void *owner)
+static const struct port_operations operations = {admit, receive, run};
+
+void node_lose(struct node *node, enum nic_loss reason)
 {
-    network_prod(owner);
+    if (!node->port.lost)
+        network_lose(&node->port, reason);
+    report(node, reason == NIC_LOST_PANIC ? "panicked" : "down");
 }
 
 /* QEMU never writes to its socket, so this is its end. */
@@ -101,35 +87,44 @@ static void on_device(void *owner)
     struct node *node = owner;
 
     close(node->device.fd);
-    if (!node->port.lost)
-        network_lose(&node->port, NIC_LOST_GONE);
-    report(node, "down");
+    node_lose(node, NIC_LOST_GONE);
 }
 
-/* Sends one word, with a descriptor unless `fd` is -1. If QEMU is gone, on_device will say so. */
-static void tell_device(const struct node *node, int64_t word, int fd)
+void node_tell_device(const struct node *node, const void *bytes, size_t length, const int *fds,
+                      size_t fd_count)
 {
-    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof fd)] = {0};
-    struct iovec bytes = {&word, sizeof word};
-    struct msghdr message = {.msg_iov = &bytes, .msg_iovlen = 1};
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(MOST_FDS * sizeof *fds)] = {0};
+    struct iovec piece = {(void *)bytes, length};
+    struct msghdr message = {.msg_iov = &piece, .msg_iovlen = 1};
 
-    if (fd >= 0) {
+    if (fd_count) {
+        struct cmsghdr *header = (struct cmsghdr *)control;
+
         message.msg_control = control;
-        message.msg_controllen = sizeof control;
-        struct cmsghdr *header = CMSG_FIRSTHDR(&message);
-        *header = (struct cmsghdr){
-            .cmsg_len = CMSG_LEN(sizeof fd), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
-        memcpy(CMSG_DATA(header), &fd, sizeof fd);
+        message.msg_controllen = CMSG_SPACE(fd_count * sizeof *fds);
+        header->cmsg_len = CMSG_LEN(fd_count * sizeof *fds);
+        header->cmsg_level = SOL_SOCKET;
+        header->cmsg_type = SCM_RIGHTS;
+        memcpy(CMSG_DATA(header), fds, fd_count * sizeof *fds);
     }
     sendmsg(node->device.fd, &message, MSG_NOSIGNAL);
 }
 
-static void *map_shared(int fd, uint64_t size, const char *what)
+int make_shared_memory(const char *name, size_t bytes)
 {
-    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    int fd = memfd_create(name, MFD_CLOEXEC);
+
+    if (fd < 0 || ftruncate(fd, (off_t)bytes) != 0)
+        err(EXIT_FAILURE, "cannot make %s", name);
+    return fd;
+}
+
+void *map_shared_memory(int fd, size_t bytes)
+{
+    void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 
     if (memory == MAP_FAILED)
-        err(EXIT_FAILURE, "cannot map %s", what);
+        err(EXIT_FAILURE, "cannot map %zu bytes of shared memory", bytes);
     return memory;
 }
 
@@ -140,41 +135,46 @@ static void map_ram(struct node *node, const struct node_spec *spec)
     if (fstat(spec->ram_fd, &status) != 0)
         err(EXIT_FAILURE, "node %u's RAM", node->port.nid);
     uint64_t size = status.st_size;
-    node->ram = map_shared(spec->ram_fd, size, "a node's RAM");
+    node->ram = map_shared_memory(spec->ram_fd, size);
     node->low_bytes = spec->low_bytes < size ? spec->low_bytes : size;
     node->high_bytes = size - node->low_bytes;
     close(spec->ram_fd);
 }
 
-void node_attach(struct network *network, uint32_t nid, const struct node_spec *spec)
+void node_attach(struct node *node, struct network *network, uint32_t nid,
+                 const struct node_spec *spec, void (*interrupt)(void *node))
 {
-    struct node *node = calloc(1, sizeof *node);
-    struct firmware *firmware = calloc(1, firmware_bytes());
-    int memory_fd = memfd_create("cnw-nic", MFD_CLOEXEC);
+    const struct model *model = &spec->model;
 
-    if (!node || !firmware || memory_fd < 0 || ftruncate(memory_fd, NIC_MEMORY_BYTES) != 0)
-        err(EXIT_FAILURE, "cannot make node %u's NIC", nid);
-    *node = (struct node){
-        .port = {.nid = nid, .receive = receive, .run = run},
-        .firmware = firmware,
-        .memory = map_shared(memory_fd, NIC_MEMORY_BYTES, "a NIC's memory"),
-        .doorbell = {eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), on_doorbell, node},
-        .device = {spec->device_fd, on_device, node},
-        .interrupt_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
+    node->port = (struct port){
+        .operations = &operations,
+        .nid = nid,
+        .is_on_torus = true,
+        .outwards = {.latency_ns = (int64_t)model->injection_ns,
+                     .mb_per_s = model->injection_mb_per_s},
+        .inwards = {.mb_per_s = model->injection_mb_per_s},
     };
-    if (node->doorbell.fd < 0 || node->interrupt_fd < 0)
-        err(EXIT_FAILURE, "cannot make node %u's doorbell", nid);
+    node->memory_fd = make_shared_memory("cnw-nic", NIC_MEMORY_BYTES);
+    node->platform = (struct firmware_platform){
+        .nid = nid,
+        .epoch = 1,
+        .memory = map_shared_memory(node->memory_fd, NIC_MEMORY_BYTES),
+        .context = node,
+        .host_memory = host_memory,
+        .interrupt = interrupt,
+        .transmit = transmit,
+        .costs = model->costs,
+    };
+    node->firmware = calloc(1, firmware_bytes());
+    if (!node->firmware)
+        err(EXIT_FAILURE, "cannot make node %u's NIC", nid);
     map_ram(node, spec);
-    firmware_start(firmware, &(struct firmware_platform){nid, 1, node->memory, node, host_memory,
-                                                         interrupt, transmit});
-
-    tell_device(node, IVSHMEM_VERSION, -1);
-    tell_device(node, IVSHMEM_GUEST, -1);
-    tell_device(node, IVSHMEM_MEMORY, memory_fd);
-    tell_device(node, IVSHMEM_FABRIC, node->doorbell.fd);
-    tell_device(node, IVSHMEM_GUEST, node->interrupt_fd);
-    close(memory_fd);
-    watch_for(&node->doorbell, EPOLLIN | EPOLLET);
+    node->device = (struct watch){spec->device_fd, on_device, node};
     watch_for(&node->device, EPOLLIN);
     network_attach(network, &node->port);
+}
+
+void node_start(struct node *node)
+{
+    firmware_start(node->firmware, &node->platform);
 }

@@ -1,11 +1,13 @@
 #include "machine/fabric/service.h"
 #include "machine/fabric/watch.h"
+#include "portals/user/service_link.h"
 
 #include <err.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/param.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
@@ -19,56 +21,100 @@ struct client {
     struct watch socket;
     struct parcel_queue backlog; /* what its socket had no room for */
     bool awaits_room;
+    uint32_t given; /* packets, and the greeting */
+    bool holds_clock;
 };
 
-struct listener {
+static struct {
     struct watch socket;
     struct network *network;
+    const struct model *model;
     uint32_t next_nid;
-};
+} listener = {.next_nid = FIRST_SERVICE_NID};
+
+static void set_hold(struct client *client, bool holds)
+{
+    struct network *network = client->port.network;
+
+    holds &= network->is_exact;
+    network->holders += holds - client->holds_clock;
+    client->holds_clock = holds;
+}
+
+/* What a process does unprompted, such as pass on a signal, comes after all that has been run. */
+static int64_t time_of(const struct client *client)
+{
+    const struct network *network = client->port.network;
+
+    return client->holds_clock ? network->now : MAX(network->now, network->frontier);
+}
 
 static void receive(struct port *port, const struct wire_packet *packet)
 {
-    parcel_add(&((struct client *)port)->backlog, packet, 0);
-}
-
-static uint64_t run(struct port *port, uint64_t now)
-{
     struct client *client = (struct client *)port;
 
-    (void)now;
+    queue_add(&client->backlog, parcel_make(packet));
+    client->given++;
+    set_hold(client, true);
+}
+
+static void flush(struct client *client)
+{
     while (client->backlog.first) {
         const struct wire_packet *packet = parcel_packet(client->backlog.first);
 
         if (send(client->socket.fd, packet, wire_size(packet), MSG_NOSIGNAL) < 0 && errno == EAGAIN)
             break;
-        parcel_drop(&client->backlog);
+        queue_drop_first(&client->backlog);
     }
     if (client->awaits_room != (client->backlog.first != NULL)) {
         client->awaits_room = !client->awaits_room;
         watch_for(&client->socket, client->awaits_room ? EPOLLIN | EPOLLOUT : EPOLLIN);
     }
-    return FIRMWARE_IDLE;
 }
+
+static int64_t run(struct port *port, int64_t now)
+{
+    (void)now;
+    flush((struct client *)port);
+    return NEVER;
+}
+
+static const struct port_operations operations = {.receive = receive, .run = run};
 
 static void disconnect(struct client *client)
 {
+    set_hold(client, false);
+    client->port.network->services--;
     network_lose(&client->port, NIC_LOST_GONE);
     network_detach(&client->port);
     while (client->backlog.first)
-        parcel_drop(&client->backlog);
+        queue_drop_first(&client->backlog);
     close(client->socket.fd);
     free(client);
+}
+
+static void on_note(struct client *client, const struct service_note *note)
+{
+    struct ptl_clock_reading reading = {time_of(client), client->port.network->paused_ns};
+
+    if (note->kind == SERVICE_READ_CLOCK)
+        send(client->socket.fd, &reading, sizeof reading, MSG_NOSIGNAL);
+    else if (note->kind == SERVICE_IDLE && note->received == client->given)
+        set_hold(client, false);
 }
 
 static void on_client(void *owner)
 {
     struct client *client = owner;
-    struct wire_packet packet;
+    union {
+        struct wire_packet packet;
+        struct service_note note;
+    } datagram;
 
-    network_prod(&client->port);
+    flush(client);
     for (int i = 0; i < WIRE_WINDOW; i++) {
-        ssize_t size = recv(client->socket.fd, &packet, sizeof packet, 0);
+        ssize_t size = recv(client->socket.fd, &datagram, sizeof datagram, 0);
 
         if (size < 0 && errno == EAGAIN)
             return;
@@ -78,31 +124,44 @@ static void on_client(void *owner)
             disconnect(client);
             return;
         }
-        if (wire_is_sound(&packet, size) && packet.header.source == client->port.nid)
-            network_send(client->port.network, &packet);
+        if (size == sizeof datagram.note)
+            on_note(client, &datagram.note);
+        else if (wire_is_sound(&datagram.packet, size) &&
+                 datagram.packet.header.source == client->port.nid)
+            network_send(&client->port, &datagram.packet, time_of(client));
     }
 }
 
 static void on_connection(void *owner)
 {
-    struct listener *listener = owner;
-    int fd = accept4(listener->socket.fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+    const struct model *model = listener.model;
+    int fd = accept4(listener.socket.fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
 
+    (void)owner;
     if (fd < 0)
         return;
     struct client *client = calloc(1, sizeof *client);
     if (!client)
         err(EXIT_FAILURE, "cannot take another service process");
-    client->port = (struct port){.nid = listener->next_nid++, .receive = receive, .run = run};
+    client->port = (struct port){
+        .operations = &operations,
+        .nid = listener.next_nid++,
+        .outwards = {.latency_ns = (int64_t)model->service_ns, .mb_per_s = model->service_mb_per_s},
+        .inwards = {.mb_per_s = model->service_mb_per_s},
+    };
     client->socket = (struct watch){fd, on_client, client};
-    send(fd, &client->port.nid, sizeof client->port.nid, MSG_NOSIGNAL);
     watch_for(&client->socket, EPOLLIN);
-    network_attach(listener->network, &client->port);
+    network_attach(listener.network, &client->port);
+    listener.network->services++;
+
+    struct service_greeting greeting = {client->port.nid, listener.network->is_exact};
+    send(fd, &greeting, sizeof greeting, MSG_NOSIGNAL);
+    client->given++;
+    set_hold(client, true);
 }
 
-void service_listen(struct network *network, const char *path)
+void service_listen(struct network *network, const struct model *model, const char *path)
 {
-    static struct listener listener;
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
 
@@ -114,6 +173,12 @@ void service_listen(struct network *network, const char *path)
     if (fd < 0 || bind(fd, (struct sockaddr *)&address, sizeof address) != 0 ||
         listen(fd, SOMAXCONN) != 0)
         err(EXIT_FAILURE, "cannot listen at %s", path);
-    listener = (struct listener){{fd, on_connection, &listener}, network, FIRST_SERVICE_NID};
+    listener.socket = (struct watch){fd, on_connection, NULL};
+    listener.network = network;
+    listener.model = model;
+}
+
+void service_open(void)
+{
     watch_for(&listener.socket, EPOLLIN);
 }

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
+#include <time.h>
 
 #define BATCH     64
 #define NS_PER_MS 1000000
@@ -40,4 +41,12 @@ void watch_wait(int64_t timeout_ns)
         struct watch *watch = events[i].data.ptr;
         watch->ready(watch->owner);
     }
+}
+
+int64_t wall_clock(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000 * NS_PER_MS + now.tv_nsec;
 }

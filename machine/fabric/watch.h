@@ -16,4 +16,7 @@ void watch_for(struct watch *watch, uint32_t events);
 /* Calls those that are ready, waiting up to `timeout_ns` for one; for ever if it is negative. */
 void watch_wait(int64_t timeout_ns);
 
+/* Real time, in nanoseconds. */
+int64_t wall_clock(void);
+
 #endif

@@ -101,6 +101,9 @@ int ptl_start(struct ptl_ni *ni, const struct ptl_command *command, struct ptl_t
  */
 bool ptl_accept(struct ptl_ni *ni, const struct ptl_header *header, struct ptl_transfer *transfer);
 
+/* How many match entries ptl_accept would look at, were this header to arrive now. */
+uint32_t ptl_entries_to_walk(struct ptl_ni *ni, const struct ptl_header *header);
+
 void ptl_finish(struct ptl_ni *ni, const struct ptl_transfer *transfer, bool failed);
 
 #endif

@@ -141,7 +141,9 @@ static bool descriptor_takes(const struct ptl_descriptor *md, struct ptl_transfe
     return true;
 }
 
-static struct ptl_descriptor *match(struct ptl_ni *ni, struct ptl_transfer *transfer)
+/* Changes nothing in the NI. Adds the entries that it looks at to `walked`. */
+static struct ptl_descriptor *match(struct ptl_ni *ni, struct ptl_transfer *transfer,
+                                    uint32_t *walked)
 {
     const struct ptl_header *header = &transfer->header;
     const struct ptl_entry *me;
@@ -152,6 +154,7 @@ static struct ptl_descriptor *match(struct ptl_ni *ni, struct ptl_transfer *tran
          me = ptl_find_entry(ni, me->next)) {
         struct ptl_descriptor *md;
 
+        ++*walked;
         if (!entry_matches(me, header))
             continue;
         md = ptl_find_descriptor(ni, me->md);
@@ -161,9 +164,20 @@ static struct ptl_descriptor *match(struct ptl_ni *ni, struct ptl_transfer *tran
     return NULL;
 }
 
+uint32_t ptl_entries_to_walk(struct ptl_ni *ni, const struct ptl_header *header)
+{
+    struct ptl_transfer trial = {.header = *header};
+    uint32_t walked = 0;
+
+    if (header->kind == PTL_MESSAGE_PUT || header->kind == PTL_MESSAGE_GET)
+        match(ni, &trial, &walked);
+    return walked;
+}
+
 static bool accept_request(struct ptl_ni *ni, struct ptl_transfer *transfer)
 {
-    struct ptl_descriptor *md = match(ni, transfer);
+    uint32_t walked = 0;
+    struct ptl_descriptor *md = match(ni, transfer, &walked);
     bool is_put = transfer->header.kind == PTL_MESSAGE_PUT;
 
     if (!md) {

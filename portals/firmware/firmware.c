@@ -126,6 +126,8 @@ uint64_t firmware_run(struct firmware *nic, uint64_t now)
 {
     uint32_t were_free;
 
+    nic->now = now;
+    nic->next_command = FIRMWARE_IDLE;
     nic->platform.memory->status.events_wanted = 0;
     announce_losses(nic);
     do { /* a held packet that frees a pending may let a command or another stream go on */
@@ -138,7 +140,7 @@ uint64_t firmware_run(struct firmware *nic, uint64_t now)
 
     uint64_t next = transmit_all(nic, now);
     host_notify(nic);
-    return next;
+    return next < nic->next_command ? next : nic->next_command;
 }
 
 bool firmware_is_quiet(const struct firmware *nic)

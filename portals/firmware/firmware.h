@@ -13,6 +13,15 @@
 
 #define FIRMWARE_IDLE UINT64_MAX
 
+/* What the NIC's work takes, in nanoseconds. By the wall clock it takes what it takes, and all are
+ * 0. */
+struct firmware_costs {
+    uint64_t doorbell;      /* from the host's issuing a command until the NIC can see it */
+    uint64_t command;       /* one that sends nothing */
+    uint64_t send, receive; /* each message */
+    uint64_t entry;         /* each match entry walked */
+};
+
 /* What the firmware runs on. None of the functions may call back into it. */
 struct firmware_platform {
     uint32_t nid;
@@ -24,6 +33,8 @@ struct firmware_platform {
     void *(*host_memory)(void *context, uint64_t physical, uint64_t length);
     void (*interrupt)(void *context);
     void (*transmit)(void *context, const struct wire_packet *packet);
+
+    struct firmware_costs costs;
 };
 
 struct firmware;
@@ -33,6 +44,9 @@ size_t firmware_bytes(void);
 
 void firmware_start(struct firmware *nic, const struct firmware_platform *platform);
 
+/* Books the work on a packet that arrives `now`, and returns when to call firmware_receive. */
+uint64_t firmware_admit(struct firmware *nic, const struct wire_packet *packet, uint64_t now);
+
 /* Takes bytes from the wire. Call firmware_run after a batch of these. */
 void firmware_receive(struct firmware *nic, const struct wire_packet *packet, size_t size);
 
@@ -41,7 +55,8 @@ void firmware_lose_peer(struct firmware *nic, uint32_t nid, enum nic_loss reason
 
 /*
  * Does all that can be done at the time `now`, in nanoseconds. Returns when to call again if no
- * doorbell or packet comes first, or FIRMWARE_IDLE.
+ * doorbell or packet comes first, or FIRMWARE_IDLE. Where there are costs, that is the time of the
+ * host's cycle counter.
  */
 uint64_t firmware_run(struct firmware *nic, uint64_t now);
 

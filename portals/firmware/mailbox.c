@@ -4,7 +4,12 @@
  */
 #include "portals/firmware/state.h"
 
-static void drain(struct firmware *nic, uint32_t pid);
+enum pace {
+    IN_DUE_TIME,
+    AT_ONCE
+};
+
+static void drain(struct firmware *nic, uint32_t pid, enum pace pace);
 
 static struct nic_mailbox *mailbox_of(struct firmware *nic, uint32_t pid)
 {
@@ -47,6 +52,7 @@ static void open_process(struct firmware *nic, const struct nic_open *open)
 
     __builtin_memset(mailbox_of(nic, open->pid), 0, sizeof(struct nic_mailbox));
     process->head = 0;
+    process->command_done = 0;
     process->uid = open->uid;
     process->jid = open->jid;
     process->accelerated = open->capacity != 0;
@@ -60,7 +66,7 @@ static void close_process(struct firmware *nic, uint32_t pid)
 {
     if (!is_process(pid) || !nic->processes[pid].open)
         return;
-    drain(nic, pid);
+    drain(nic, pid, AT_ONCE);
     nic->processes[pid].open = false;
     for (struct pending *pending = nic->pendings; pending < nic->pendings + PENDINGS; pending++)
         if (pending->pid == pid)
@@ -185,6 +191,7 @@ static void consume(struct firmware *nic, uint32_t pid)
 {
     struct process *process = &nic->processes[pid];
 
+    process->command_done = 0;
     process->head = nic_next_index(process->head);
     __atomic_store_n(&mailbox_of(nic, pid)->head, process->head, __ATOMIC_RELEASE);
 }
@@ -195,14 +202,15 @@ static uint32_t tail_of(struct firmware *nic, uint32_t pid)
 }
 
 /* Runs the commands that a process has posted so far, up to one that must wait. */
-static void drain(struct firmware *nic, uint32_t pid)
+static void drain(struct firmware *nic, uint32_t pid, enum pace pace)
 {
-    bool accelerated = nic->processes[pid].accelerated;
+    struct process *process = &nic->processes[pid];
     uint32_t tail = tail_of(nic, pid);
     struct nic_command command;
 
     while (peek(nic, pid, tail, &command) &&
-           (accelerated ? run_accelerated : run_generic)(nic, pid, &command))
+           (pace == AT_ONCE || command_is_due(nic, process, &command)) &&
+           (process->accelerated ? run_accelerated : run_generic)(nic, pid, &command))
         consume(nic, pid);
 }
 
@@ -211,11 +219,12 @@ void mailbox_poll(struct firmware *nic)
     uint32_t tail = tail_of(nic, NIC_CONTROL_MAILBOX);
     struct nic_command command;
 
-    while (peek(nic, NIC_CONTROL_MAILBOX, tail, &command)) {
+    while (peek(nic, NIC_CONTROL_MAILBOX, tail, &command) &&
+           command_is_due(nic, &nic->processes[NIC_CONTROL_MAILBOX], &command)) {
         run_control(nic, &command);
         consume(nic, NIC_CONTROL_MAILBOX);
     }
     for (uint32_t pid = 0; pid < nic->pids_used; pid++)
         if (nic->processes[pid].open)
-            drain(nic, pid);
+            drain(nic, pid, IN_DUE_TIME);
 }

@@ -85,6 +85,7 @@ struct process {
     uint32_t uid, jid;
     uint32_t head;           /* of its mailbox: the host could overwrite the copy there */
     uint32_t woken_activity; /* as of the last look at whether it sleeps */
+    uint64_t command_done;   /* when the work booked for its next command ends; 0 if none is */
     const struct ptl_address_map *address_map;
     struct ptl_ni ni;
 };
@@ -96,6 +97,9 @@ struct loss {
 
 struct firmware {
     struct firmware_platform platform;
+    uint64_t now;
+    uint64_t busy_until;   /* the NIC has one processor, which does one thing at a time */
+    uint64_t next_command; /* the earliest that is waiting only for time to pass */
     struct nic_event *events;
     uint32_t events_posted, events_announced;
     uint32_t pids_used; /* no higher mailbox was ever open */
@@ -136,6 +140,10 @@ bool host_has_room(struct firmware *nic);
 void host_ask(struct firmware *nic, const struct ptl_message *message, struct pending *pending);
 void host_complete(struct firmware *nic, const struct pending *pending);
 void host_notify(struct firmware *nic);
+
+/* timing.c */
+bool command_is_due(struct firmware *nic, struct process *process,
+                    const struct nic_command *command);
 
 /* mailbox.c */
 void mailbox_poll(struct firmware *nic);

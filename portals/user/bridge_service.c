@@ -5,6 +5,7 @@
  */
 #include "portals/firmware/firmware.h"
 #include "portals/user/library.h"
+#include "portals/user/service_link.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -27,6 +28,10 @@ static struct service_nic {
     void *tables;
     int socket; /* -1 once the fabric is gone */
     uint64_t deadline;
+    bool is_exact, holds_clock;
+    uint32_t received, received_when_idle; /* packets; the second as last told to the fabric */
+    bool awaits_reading;
+    struct ptl_clock_reading reading;
 } * nic;
 
 static void *own_memory(void *context, uint64_t address, uint64_t length)
@@ -41,16 +46,34 @@ static void no_interrupt(void *context)
 }
 
 /* The fabric never blocks, so this does not for long. If it is gone, the next read will say so. */
-static void transmit(void *context, const struct wire_packet *packet)
+static void send_datagram(const void *bytes, size_t size)
 {
-    (void)context;
-    while (send(nic->socket, packet, wire_size(packet), MSG_NOSIGNAL) < 0 && errno == EINTR)
+    while (send(nic->socket, bytes, size, MSG_NOSIGNAL) < 0 && errno == EINTR)
         continue;
 }
 
+static void transmit(void *context, const struct wire_packet *packet)
+{
+    (void)context;
+    send_datagram(packet, wire_size(packet));
+}
+
+/* Lets the exact clock go on, which has stood still since the last packet was sent here. */
+static void report_idle(void)
+{
+    if (!nic->is_exact || nic->received_when_idle == nic->received)
+        return;
+    nic->received_when_idle = nic->received;
+    send_datagram(&(struct service_note){SERVICE_IDLE, nic->received}, sizeof(struct service_note));
+}
+
+/* By the exact clock nothing may be sent again just because the host is slow, so time stands still.
+ */
 static void run_firmware(void)
 {
-    nic->deadline = firmware_run(nic->firmware, ptl_host_now());
+    nic->deadline = firmware_run(nic->firmware, nic->is_exact ? 0 : ptl_host_now());
+    if (nic->is_exact)
+        nic->deadline = FIRMWARE_IDLE;
     if (nic->socket < 0 && !firmware_is_quiet(nic->firmware))
         firmware_lose_peer(nic->firmware, PTL_NID_ANY, NIC_LOST_FABRIC);
 }
@@ -64,7 +87,11 @@ static void service_progress(void)
 
         if (size < 0 && (errno == EAGAIN || errno == EINTR))
             break;
-        if (size > 0) {
+        if (size == sizeof nic->reading) {
+            memcpy(&nic->reading, &packet, sizeof nic->reading);
+            nic->awaits_reading = false;
+        } else if (size > 0) {
+            nic->received++;
             firmware_receive(nic->firmware, &packet, size);
         } else {
             close(nic->socket);
@@ -91,9 +118,10 @@ static void service_sleep(uint32_t activity, int64_t timeout_ns)
     int64_t limit = until_due(timeout_ns);
     struct timespec time = {limit / NS_PER_S, limit % NS_PER_S};
 
-    if (ptl_activity() == activity)
-        ppoll(&(struct pollfd){.fd = nic->socket, .events = POLLIN}, 1, limit < 0 ? NULL : &time,
-              NULL);
+    if (ptl_activity() != activity)
+        return;
+    report_idle();
+    ppoll(&(struct pollfd){.fd = nic->socket, .events = POLLIN}, 1, limit < 0 ? NULL : &time, NULL);
 }
 
 static int service_watch(uint32_t activity, int *timeout_ms)
@@ -101,6 +129,8 @@ static int service_watch(uint32_t activity, int *timeout_ms)
     int64_t limit = until_due(PTL_NO_LIMIT);
 
     (void)activity;
+    if (!nic->holds_clock && !ptl_has_unread_event())
+        report_idle();
     *timeout_ms = limit < 0 ? -1 : (int)((limit + NS_PER_MS - 1) / NS_PER_MS);
     return nic->socket;
 }
@@ -113,11 +143,10 @@ static int service_submit(const struct ptl_command *command)
     return result;
 }
 
-/* Returns a socket, having read this process's nid from it, or -1. */
-static int connect_to_fabric(const char *path)
+/* Returns a socket, having read the fabric's greeting from it, or -1. */
+static int connect_to_fabric(const char *path, struct service_greeting *greeting)
 {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
-    ptl_nid_t *nid = &ptl_library.id.nid;
 
     if (!path || strlen(path) >= sizeof address.sun_path)
         return -1;
@@ -127,7 +156,7 @@ static int connect_to_fabric(const char *path)
         return -1;
     if (connect(fd, (struct sockaddr *)&address, sizeof address) == 0 &&
         poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, GREETING_MS) == 1 &&
-        recv(fd, nid, sizeof *nid, 0) == sizeof *nid)
+        recv(fd, greeting, sizeof *greeting, 0) == sizeof *greeting)
         return fd;
     close(fd);
     return -1;
@@ -170,21 +199,32 @@ static void free_nic(void)
 
 static int service_open(void)
 {
+    struct service_greeting greeting;
+
     nic = ptl_host_allocate(sizeof *nic);
     if (!nic)
         return PTL_NO_SPACE;
     nic->firmware = calloc(1, firmware_bytes());
     nic->tables = malloc(ptl_table_bytes(ptl_library.settings.capacity));
-    nic->socket = connect_to_fabric(getenv(PTL_FABRIC_VARIABLE));
+    nic->socket = connect_to_fabric(getenv(PTL_FABRIC_VARIABLE), &greeting);
     if (nic->socket < 0 || !nic->firmware || !nic->tables) {
         int result = nic->socket < 0 ? PTL_IFACE_INVALID : PTL_NO_SPACE;
 
         free_nic();
         return result;
     }
-    firmware_start(nic->firmware,
-                   &(struct firmware_platform){ptl_library.id.nid, 1, &nic->memory, NULL,
-                                               own_memory, no_interrupt, transmit});
+    struct firmware_platform platform = {
+        .nid = greeting.nid,
+        .epoch = 1,
+        .memory = &nic->memory,
+        .host_memory = own_memory,
+        .interrupt = no_interrupt,
+        .transmit = transmit,
+    };
+    ptl_library.id.nid = greeting.nid;
+    nic->is_exact = greeting.is_exact;
+    nic->received = 1; /* the greeting */
+    firmware_start(nic->firmware, &platform);
     open_mailbox();
     return PTL_OK;
 }
@@ -208,3 +248,33 @@ const struct ptl_bridge ptl_service_bridge = {
     .progress = service_progress,
     .watch = service_watch,
 };
+
+static bool enter_service(void)
+{
+    if (ptl_enter(PTL_FAIL) != PTL_OK)
+        return false;
+    return ptl_library.settings.bridge == &ptl_service_bridge || ptl_leave(false);
+}
+
+void PtlHoldClock(bool hold)
+{
+    if (!enter_service())
+        return;
+    nic->holds_clock = hold;
+    ptl_leave(PTL_OK);
+}
+
+bool PtlReadClock(struct ptl_clock_reading *reading)
+{
+    if (!enter_service())
+        return false;
+    nic->awaits_reading = true;
+    if (nic->is_exact)
+        send_datagram(&(struct service_note){SERVICE_READ_CLOCK, 0}, sizeof(struct service_note));
+    while (nic->is_exact && nic->awaits_reading && nic->socket >= 0) {
+        poll(&(struct pollfd){.fd = nic->socket, .events = POLLIN}, 1, -1);
+        service_progress();
+    }
+    *reading = nic->reading;
+    return ptl_leave(!nic->awaits_reading);
+}

@@ -182,7 +182,7 @@ int PtlEQWait(ptl_handle_eq_t eq, ptl_event_t *event)
     return PtlEQPoll(&eq, 1, PTL_TIME_FOREVER, event, &which);
 }
 
-static bool has_unread_event(void)
+bool ptl_has_unread_event(void)
 {
     for (int slot = 0; slot < PTL_QUEUES; slot++)
         if (ptl_library.readers[slot].events && lead(&ptl_library.readers[slot]) >= 0)
@@ -201,7 +201,7 @@ int PtlPollFd(ptl_handle_ni_t ni, int *fd, int *timeout_ms)
     if (!ptl_library.settings.bridge->watch)
         return ptl_leave(PTL_FAIL);
     *fd = ptl_library.settings.bridge->watch(ptl_activity(), timeout_ms);
-    if (has_unread_event())
+    if (ptl_has_unread_event())
         *timeout_ms = 0;
     return ptl_leave(PTL_OK);
 }

@@ -20,14 +20,24 @@ static const struct ptl_bridge *choose_bridge(void)
     return getenv(PTL_FABRIC_VARIABLE) ? &ptl_service_bridge : NULL;
 }
 
+static enum ptl_rest choose_rest(void)
+{
+    static const char *const names[] = {
+        [PTL_REST_HALT] = "1", [PTL_REST_HINT] = "exact", [PTL_REST_HINT_SHARED] = "exact-shared"};
+    const char *name = getenv("CNW_REST");
+
+    for (enum ptl_rest rest = PTL_REST_HALT; name && rest <= PTL_REST_HINT_SHARED; rest++)
+        if (strcmp(name, names[rest]) == 0)
+            return rest;
+    return PTL_REST_NEVER;
+}
+
 struct ptl_settings ptl_host_settings(void)
 {
-    const char *rest = getenv("CNW_REST");
-
     return (struct ptl_settings){
         .bridge = choose_bridge(),
         .capacity = PTL_MAX_CAPACITY,
-        .rests = rest && strcmp(rest, "1") == 0,
+        .rest = choose_rest(),
     };
 }
 

@@ -31,11 +31,19 @@ struct ptl_bridge {
     int (*watch)(uint32_t activity, int *timeout_ms); /* optional: returns a descriptor to poll */
 };
 
+/* What a rank that polls in vain does for its host's sake. */
+enum ptl_rest {
+    PTL_REST_NEVER,
+    PTL_REST_HALT,        /* by the wall clock, on a host with too few cores */
+    PTL_REST_HINT,        /* by the exact clock */
+    PTL_REST_HINT_SHARED, /* the same, where ranks also talk through shared memory */
+};
+
 struct ptl_settings {
     const struct ptl_bridge *bridge;
     uint32_t capacity;
     bool is_runtime; /* the PCT or the personality, not a program */
-    bool rests;      /* whether polling should give the host a rest */
+    enum ptl_rest rest;
 };
 
 /* The handles of one kind. A free slot keeps its generation, without the kind. */
@@ -100,6 +108,7 @@ bool ptl_is_live(ptl_handle_any_t handle, enum ptl_handle_kind kind);
 
 /* events.c */
 struct ptl_reader *ptl_find_reader(ptl_handle_eq_t handle);
+bool ptl_has_unread_event(void);
 
 /* wait.c */
 void ptl_wait(uint32_t activity, int64_t timeout_ns);

@@ -2,7 +2,9 @@
  * Waiting, the same on both kernels. The system's processes sleep. Ranks poll, but where guest
  * cores outnumber the host's, a rank that only polls keeps the one that it waits for from running;
  * so there a long run of empty polls earns the host a short rest, which any event cuts short.
+ * The exact clock is just told of each empty poll, and works out for itself what it can skip.
  */
+#include "portals/user/hint.h"
 #include "portals/user/library.h"
 
 #include <p3/system.h>
@@ -57,17 +59,36 @@ static void rest_if_idle(uint32_t activity, int64_t timeout_ns)
     ptl_library.settings.bridge->sleep(activity, is_cut_short ? timeout_ns : idle.rest_ns);
 }
 
+static void after_empty_poll(uint32_t activity, int64_t timeout_ns)
+{
+    enum ptl_rest rest = ptl_library.settings.rest;
+
+    if (rest == PTL_REST_HALT)
+        rest_if_idle(activity, timeout_ns);
+    else if (rest != PTL_REST_NEVER)
+        __asm__ volatile("pause"
+                         :
+                         : "a"(rest == PTL_REST_HINT ? PTL_HINT_PRIVATE : PTL_HINT_SHARED),
+                           "D"(&ptl_library.shared->activity), "S"(activity)
+                         : "memory");
+}
+
 /* One turn of a wait for `activity` to change. */
 void ptl_wait(uint32_t activity, int64_t timeout_ns)
 {
     if (ptl_library.settings.is_runtime || ptl_library.id.pid == NIC_SYSTEM_PID)
         ptl_library.settings.bridge->sleep(activity, timeout_ns);
-    else if (ptl_library.settings.rests)
-        rest_if_idle(activity, timeout_ns);
+    else
+        after_empty_poll(activity, timeout_ns);
 }
 
+/* The caller's poll came after the last call, so it has seen all up to the `activity` of then. */
 void PtlIdle(ptl_handle_ni_t ni)
 {
-    if (ni == PTL_THE_NI && ptl_library.open && ptl_library.settings.rests)
-        rest_if_idle(ptl_activity(), PTL_NO_LIMIT);
+    static uint32_t seen;
+
+    if (ni != PTL_THE_NI || !ptl_library.open)
+        return;
+    after_empty_poll(seen, PTL_NO_LIMIT);
+    seen = ptl_activity();
 }

@@ -2,6 +2,8 @@
 #ifndef P3_SYSTEM_H
 #define P3_SYSTEM_H
 
+#include <p3/base.h>
+
 /* The process that manages a node. A process on the service node has a nid to itself, and this. */
 #define NIC_SYSTEM_PID 1
 
@@ -19,6 +21,22 @@ enum nic_loss {
     NIC_LOST_GONE = 1, /* the node's emulator, or the service process, has ended */
     NIC_LOST_PANIC,    /* its kernel has panicked */
     NIC_LOST_FABRIC,   /* to a service process, from PTL_NID_ANY: the fabric itself has ended */
+    NIC_LOST_STALLED,  /* its emulator stopped keeping up with the exact clock */
 };
+
+/*
+ * The exact clock stands still while a service process works, and goes on when the process waits
+ * in a Portals call or calls PtlPollFd with no event unread. While this is set, it does not go on
+ * even then. By the wall clock it has no effect.
+ */
+void PtlHoldClock(bool hold);
+
+struct ptl_clock_reading {
+    uint64_t now_ns;
+    uint64_t paused_ns; /* that all cores together have given up to the pause rule */
+};
+
+/* For a service process. Returns false by the wall clock, or if the fabric is gone. */
+bool PtlReadClock(struct ptl_clock_reading *reading);
 
 #endif

@@ -1,0 +1,1 @@
+../../portals/user/hint.h

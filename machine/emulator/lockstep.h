@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-or-later */
+/*
+ * The exact clock, inside one node's QEMU. The files of this folder are compiled into it:
+ *
+ *   node.c   takes the fabric's orders, or boots a node and saves it
+ *   cores.c  runs the cores in lockstep
+ *   rest.c   lets a core that only polls sleep through the polls that would find nothing
+ *   nic.c    is the NIC's PCI device, whose properties configure it all
+ */
+#ifndef LOCKSTEP_LOCKSTEP_H
+#define LOCKSTEP_LOCKSTEP_H
+
+#include "hooks.h"
+#include "link.h"
+
+struct lockstep_settings {
+    uint32_t instruction_ps;
+    uint32_t quantum; /* ticks */
+    int32_t socket;
+    char *save, *load;
+};
+
+extern struct lockstep_settings lockstep_settings;
+
+enum core_state {
+    CORE_RUNNING,
+    CORE_HALTED,
+    CORE_RESTING,
+};
+
+/* A core's polling loop, as its hints have shown it. */
+struct poll_loop {
+    int64_t last_hint, period;
+    uint64_t digest; /* of the core's state at the last hint */
+    bool repeats;    /* the last turn changed nothing */
+    bool shares_memory;
+    const uint32_t *word; /* while it rests: what it watches, */
+    uint32_t value;       /* for a change from this */
+};
+
+struct core {
+    CPUState *cpu;
+    enum core_state state;
+    int64_t time;      /* the ticks that it has lived through */
+    int64_t last_work; /* when it last did anything but repeat a poll */
+    struct poll_loop loop;
+};
+
+extern struct core *lockstep_cores, *lockstep_cores_end;
+
+#define FOR_EACH_CORE(each)                                                                        \
+    for (struct core *each = lockstep_cores; each < lockstep_cores_end; each++)
+
+/* cores.c. Times are in ticks. */
+int64_t lockstep_ticks(int64_t ns); /* rounding up */
+void cores_start(void);
+void cores_seed(uint64_t seed);
+void cores_set_clock(int64_t time);
+int64_t cores_clock(void);
+int64_t cores_paused(void);
+
+/* Runs all that comes before `limit`. Returns when there is next anything to do. */
+int64_t cores_run(int64_t limit);
+
+/* From within a core's instruction: lowers the limit. */
+void cores_stop_at(int64_t limit);
+
+/* rest.c */
+bool rest_take_hint(struct core *core); /* after a PAUSE; false if it was an ordinary one */
+int64_t rest_deadline(const struct core *core);
+void rest_end(struct core *core, int64_t time);
+void rest_after_slice(struct core *core, int64_t start);
+void rest_after_nic(int64_t time);
+
+/* nic.c */
+void nic_interrupt(void);
+struct lockstep_board *nic_board(uint32_t *node); /* NULL while a snapshot is being made */
+
+/* node.c */
+void node_ring(void);
+
+#endif

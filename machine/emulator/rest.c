@@ -1,0 +1,142 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-or-later */
+/*
+ * Waiting cores. After each poll that finds nothing, the Portals library gives a hint: a PAUSE with
+ * the registers of portals/user/hint.h. When the registers and the top of the stack are the same at
+ * two hints running, the loop between them gets nowhere, and will get nowhere until the word that
+ * it watches changes. The core then rests, and afterwards takes up the loop a whole number of turns
+ * later. Its time comes out as if it had polled all along; only the host is spared.
+ *
+ * A loop that also polls memory shared with other ranks rests only while no other core works.
+ */
+#include "qemu/osdep.h"
+
+#include "cpu.h"
+#include "exec/cpu_ldst.h"
+#include "exec/exec-all.h"
+#include "qemu/rcu.h"
+
+#include "hint.h"
+#include "lockstep.h"
+
+#define LONGEST_REST_NS 100000 /* in case the loop counts its turns somewhere that is not seen */
+#define STACK_BYTES     4096
+
+static CPUX86State *registers_of(const struct core *core)
+{
+    return core->cpu->env_ptr;
+}
+
+/* NULL if the program has no memory there. */
+static const void *host_address(const struct core *core, uint64_t address)
+{
+    CPUX86State *env = registers_of(core);
+
+    RCU_READ_LOCK_GUARD();
+    return tlb_vaddr_to_host(env, address, MMU_DATA_LOAD, cpu_mmu_index(env, false));
+}
+
+static uint64_t mix(uint64_t digest, const uint64_t *words, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        digest = rol64(digest, 7) + words[i];
+    return digest;
+}
+
+static uint64_t digest_of(const struct core *core)
+{
+    const CPUX86State *env = registers_of(core);
+    uint64_t digest = mix(env->eip, env->regs, CPU_NB_REGS);
+    uint64_t address = QEMU_ALIGN_UP(env->regs[R_ESP], sizeof(uint64_t));
+
+    for (uint64_t end = address + STACK_BYTES, stop; address < end; address = stop) {
+        const uint64_t *words = host_address(core, address);
+
+        stop = MIN(end, TARGET_PAGE_ALIGN(address + 1));
+        if (words)
+            digest = mix(digest, words, (stop - address) / sizeof *words);
+    }
+    return digest;
+}
+
+static bool only_polls(const struct core *core)
+{
+    return core->loop.repeats && core->time - core->loop.last_hint <= core->loop.period;
+}
+
+/* Whether the other cores have done nothing since before this one's last turn began. */
+static bool is_undisturbed(const struct core *core)
+{
+    int64_t turn_began = core->time - core->loop.period - lockstep_settings.quantum;
+
+    FOR_EACH_CORE (other)
+        if (other != core &&
+            (other->last_work > turn_began || (other->state == CORE_RUNNING && !only_polls(other))))
+            return false;
+    return true;
+}
+
+bool rest_take_hint(struct core *core)
+{
+    const CPUX86State *env = registers_of(core);
+    struct poll_loop *loop = &core->loop;
+    uint64_t hint = env->regs[R_EAX];
+
+    if (hint != PTL_HINT_PRIVATE && hint != PTL_HINT_SHARED)
+        return false;
+    int64_t period = core->time - loop->last_hint;
+    uint64_t digest = period == loop->period ? digest_of(core) : 0;
+
+    *loop = (struct poll_loop){
+        .last_hint = core->time,
+        .period = period,
+        .digest = digest,
+        .repeats = digest && digest == loop->digest,
+        .shares_memory = hint == PTL_HINT_SHARED,
+        .value = env->regs[R_ESI],
+    };
+    if (!loop->repeats) {
+        core->last_work = core->time;
+        return true;
+    }
+    if (env->regs[R_EDI] % sizeof *loop->word == 0)
+        loop->word = host_address(core, env->regs[R_EDI]);
+    if (loop->word && *loop->word == loop->value && !cpu_has_work(core->cpu) &&
+        (!loop->shares_memory || is_undisturbed(core)))
+        core->state = CORE_RESTING;
+    return true;
+}
+
+int64_t rest_deadline(const struct core *core)
+{
+    return core->time + MAX(lockstep_ticks(LONGEST_REST_NS), core->loop.period);
+}
+
+/* The core goes on from the start of the turn of its loop in which `time` falls. */
+void rest_end(struct core *core, int64_t time)
+{
+    if (time > core->time)
+        core->time += QEMU_ALIGN_DOWN(time - core->time, core->loop.period);
+    core->loop.last_hint = core->time;
+    core->state = CORE_RUNNING;
+}
+
+static void wake_those_concerned(int64_t time, bool memory_may_differ)
+{
+    FOR_EACH_CORE (core)
+        if (core->state == CORE_RESTING && (*core->loop.word != core->loop.value ||
+                                            (core->loop.shares_memory && memory_may_differ)))
+            rest_end(core, time);
+}
+
+/* When in the slice a word changed is not known, so the middle stands for it. */
+void rest_after_slice(struct core *core, int64_t start)
+{
+    if (core->state != CORE_RESTING && !only_polls(core))
+        core->last_work = core->time;
+    wake_those_concerned((start + core->time) / 2, core->last_work > start);
+}
+
+void rest_after_nic(int64_t time)
+{
+    wake_those_concerned(time, false);
+}

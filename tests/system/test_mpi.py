@@ -61,6 +61,10 @@ def only(*configurations):
     return pytest.mark.parametrize("yod", configurations, indirect=True)
 
 
+def slow(value):
+    return pytest.param(value, marks=pytest.mark.slow)
+
+
 def assert_passes(result, name):
     assert (result.returncode, result.stderr) == (0, "")
     assert sorted(result.stdout.splitlines()) == sorted(f"ok {case}" for case in CASES[name])
@@ -72,7 +76,7 @@ def assert_greets(result, ranks):
     assert sorted(result.stdout.splitlines()) == sorted(expected)
 
 
-@only("cnw-gp", "cnl")
+@only("cnw-gp", slow("cnl"))
 @pytest.mark.parametrize("language", ["c", "cxx", "fortran"])
 def test_hello(yod, program, language):
     assert_greets(yod("-sz", 2, "-VN2", program(f"mpi_hello_{language}")), 2)
@@ -88,16 +92,14 @@ def test_program(yod, program, tmp_path, name, mode):
     assert_passes(yod("-sz", RANKS[mode], mode, program(name), cwd=tmp_path), name)
 
 
-@only("cnw-gp", "cnw-ap", "cnl")
+@only(slow("cnw-gp"), "cnw-ap", slow("cnl"))
 @pytest.mark.parametrize("name", ["mpi_messages", "mpi_floods"])
 def test_long_messages_without_mpichs_rendezvous(yod, program, name):
     assert_passes(yod("-sz", 2, program(name), env=NO_RENDEZVOUS), name)
 
 
 @only("cnw-gp", "cnw-ap")
-@pytest.mark.parametrize(
-    "name", ["mpi_collectives", pytest.param("mpi_floods", marks=pytest.mark.slow)]
-)
+@pytest.mark.parametrize("name", ["mpi_collectives", slow("mpi_floods")])
 def test_sixteen_ranks_on_four_nodes(yod, program, name):
     assert_passes(yod("-sz", 16, "-VN4", program(name)), name)
 

@@ -8,7 +8,7 @@ C_FILES = $(shell find $(wildcard benchmarks machine os portals tests) -name '*.
 
 export PATH := $(CURDIR)/build/bin:$(CURDIR)/$(VENV)/bin:$(PATH)
 
-.PHONY: all compare launch-benchmark report test test-all unit-tests lint format clean system test-tools
+.PHONY: all emulator compare launch-benchmark report test test-all unit-tests lint format clean system test-tools
 .DELETE_ON_ERROR:
 .NOTPARALLEL:
 
@@ -18,7 +18,12 @@ all: build/meson/build.ninja
 	@meson install -C build/meson --no-rebuild --only-changed --quiet
 	@$(RUN) cnw.machine
 
+emulator: all
+	@$(RUN) cnw.machine.emulator
+
+# Without the emulator, the comparison says so and goes by the wall clock.
 compare: all
+	@$(RUN) cnw.machine.emulator || true
 	@$(RUN) cnw.main_job
 
 launch-benchmark: all
@@ -27,11 +32,11 @@ launch-benchmark: all
 report: all
 	@$(RUN) cnw.report
 
-test: lint unit-tests
+test: lint unit-tests emulator
 	$(STEP) 'Testing the harness and real nodes'
 	@$(RUN) pytest -m 'not slow'
 
-test-all: lint unit-tests
+test-all: lint unit-tests emulator
 	$(STEP) 'Testing the harness and real nodes, slow tests included'
 	@$(RUN) pytest
 

@@ -42,6 +42,7 @@ def _keep_away_from_the_users_machines():
     ):
         patch.setenv("CNW_RUNTIME_DIR", folder)
         patch.delenv("CNW_MACHINE", raising=False)
+        patch.setenv("CNW_REQUIRE_EXACT", "1")  # so that no test passes on the wall clock instead
         yield
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from cnw import paths
 from cnw.compilers import COMPILERS
 from cnw.errors import CnwError, SetupError
-from cnw.machine import Spec, accelerator, booted, folder, linux_image, qemu, spec
+from cnw.machine import Spec, accelerator, booted, emulator, folder, linux_image, qemu, spec
 
 
 def examine() -> int:
@@ -20,6 +20,7 @@ def examine() -> int:
         "MPI": lambda: _present(paths.MPI / "lib/libmpi.so.12", paths.MPI / "lib/libfabric.so.1"),
         "Linux image": lambda: _present(linux_image.KERNEL, linux_image.INITRAMFS),
         "accelerator": _accelerator,
+        "exact clock": _emulator,
         "host": _host,
         "machines": _machines,
         "CNW node": _trial_boot,
@@ -53,6 +54,12 @@ def _accelerator() -> str:
     else:
         reason = f"you cannot open {accelerator.KVM_DEVICE}"
     return f"software emulation, because {reason}"
+
+
+def _emulator() -> str:
+    if built := emulator.find():
+        return f"QEMU {built.identity}, in {built.folder}"
+    return "its emulator is not built yet; the first exact job builds it, as does make emulator"
 
 
 def _host() -> str:

@@ -19,6 +19,10 @@ class SetupError(CnwError):
     """Something that `make` provides is missing, or could not be had."""
 
 
+class EmulatorError(SetupError):
+    """The exact clock's emulator could not be fetched or built."""
+
+
 class MachineError(CnwError):
     """A machine did not boot, is not running, or cannot take the job."""
 

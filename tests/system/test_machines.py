@@ -8,64 +8,18 @@ import signal
 import stat
 import struct
 import subprocess
-import time
-from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
 from cnw import paths
 from cnw.errors import MachineError
-from cnw.machine import Spec, accelerator, booted, describe, images
+from cnw.machine import Spec, accelerator, booted, describe, images, pinning
+from cnw.machine.spec import MOST_CORES
+from watching import HANG_SECONDS, eventually, has_stopped, lease, only_machine, refusal, states
 
 SMALL = Spec(nodes=2, cores=1, memory=128 << 20)
 SMALL_OPTIONS = ("--nodes", "2", "--cores", "1", "--memory", "128M")
-HANG_SECONDS = 60
-
-
-def eventually(condition):
-    deadline = time.monotonic() + HANG_SECONDS
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-
-
-def states(name=None):
-    return [node["state"] for node in describe(name)["nodes"]]
-
-
-def is_running(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
-    except (FileNotFoundError, ProcessLookupError):
-        return False
-
-
-def has_stopped(machine):
-    nodes = [node["pid"] for node in machine["nodes"]]
-    return not any(map(is_running, [machine["supervisor_pid"], machine["fabric_pid"], *nodes]))
-
-
-def only_machine(runtime):
-    eventually(lambda: list(runtime.glob("*/description.json")))
-    (folder,) = runtime.iterdir()
-    return describe(folder.stem)
-
-
-@contextmanager
-def lease(*options):
-    """Speak to `cnw lease` as yod does, and give its reply."""
-    command = [paths.BIN / "cnw", "lease", *options]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
-        lines = iter(lambda: process.stdout.readline().decode().rstrip("\n"), "")
-        reply = dict(line.split("=", 1) for line in lines)
-        yield reply
-    assert (process.returncode != 0) == ("error" in reply)
-
-
-def refusal(*options):
-    with lease(*options) as reply:
-        return reply["error"]
 
 
 @pytest.fixture
@@ -249,9 +203,29 @@ def test_the_probes_answer_is_remembered(tmp_path, monkeypatch, boots, answer):
     assert accelerator.choose("exact") == "tcg"
 
 
+def test_guest_cores_and_the_fabric_are_pinned_when_they_fit(runtime, monkeypatch):
+    monkeypatch.setattr(pinning, "ACCELERATORS", ("kvm", "tcg"))
+    host = os.sched_getaffinity(0)
+    cores = min(len(host) - 1, MOST_CORES)
+    with booted(Spec(cores=cores, memory=SMALL.memory), "first") as machine:
+        threads = [machine["fabric_pid"], *pinning.guest_core_threads(machine["nodes"][0]["pid"])]
+        assert len(set(machine["host_cores"])) == cores + 1
+        assert [os.sched_getaffinity(thread) for thread in threads] == [
+            {core} for core in machine["host_cores"]
+        ]
+        assert not machine["oversubscribed"]
+
+        left = len(host) - cores - 1
+        with booted(Spec(nodes=left // 4 + 1, memory=SMALL.memory), "second") as crowded:
+            assert (crowded["host_cores"], crowded["oversubscribed"]) == ([], True)
+            threads = pinning.guest_core_threads(crowded["nodes"][0]["pid"])
+            assert [os.sched_getaffinity(thread) for thread in threads] == [host] * 4
+
+
 def test_doctor(cnw, runtime):
     healthy = cnw("doctor")
     assert healthy.returncode == 0, healthy.stdout
+    assert "ok      exact clock" in healthy.stdout
     assert healthy.stdout.splitlines()[-1].split() == ["ok", "CNW", "node", "boots"]
     ailing = cnw("doctor", env={"PATH": str(runtime)})
     assert ailing.returncode == 1

@@ -35,7 +35,8 @@ def probe() -> str:
 
 def guest_boots(accelerator: str, seconds: float) -> bool:
     command = [
-        *qemu.board(accelerator, cores=2, memory=LEAST_MEMORY["cnl"]),
+        str(qemu.program()),
+        *qemu.board(accelerator, qemu.CPU_MODEL, cores=2, memory=LEAST_MEMORY["cnl"]),
         *("-serial", "stdio"),
         *("-kernel", str(linux_image.KERNEL)),
         *("-append", "console=ttyS0 quiet panic=-1"),

@@ -1,33 +1,41 @@
 """The sub-commands of `cnw` that work on machines."""
 
+import dataclasses
 import json
 import sys
 import time
 from argparse import ArgumentParser, Namespace
 
 from cnw.errors import CnwError, UsageError
-from cnw.machine import accelerator, control, lease, spec
+from cnw.machine import accelerator, control, emulator, lease, spec
 from cnw.machine.folder import Description
 
 
 def boot_options(parser: ArgumentParser) -> None:
     _kind_options(parser)
-    parser.add_argument("--cores", type=int, help="on each node (default: 4; exact clock: 1)")
+    parser.add_argument(
+        "--cores", type=int, help="on each node (default: 4; exact clock: the model's)"
+    )
+    parser.add_argument("--model", metavar="NAME|FILE", help="for the exact clock (default: xt4)")
     parser.add_argument("--memory", default="1G", help="on each node (default: 1G)")
     parser.add_argument("--kernel", metavar="FILE", help="boot this image, not the built one")
     parser.add_argument("--append", metavar="WORDS", default="", help="for its command line")
 
 
 def boot(options: Namespace) -> int:
+    if options.model is not None and options.clock == "wall":
+        raise UsageError("--model describes simulated hardware, and needs --clock exact")
     wanted = spec.Spec(
         os=options.os,
         clock=options.clock,
         nodes=options.nodes,
-        cores=spec.default_cores(options.clock) if options.cores is None else options.cores,
+        cores=options.cores,
         memory=spec.parse_size(options.memory),
         kernel=options.kernel,
         append=options.append,
+        model=spec.Spec.model if options.model is None else options.model,
     )
+    wanted = dataclasses.replace(wanted, clock=emulator.usable_clock(wanted.clock))
     began = time.monotonic()
     machine = control.boot(wanted, options.machine)
     print(f"{_summary(machine)}\nBooted in {time.monotonic() - began:.1f} s.")
@@ -77,12 +85,15 @@ def lease_options(parser: ArgumentParser) -> None:
     _kind_options(parser)
     parser.add_argument("--min-cores", type=int, default=1)
     parser.add_argument("--memory")
+    parser.add_argument("--seed", type=int, default=spec.Spec.seed)
 
 
 def hold_lease(options: Namespace) -> int:
     try:
         memory = None if options.memory is None else spec.parse_size(options.memory)
-        need = lease.Need(options.os, options.clock, options.nodes, options.min_cores, memory)
+        need = lease.Need(
+            options.os, options.clock, options.nodes, options.min_cores, memory, options.seed
+        )
         lease.serve(need, options.machine)
     except (CnwError, OSError) as error:
         lease.refuse(error)
@@ -102,11 +113,14 @@ def _kind_options(parser: ArgumentParser) -> None:
 
 
 def _summary(machine: Description) -> str:
-    how = accelerator.NAMES[machine["accelerator"]]
-    crowding = ", oversubscribed" if machine["oversubscribed"] else ""
+    if machine["model"]:
+        how = f"model {machine['model']}"
+    else:
+        how = accelerator.NAMES[machine["accelerator"]]
+        how += ", oversubscribed" if machine["oversubscribed"] else ""
+        how += ", pinned" if machine["host_cores"] else ""
+    shape = spec.describe_shape([node["cores"] for node in machine["nodes"]])
     return (
-        f"Machine '{machine['name']}' runs {machine['os']} on "
-        f"{spec.counted(len(machine['nodes']), 'node')} of "
-        f"{spec.counted(machine['cores'], 'core')} and {spec.format_size(machine['memory'])} "
-        f"({machine['clock']} clock, {how}{crowding})."
+        f"Machine '{machine['name']}' runs {machine['os']} on {shape} "
+        f"and {spec.format_size(machine['memory'])} ({machine['clock']} clock, {how})."
     )

@@ -1,8 +1,8 @@
 """Boot a machine, look at it and shut it down."""
 
 import dataclasses
-import json
 import os
+import pickle
 import select
 import signal
 import subprocess
@@ -10,14 +10,16 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import NamedTuple
 
 from cnw.errors import MachineError
-from cnw.machine import accelerator
+from cnw.machine import answer
 from cnw.machine.folder import PRIVATE_FILE_MODE, Description, Folder, exclusively, sweep, tail
+from cnw.machine.plan import Plan, prepare
 from cnw.machine.spec import Spec
 
 DEFAULT_NAME = "default"
+REQUEST_FILE = "request.pickle"
 
 # Against hangs only: many times what a busy host needs.
 BOOT_SECONDS = 90
@@ -25,19 +27,22 @@ BOOT_SECONDS_A_NODE = 30
 STOP_SECONDS = 20
 
 
-class Request(TypedDict):
+class Request(NamedTuple):
     """What a supervisor is asked to do."""
 
-    name: str
-    spec: dict[str, Any]
-    accelerator: str
+    plan: Plan
     boot_seconds: float
     stays_up: bool
 
+    def write(self, folder: Folder) -> None:
+        file = folder.path / REQUEST_FILE
+        file.touch(PRIVATE_FILE_MODE)
+        file.write_bytes(pickle.dumps(self))
 
-class Answer(TypedDict):
-    failure: list[str]
-    """Empty if the machine is up; otherwise the cause, and then the end of a console."""
+    @staticmethod
+    def read(folder: Folder) -> "Request":
+        request: Request = pickle.loads((folder.path / REQUEST_FILE).read_bytes())
+        return request
 
 
 def chosen_name(name: str | None) -> str | None:
@@ -107,13 +112,9 @@ def _start(
     """Return the supervisor of a machine whose nodes are all ready."""
     if spec.kernel is not None:
         spec = dataclasses.replace(spec, kernel=str(Path(spec.kernel).absolute()))
-    request = Request(
-        name=folder.name,
-        spec=dataclasses.asdict(spec),
-        accelerator=accelerator.choose(spec.clock),
-        boot_seconds=seconds or BOOT_SECONDS + BOOT_SECONDS_A_NODE * spec.nodes,
-        stays_up=stays_up,
-    )
+    folder.check_vacant()  # before work that may take minutes
+    patience = seconds or BOOT_SECONDS + BOOT_SECONDS_A_NODE * spec.nodes
+    request = Request(prepare(spec, seconds), patience, stays_up)
     supervisor = _spawn(request, folder, lifeline)
     try:
         _await_answer(supervisor, folder)
@@ -126,10 +127,11 @@ def _start(
 def _spawn(request: Request, folder: Folder, lifeline: int) -> subprocess.Popen[bytes]:
     lock = folder.create()
     try:
+        request.write(folder)
         folder.log("supervisor").touch(PRIVATE_FILE_MODE)
         with folder.log("supervisor").open("wb") as log:
             return subprocess.Popen(
-                [sys.executable, "-I", "-m", "cnw.machine.supervisor", json.dumps(request)],
+                [sys.executable, "-I", "-m", "cnw.machine.supervisor", folder.name],
                 stdin=lifeline,
                 stdout=subprocess.PIPE,
                 stderr=log,
@@ -147,13 +149,7 @@ def _await_answer(supervisor: subprocess.Popen[bytes], folder: Folder) -> None:
     if not line:
         last_words = tail(folder.log("supervisor"), 1)
         raise MachineError(": ".join(["the machine's supervisor died", *last_words]))
-    answer: Answer = json.loads(line)
-    if answer["failure"]:
-        cause, *console = answer["failure"]
-        error = MachineError(cause)
-        for note in console:
-            error.add_note(note)
-        raise error
+    answer.check(line)
 
 
 def _stop(supervisor: subprocess.Popen[bytes]) -> None:

@@ -19,7 +19,9 @@ from cnw import paths
 from cnw.errors import MachineError, UsageError
 from cnw.machine.images import Image
 
-FORMAT = 1
+FORMAT = 2
+CONSOLE_TAIL_LINES = 30
+LONGEST_SOCKET_PATH = 107
 PRIVATE_FILE_MODE = 0o600
 SUFFIX = ".cnw-machine"
 NAME_PATTERN = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
@@ -29,7 +31,9 @@ class Node(TypedDict):
     nid: int
     state: str
     """booting, ready, busy, panicked or down."""
-    pid: int
+    cores: int
+    pid: int | None
+    """None, like the fabric's, while an exact machine is between jobs."""
 
 
 class Description(TypedDict):
@@ -41,17 +45,29 @@ class Description(TypedDict):
     clock: str
     nodes: list[Node]
     cores: int
+    """Of the largest node."""
     memory: int
     accelerator: str
     oversubscribed: bool
+    host_cores: list[int]
+    """Those of the fabric and of each guest core in turn, or none if nothing is pinned."""
     cpu_model: str
     qemu_version: str
+    emulator: str | None
+    """None on the wall clock, as are the next five."""
+    model: str | None
+    model_text: str | None
+    quantum: int | None
+    quantum_ns: float | None
+    seed: int | None
     images: dict[str, Image]
     own_kernel: bool
     command_line: str
     fabric: str
+    turns: str | None
+    """Where a job asks for its turn on an exact machine."""
     consoles: str
-    fabric_pid: int
+    fabric_pid: int | None
     supervisor_pid: int
 
 
@@ -68,15 +84,19 @@ class Folder:
     def create(self) -> int:
         """Make the folder, and return the descriptor that keeps it alive."""
         with exclusively():
-            if self.name in sweep():
-                raise MachineError(
-                    f"machine '{self.name}' is already up; "
-                    f"`cnw shutdown --machine {self.name}` stops it"
-                )
+            sweep()
+            self.check_vacant()
             self.path.mkdir(paths.PRIVATE_MODE)
             descriptor = os.open(self.path, os.O_RDONLY)
             fcntl.flock(descriptor, fcntl.LOCK_EX)
             return descriptor
+
+    def check_vacant(self) -> None:
+        if self.is_alive():
+            raise MachineError(
+                f"machine '{self.name}' is already up; "
+                f"`cnw shutdown --machine {self.name}` stops it"
+            )
 
     def remove(self) -> None:
         with exclusively():
@@ -119,6 +139,16 @@ class Folder:
         """Where one of the machine's host processes writes its errors."""
         return self.path / f"{program}.log"
 
+    def own_socket(self, name: str) -> str:
+        """A name for a socket here that fits in a socket address, however deep the folder.
+
+        The short one leads through this process's working directory, which must be the folder.
+        """
+        path = self.path / f"{name}.socket"
+        if len(os.fsencode(path)) <= LONGEST_SOCKET_PATH:
+            return str(path)
+        return f"/proc/{os.getpid()}/cwd/{path.name}"
+
     def _lease(self, nid: int) -> Path:
         return self.path / f"node-{nid}.lease"
 
@@ -149,6 +179,13 @@ def tail(log: Path, count: int) -> list[str]:
     """The last lines of a log that are not blank."""
     text = log.read_text(errors="replace") if log.exists() else ""
     return [line for line in text.splitlines() if line.strip()][-count:]
+
+
+def boot_failure(nid: int, fate: str, console: Path) -> MachineError:
+    error = MachineError(f"node {nid} {fate}")
+    for line in tail(console, CONSOLE_TAIL_LINES):
+        error.add_note(f"    {line}")
+    return error
 
 
 def _is_locked(path: Path) -> bool:

@@ -29,10 +29,10 @@ def files(system: str, own_kernel: str | None) -> dict[str, Path]:
     return {"kernel": kernel, **initramfs, "fabric": paths.built(FABRIC)}
 
 
-def command_line(spec: Spec) -> str:
+def command_line(spec: Spec, nid: int) -> str:
     if spec.os == "cnw":
         return spec.append
-    return f"{linux.command_line(spec.os, spec.cores, spec.clock)} {spec.append}".strip()
+    return f"{linux.command_line(spec.os, spec.cores_of(nid), spec.clock)} {spec.append}".strip()
 
 
 def identify(file: Path) -> Image:

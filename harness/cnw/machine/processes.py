@@ -1,23 +1,13 @@
 """Start a machine's host processes: the fabric, and a QEMU for each node."""
 
-import ctypes
-import os
-import signal
 import socket
-import subprocess
 from contextlib import ExitStack
-from pathlib import Path
 from typing import NamedTuple
 
-from cnw.machine import images, qemu
-from cnw.machine.folder import PRIVATE_FILE_MODE, Folder
-from cnw.machine.spec import Spec
-
-PR_SET_PDEATHSIG = 1
-SOCKET_NAME = "fabric.socket"
-LONGEST_SOCKET_PATH = 107
-
-Process = subprocess.Popen[bytes]
+from cnw.machine import images, qemu, ram
+from cnw.machine.child import Process, spawn
+from cnw.machine.folder import Folder
+from cnw.machine.plan import Plan
 
 
 class Processes(NamedTuple):
@@ -33,60 +23,58 @@ class _Wiring(NamedTuple):
     node_end: int
 
 
-def start(spec: Spec, accelerator: str, folder: Folder, cleanup: ExitStack) -> Processes:
-    """Start them all. Unwinding `cleanup` ends them, and so does this process's death."""
-    # Our copies of the descriptors close, so that each end notices when the other goes.
-    with ExitStack() as descriptors:
-        wirings = [_wire(nid, spec.memory, descriptors) for nid in range(spec.nodes)]
-        command = [str(images.FABRIC), "--socket", socket_path(folder)]
-        for wiring in wirings:
+class Launcher:
+    def __init__(self, plan: Plan, folder: Folder, cleanup: ExitStack) -> None:
+        self._plan = plan
+        self._spec = plan.spec
+        self._folder = folder
+        snapshots = plan.exact.snapshots if plan.exact else []
+        self._snapshots = [snapshot.open(cleanup) for snapshot in snapshots]
+
+    def start(self, seed: int, cleanup: ExitStack) -> Processes:
+        """Start them all. Unwinding `cleanup` ends them, and so does this process's death."""
+        # Our copies of the descriptors close, so that each end notices when the other goes.
+        with ExitStack() as descriptors:
+            wirings = [self._wire(nid, descriptors) for nid in range(self._spec.nodes)]
+            fabric = self._start_fabric(wirings, seed, cleanup)
+            nodes = [self._start_node(nid, wiring, cleanup) for nid, wiring in enumerate(wirings)]
+        return Processes(fabric, nodes)
+
+    def _wire(self, nid: int, descriptors: ExitStack) -> _Wiring:
+        memory = ram.create(f"node-{nid}", self._spec.memory, descriptors)
+        if self._plan.exact:
+            ram.restore(self._snapshots[nid].ram, memory)
+        fabric_end, node_end = (descriptors.enter_context(end) for end in socket.socketpair())
+        return _Wiring(memory, fabric_end.fileno(), node_end.fileno())
+
+    def _start_fabric(self, wirings: list[_Wiring], seed: int, cleanup: ExitStack) -> Process:
+        spec, exact = self._spec, self._plan.exact
+        command = [str(images.FABRIC), "--socket", self._folder.own_socket("fabric")]
+        if exact:
+            command += ["--clock", "exact", *_set(spec.hardware.fabric_settings(spec.nodes))]
+            command += _set({"seed": seed, "stall_seconds": exact.stall_seconds})
+        for nid, wiring in enumerate(wirings):
+            if exact:
+                command += _set(spec.hardware.node_settings(nid))
             command += ["--node", f"{wiring.ram},{wiring.fabric_end},{qemu.low_bytes(spec.memory)}"]
         inherited = [fd for wiring in wirings for fd in (wiring.ram, wiring.fabric_end)]
-        fabric = _spawn(command, inherited, folder.log("fabric"), cleanup)
-        nodes = []
-        for nid, (ram, _, nic) in enumerate(wirings):
-            command = qemu.node(spec, accelerator, ram, nic, str(folder.console(nid)))
-            nodes.append(_spawn(command, [ram, nic], folder.log(f"qemu-{nid}"), cleanup))
-    return Processes(fabric, nodes)
+        return spawn(command, inherited, self._folder.log("fabric"), cleanup)
+
+    def _start_node(self, nid: int, wiring: _Wiring, cleanup: ExitStack) -> Process:
+        spec, console = self._spec, self._folder.console(nid)
+        inherited = [wiring.ram, wiring.node_end]
+        if exact := self._plan.exact:
+            snapshot = self._snapshots[nid]
+            console.write_bytes(snapshot.console)
+            inherited.append(snapshot.devices)
+            nic_options = f"load=/proc/self/fd/{snapshot.devices},socket={wiring.node_end}"
+            command = [str(exact.emulator.program), *qemu.exact_hardware(spec, nid, nic_options)]
+        else:
+            hardware = qemu.wall_hardware(spec, self._plan.accelerator, wiring.node_end)
+            command = [str(qemu.program()), *hardware]
+        command += qemu.contents(spec, nid, wiring.ram, console)
+        return spawn(command, inherited, self._folder.log(f"qemu-{nid}"), cleanup)
 
 
-def socket_path(folder: Folder) -> str:
-    """A name for the fabric's socket that fits in a socket address, however deep the folder.
-
-    The short one leads through this process's working directory, which must be the folder.
-    """
-    path = str(folder.path / SOCKET_NAME)
-    if len(os.fsencode(path)) <= LONGEST_SOCKET_PATH:
-        return path
-    return f"/proc/{os.getpid()}/cwd/{SOCKET_NAME}"
-
-
-def _wire(nid: int, memory: int, descriptors: ExitStack) -> _Wiring:
-    ram = os.memfd_create(f"cnw-node-{nid}")
-    descriptors.callback(os.close, ram)
-    os.fchmod(ram, PRIVATE_FILE_MODE)
-    os.ftruncate(ram, memory)
-    fabric_end, node_end = (descriptors.enter_context(end) for end in socket.socketpair())
-    return _Wiring(ram, fabric_end.fileno(), node_end.fileno())
-
-
-def _spawn(command: list[str], inherited: list[int], log: Path, cleanup: ExitStack) -> Process:
-    parent, libc = os.getpid(), ctypes.CDLL(None)
-
-    def die_with_parent() -> None:
-        libc.prctl(PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
-        if os.getppid() != parent:  # it died before we asked
-            os._exit(1)
-
-    with log.open("wb") as errors:
-        process = subprocess.Popen(
-            command,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=errors,
-            pass_fds=inherited,
-            preexec_fn=die_with_parent,
-        )
-    cleanup.enter_context(process)
-    cleanup.callback(process.kill)
-    return process
+def _set(settings: dict[str, int]) -> list[str]:
+    return [word for name, value in settings.items() for word in ("--set", f"{name}={value}")]

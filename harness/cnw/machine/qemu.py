@@ -10,6 +10,7 @@ from cnw.machine import images
 from cnw.machine.spec import GIGABYTE, MEGABYTE, Spec
 
 PROGRAM = "qemu-system-x86_64"
+BIOS = "bios-256k.bin"
 
 # AVX2, without fast string instructions (erms), which counting instructions would misprice, and
 # without the features that only KVM could give.
@@ -36,37 +37,72 @@ def low_bytes(memory: int) -> int:
     return memory if memory < SPLIT_MEMORY else 2 * GIGABYTE
 
 
-def board(accelerator: str, cores: int, memory: int) -> list[str]:
+def firmware_identity() -> list[str]:
+    """The emulator has no firmware of its own, and takes the installed QEMU's."""
+    bioses = (folder / BIOS for folder in _firmware_folders())
+    return [images.identify(bios)["sha256"] for bios in bioses if bios.exists()]
+
+
+def quoted(path: Path) -> str:
+    """For use among an option's comma-separated properties."""
+    return str(path).replace(",", ",,")
+
+
+def board(accelerator: str, cpu_model: str, cores: int, memory: int) -> list[str]:
     """A PC with no devices of note, which QEMU leaves when it would reset."""
     return [
-        str(program()),
         *("-nodefaults", "-no-user-config", "-no-reboot"),
         *("-display", "none"),
         *("-machine", "q35,sata=off,smm=off"),
         *("-accel", accelerator),
-        *("-cpu", f"{CPU_MODEL},enforce"),
+        *("-cpu", f"{cpu_model},enforce"),
         *("-smp", f"{cores},sockets=1,cores={cores},threads=1"),
         *("-m", f"{memory // MEGABYTE}M"),
     ]
 
 
-def node(spec: Spec, accelerator: str, ram_fd: int, nic_fd: int, console: str) -> list[str]:
-    """A node whose memory and NIC are inherited descriptors, and whose console is a file."""
-    if accelerator == "tcg" and spec.clock == "wall":
+def wall_hardware(spec: Spec, accelerator: str, nic_fd: int) -> list[str]:
+    """For stock QEMU. Each core has a thread, with a name by which it can be pinned."""
+    if accelerator == "tcg":
         accelerator = "tcg,thread=multi"
-    ram = f"memory-backend-file,id=ram,size={spec.memory},mem-path=/proc/self/fd/{ram_fd},share=on"
-    files = images.files(spec.os, spec.kernel)
-    command = [
-        *board(accelerator, spec.cores, spec.memory),
-        *("-object", ram, "-machine", "memory-backend=ram"),
+    return [
+        *board(accelerator, CPU_MODEL, spec.cores_of(0), spec.memory),
+        *("-name", "node,debug-threads=on"),
         *("-chardev", f"socket,id=nic,fd={nic_fd}"),
         *("-device", "ivshmem-doorbell,chardev=nic,vectors=1"),
-        *("-serial", f"file:{console}"),
-        *("-kernel", str(files["kernel"])),
-        *("-append", images.command_line(spec)),
     ]
-    if "initramfs" in files:
-        command += ["-initrd", str(files["initramfs"])]
-    if spec.clock == "exact":
-        command += ["-icount", "shift=0,sleep=off", "-rtc", "clock=vm"]
-    return command
+
+
+def exact_hardware(spec: Spec, nid: int, nic_options: str) -> list[str]:
+    """For the emulator. Neither the host's time nor its random numbers reach the guest."""
+    model = spec.hardware
+    timing = f"instruction-ps={model.kind_of(nid).instruction_ps},quantum={model.quantum}"
+    return [
+        *board("tcg", model.cpu_model, spec.cores_of(nid), spec.memory),
+        *(word for folder in _firmware_folders() for word in ("-L", str(folder))),
+        *("-icount", "shift=0,sleep=off"),
+        *("-rtc", "clock=vm,base=2008-01-01"),
+        *("-seed", "1"),
+        *("-machine", "suppress-vmdesc=on"),
+        *("-global", "migration.send-configuration=off"),
+        *("-device", f"cnw-nic,{timing},{nic_options}"),
+    ]
+
+
+def contents(spec: Spec, nid: int, ram_fd: int, console: Path) -> list[str]:
+    """A node's memory, which is an inherited descriptor, its console and its kernel."""
+    ram = f"memory-backend-file,id=ram,size={spec.memory},mem-path=/proc/self/fd/{ram_fd},share=on"
+    files = images.files(spec.os, spec.kernel)
+    return [
+        *("-object", ram, "-machine", "memory-backend=ram"),
+        *("-chardev", f"file,id=console,append=on,path={quoted(console)}"),
+        *("-serial", "chardev:console"),
+        *("-kernel", str(files["kernel"])),
+        *("-append", images.command_line(spec, nid)),
+        *(("-initrd", str(files["initramfs"])) if "initramfs" in files else ()),
+    ]
+
+
+def _firmware_folders() -> list[Path]:
+    share = program().resolve().parents[1] / "share"
+    return [share / "qemu", share / "seabios"]

@@ -3,8 +3,10 @@
 import os
 import re
 from dataclasses import dataclass
+from functools import cached_property
 
 from cnw.errors import UsageError
+from cnw.machine.model import DEFAULT, Model, load
 
 SYSTEMS = ("cnw", "cnl", "cnl-tuned")
 CLOCKS = ("wall", "exact")
@@ -16,36 +18,49 @@ LARGE_PAGE = 2 * MEGABYTE
 DEFAULT_CORES = 4
 MOST_CORES = 32
 MOST_NODES = 64
+MOST_SEED = 2**32 - 1
 LEAST_MEMORY = {"cnw": 64 * MEGABYTE, "cnl": 256 * MEGABYTE, "cnl-tuned": 256 * MEGABYTE}
 
 
 @dataclass(frozen=True)
 class Spec:
-    """A machine of identical nodes. One that cannot be booted cannot be constructed."""
+    """A machine. One that cannot be booted cannot be constructed."""
 
     os: str = "cnw"
     clock: str = "wall"
     nodes: int = 1
-    cores: int = DEFAULT_CORES
+    cores: int | None = None
+    """On each node; by default 4. An exact node has its kind's, and this is only a cap."""
     memory: int = GIGABYTE
     """Bytes on each node."""
     kernel: str | None = None
     """The path of an image to boot instead of the one that `make` built."""
     append: str = ""
     """Words to add to the kernel's command line."""
+    model: str = DEFAULT
+    """For the exact clock: the name of a shipped machine file, or the path of another."""
+    seed: int = 1
+    """For the exact clock: the seed to have ready. A job that names another restarts the nodes."""
 
     def __post_init__(self) -> None:
         _check_choice("operating system", self.os, SYSTEMS)
         _check_choice("clock", self.clock, CLOCKS)
         if not 1 <= self.nodes <= MOST_NODES:
             raise UsageError(f"a machine has 1 to {MOST_NODES} nodes, not {self.nodes}")
-        if not 1 <= self.cores <= MOST_CORES:
+        if self.cores is not None and not 1 <= self.cores <= MOST_CORES:
             raise UsageError(f"a node has 1 to {MOST_CORES} cores, not {self.cores}")
-        if self.clock == "exact" and (self.nodes, self.cores) != (1, 1):
-            raise UsageError(f"the exact clock covers one node of one core, not {self.shape}")
-        if self.clock == "exact" and self.os == "cnl-tuned":
-            raise UsageError("the exact clock covers cnw and cnl: cnl-tuned needs a second core")
+        check_seed(self.seed)
         self._check_memory()
+        if self.clock == "exact":
+            self._check_model()
+
+    def _check_model(self) -> None:
+        self.hardware.fabric_settings(self.nodes)  # refuses a torus that is too small
+        most = max(map(self.cores_of, range(self.nodes)))
+        if self.cores is not None and most < self.cores:
+            raise UsageError(
+                f"{self.hardware.name} has {counted(most, 'core')} a node, not {self.cores}"
+            )
 
     def _check_memory(self) -> None:
         each, least = format_size(self.memory), LEAST_MEMORY[self.os]
@@ -60,18 +75,39 @@ class Spec:
                 f"{counted(self.nodes, 'node')} of {each}; ask for fewer or smaller nodes"
             )
 
+    @cached_property
+    def hardware(self) -> Model:
+        """The machine file, read once."""
+        return load(self.model)
+
+    def cores_of(self, nid: int) -> int:
+        if self.clock == "exact":
+            return min(self.hardware.kind_of(nid).cores, self.cores or MOST_CORES)
+        return self.cores or DEFAULT_CORES
+
     @property
     def shape(self) -> str:
-        return f"{counted(self.nodes, 'node')} of {counted(self.cores, 'core')}"
+        return describe_shape([self.cores_of(nid) for nid in range(self.nodes)])
+
+    @property
+    def threads(self) -> int:
+        """The fabric's, and one for each guest core or, by the exact clock, for each node."""
+        return 1 + self.nodes * (1 if self.clock == "exact" else self.cores_of(0))
 
     @property
     def oversubscribed(self) -> bool:
-        """True unless the host has a core for each of the nodes' cores and one for the fabric."""
-        return self.nodes * self.cores + 1 > host_cores()
+        return self.threads > host_cores()
 
 
-def default_cores(clock: str) -> int:
-    return 1 if clock == "exact" else DEFAULT_CORES
+def check_seed(seed: int) -> None:
+    if not 0 <= seed <= MOST_SEED:
+        raise UsageError(f"a seed is from 0 to {MOST_SEED}, not {seed}")
+
+
+def describe_shape(cores: list[int]) -> str:
+    """From the cores of each node."""
+    fewest = f"{min(cores)} to " if min(cores) < max(cores) else ""
+    return f"{counted(len(cores), 'node')} of {fewest}{counted(max(cores), 'core')}"
 
 
 def host_cores() -> int:

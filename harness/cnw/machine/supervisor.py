@@ -1,58 +1,77 @@
 """The process that is a machine: it starts the nodes, records their states and removes it all.
 
 It runs in a session of its own, so that it outlives a job killed with its whole process group for
-long enough to clean up. Its argument is a `Request`. It answers with one `Answer` on standard
-output, and it stops on a signal, when the fabric dies, or when its standard input closes.
+long enough to clean up. Its argument names a folder that holds a `Request`. It answers once on
+standard output, and it stops on a signal, when the fabric dies, or when its standard input closes.
 """
 
-import json
 import os
 import re
-import selectors
-import signal
-import socket
 import sys
 import time
-from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from functools import partial
 
 from cnw.errors import CnwError, MachineError
-from cnw.machine import images, processes, qemu
-from cnw.machine.control import Answer, Request
-from cnw.machine.folder import FORMAT, Description, Folder, Node, tail
-from cnw.machine.spec import Spec
+from cnw.machine import answer, description, pinning, turns
+from cnw.machine.child import Process
+from cnw.machine.control import Request
+from cnw.machine.events import Events
+from cnw.machine.folder import Folder, Node, boot_failure, tail
+from cnw.machine.processes import Launcher, Processes
 
 ANNOUNCEMENT = re.compile(rb"node (\d+) (ready|panicked|down)")
-CONSOLE_TAIL_LINES = 30
-STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 READ_BYTES = 4096
 
 
 class Supervisor:
-    def __init__(self, request: Request, folder: Folder, cleanup: ExitStack) -> None:
+    def __init__(
+        self, request: Request, folder: Folder, events: Events, cleanup: ExitStack
+    ) -> None:
+        plan = request.plan
+        self.request = request
         self.folder = folder
-        self.events = selectors.PollSelector()
+        self.events = events
+        self.launcher = Launcher(plan, folder, cleanup)
+        self.running = cleanup.enter_context(ExitStack())
         self.unfinished_line = b""
-        self._watch_signals(cleanup)
-
-        spec = Spec(**request["spec"])
-        files = images.files(spec.os, spec.kernel)
-        booted = {role: images.identify(file) for role, file in files.items()}
-        self.processes = processes.start(spec, request["accelerator"], folder, cleanup)
-        self.description = self._describe(spec, request["accelerator"], booted)
+        own_cores = pinning.claim(folder, plan.spec.threads) if plan.wants_pinning else []
+        self.description = description.compose(plan, folder, own_cores)
         self.nodes = self.description["nodes"]
-        folder.write(self.description)
 
-        assert self.processes.fabric.stdout
-        announcements = self.processes.fabric.stdout.fileno()
-        self._watch(announcements, self._hear_fabric)
-        self._watch(sys.stdin.fileno(), self._hear_owner)
+    def start(self, seed: int) -> None:
+        """Replace any processes with new ones, and return once every node is ready."""
+        self.running.close()
+        processes = self.launcher.start(seed, self.running)
+        self._follow(processes)
+        if self.request.plan.exact:
+            self.description["seed"] = seed
+        self.folder.write(self.description)
+        self._await_nodes(self.request.boot_seconds)
+        if cores := self.description["host_cores"]:
+            pinning.pin(cores, processes.fabric.pid, [node.pid for node in processes.nodes])
+
+    def rest(self) -> None:
+        """Between jobs an exact machine is only its snapshots, and so every node is ready."""
+        self.running.close()
+        self.description["fabric_pid"] = None
         for node in self.nodes:
-            self._watch(os.pidfd_open(node["pid"]), partial(self._mourn, node))
+            node["state"], node["pid"] = "ready", None
+        self.folder.write(self.description)
 
-    def boot(self, seconds: float) -> None:
-        """Return once every node is ready."""
+    def _follow(self, processes: Processes) -> None:
+        assert processes.fabric.stdout
+        self.unfinished_line = b""
+        self.description["fabric_pid"] = processes.fabric.pid
+        hear = partial(self._hear_fabric, processes.nodes)
+        self.events.watch(processes.fabric.stdout.fileno(), hear, self.running)
+        for node, process in zip(self.nodes, processes.nodes, strict=True):
+            node["state"], node["pid"] = "booting", process.pid
+            ending = os.pidfd_open(process.pid)
+            self.running.callback(os.close, ending)
+            self.events.watch(ending, partial(self._mourn, node, process), self.running)
+
+    def _await_nodes(self, seconds: float) -> None:
         deadline = time.monotonic() + seconds
         while waiting := [node for node in self.nodes if node["state"] != "ready"]:
             for node in waiting:
@@ -60,49 +79,22 @@ class Supervisor:
                     raise self._boot_failure(node, self._fate(node))
             if time.monotonic() >= deadline:
                 raise self._boot_failure(waiting[0], f"was not ready within {seconds:g} s")
-            self.step(deadline - time.monotonic())
+            self.events.step(deadline - time.monotonic())
 
-    def outlive_owner(self) -> None:
-        self.events.unregister(sys.stdin.fileno())
-
-    def step(self, seconds: float | None = None) -> None:
-        """Wait for events and act on them. Raises MachineError when it is time to stop."""
-        for key, _ in self.events.select(seconds):
-            key.data(key.fd)
-
-    def _watch(self, descriptor: int, act: Callable[[int], None]) -> None:
-        self.events.register(descriptor, selectors.EVENT_READ, act)
-
-    def _watch_signals(self, cleanup: ExitStack) -> None:
-        """Make a signal an event like any other, so that it never interrupts the clean-up."""
-        reader, writer = (cleanup.enter_context(end) for end in socket.socketpair())
-        writer.setblocking(False)
-        signal.set_wakeup_fd(writer.fileno())
-        for number in STOP_SIGNALS:
-            signal.signal(number, lambda *_: None)
-        signal.pthread_sigmask(signal.SIG_SETMASK, ())
-        self._watch(reader.fileno(), self._hear_signal)
-
-    def _hear_signal(self, _descriptor: int) -> None:
-        raise MachineError("the machine was shut down")
-
-    def _hear_owner(self, descriptor: int) -> None:
-        if not os.read(descriptor, READ_BYTES):
-            raise MachineError("the machine is no longer wanted")
-
-    def _hear_fabric(self, descriptor: int) -> None:
+    def _hear_fabric(self, processes: list[Process], descriptor: int) -> None:
         text = os.read(descriptor, READ_BYTES)
         if not text:
             raise MachineError(": ".join(["the fabric died", *tail(self.folder.log("fabric"), 1)]))
         *lines, self.unfinished_line = (self.unfinished_line + text).split(b"\n")
-        for line in lines:
-            if match := ANNOUNCEMENT.fullmatch(line):
-                self._mark(self.nodes[int(match[1])], match[2].decode())
+        for match in filter(None, map(ANNOUNCEMENT.fullmatch, lines)):
+            nid, state = int(match[1]), match[2].decode()
+            if state == "down":  # it may only have stalled, and must never wake
+                processes[nid].kill()
+            self._mark(self.nodes[nid], state)
 
-    def _mourn(self, node: Node, descriptor: int) -> None:
-        self.events.unregister(descriptor)
-        os.close(descriptor)
-        self.processes.nodes[node["nid"]].wait()
+    def _mourn(self, node: Node, process: Process, descriptor: int) -> None:
+        self.events.ignore(descriptor)
+        process.wait()
         self._mark(node, "down")
 
     def _mark(self, node: Node, state: str) -> None:
@@ -117,64 +109,45 @@ class Supervisor:
         return ": ".join(["stopped while booting", *complaint])
 
     def _boot_failure(self, node: Node, fate: str) -> MachineError:
-        error = MachineError(f"node {node['nid']} {fate}")
-        for line in tail(self.folder.console(node["nid"]), CONSOLE_TAIL_LINES):
-            error.add_note(f"    {line}")
-        return error
-
-    def _describe(
-        self, spec: Spec, accelerator: str, booted: dict[str, images.Image]
-    ) -> Description:
-        return Description(
-            format=FORMAT,
-            name=self.folder.name,
-            os=spec.os,
-            clock=spec.clock,
-            nodes=[
-                Node(nid=nid, state="booting", pid=process.pid)
-                for nid, process in enumerate(self.processes.nodes)
-            ],
-            cores=spec.cores,
-            memory=spec.memory,
-            accelerator=accelerator,
-            oversubscribed=spec.oversubscribed,
-            cpu_model=qemu.CPU_MODEL,
-            qemu_version=qemu.version(),
-            images=booted,
-            own_kernel=spec.kernel is not None,
-            command_line=images.command_line(spec),
-            fabric=processes.socket_path(self.folder),
-            consoles=str(self.folder.path),
-            fabric_pid=self.processes.fabric.pid,
-            supervisor_pid=os.getpid(),
-        )
+        return boot_failure(node["nid"], fate, self.folder.console(node["nid"]))
 
 
-def _answer(error: Exception | None) -> None:
-    lines = [str(error), *getattr(error, "__notes__", [])] if error else []
-    with suppress(BrokenPipeError):
-        os.write(sys.stdout.fileno(), json.dumps(Answer(failure=lines)).encode() + b"\n")
+def _hear_owner(descriptor: int) -> None:
+    if not os.read(descriptor, READ_BYTES):
+        raise MachineError("the machine is no longer wanted")
 
 
-def main(request: Request) -> None:
+def _supervise(folder: Folder, cleanup: ExitStack) -> None:
+    events = Events(cleanup)
+    events.watch(sys.stdin.fileno(), _hear_owner, cleanup)
+    request = Request.read(folder)
+    seed = request.plan.spec.seed
+    try:
+        supervisor = Supervisor(request, folder, events, cleanup)
+        address = supervisor.description["turns"]
+        listener = turns.listen(address, cleanup) if address else None
+        supervisor.start(seed)
+    except (CnwError, OSError) as error:
+        answer.send(sys.stdout.fileno(), error)
+        return
+    if request.stays_up:
+        events.ignore(sys.stdin.fileno())
+    answer.send(sys.stdout.fileno(), None)
+    with suppress(MachineError):
+        if listener:
+            turns.serve(listener, events, supervisor, seed)
+        while True:
+            events.step()
+
+
+def main(name: str) -> None:
     os.umask(0o077)
-    folder = Folder(request["name"])
+    folder = Folder(name)
     os.chdir(folder.path)
     with ExitStack() as cleanup:
         cleanup.callback(folder.remove)
-        try:
-            supervisor = Supervisor(request, folder, cleanup)
-            supervisor.boot(request["boot_seconds"])
-        except (CnwError, OSError) as error:
-            _answer(error)
-            return
-        if request["stays_up"]:
-            supervisor.outlive_owner()
-        _answer(None)
-        with suppress(MachineError):
-            while True:
-                supervisor.step()
+        _supervise(folder, cleanup)
 
 
 if __name__ == "__main__":
-    main(json.loads(sys.argv[1]))
+    main(sys.argv[1])

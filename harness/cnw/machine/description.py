@@ -1,0 +1,52 @@
+"""What a machine says of itself, and a run's manifest records."""
+
+import os
+
+from cnw.machine import images, qemu
+from cnw.machine.folder import FORMAT, Description, Folder, Node
+from cnw.machine.model import PICOSECONDS_PER_NANOSECOND
+from cnw.machine.plan import Plan
+
+
+def compose(plan: Plan, folder: Folder, host_cores: list[int]) -> Description:
+    """For the supervisor, before it has started anything."""
+    spec, exact = plan.spec, plan.exact
+    nids = range(spec.nodes)
+    description = Description(
+        format=FORMAT,
+        name=folder.name,
+        os=spec.os,
+        clock=spec.clock,
+        nodes=[Node(nid=nid, state="booting", cores=spec.cores_of(nid), pid=None) for nid in nids],
+        cores=max(map(spec.cores_of, nids)),
+        memory=spec.memory,
+        accelerator=plan.accelerator,
+        oversubscribed=not host_cores if plan.wants_pinning else spec.oversubscribed,
+        host_cores=host_cores,
+        cpu_model=spec.hardware.cpu_model if exact else qemu.CPU_MODEL,
+        qemu_version=exact.emulator.version if exact else qemu.version(),
+        emulator=None,
+        model=None,
+        model_text=None,
+        quantum=None,
+        quantum_ns=None,
+        seed=None,
+        images=plan.images,
+        own_kernel=spec.kernel is not None,
+        command_line=images.command_line(spec, 0),
+        fabric=folder.own_socket("fabric"),
+        turns=None,
+        consoles=str(folder.path),
+        fabric_pid=None,
+        supervisor_pid=os.getpid(),
+    )
+    if exact:
+        model = spec.hardware
+        slowest = max(model.kind_of(nid).instruction_ps for nid in nids)
+        description["emulator"] = exact.emulator.identity
+        description["model"] = model.name
+        description["model_text"] = model.text
+        description["quantum"] = model.quantum
+        description["quantum_ns"] = model.quantum * slowest / PICOSECONDS_PER_NANOSECOND
+        description["turns"] = folder.own_socket("turns")
+    return description

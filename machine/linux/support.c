@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 #define SETTING_BYTES 65536
@@ -78,6 +79,14 @@ void bind_to_core(unsigned core)
     CPU_ZERO(&cores);
     CPU_SET(core, &cores);
     must(sched_setaffinity(0, sizeof cores, &cores), "bind to core %u", core);
+}
+
+uint64_t monotonic_ns(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
 }
 
 ptl_handle_ni_t open_portals(void)

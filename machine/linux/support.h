@@ -11,6 +11,7 @@
 #define PRINTF_LIKE(n)  __attribute__((format(printf, n, (n) + 1)))
 
 #define HOUSEKEEPING_CORE 0
+#define NS_PER_SECOND     1000000000
 
 /* Returns `result` unless it is negative. Then the program ends, saying what it could not do. */
 long must(long result, const char *action, ...) PRINTF_LIKE(2);
@@ -32,6 +33,7 @@ struct decimal {
 struct decimal decimal(uint64_t number);
 
 void bind_to_core(unsigned core);
+uint64_t monotonic_ns(void);
 
 ptl_handle_ni_t open_portals(void);
 

@@ -25,6 +25,7 @@
 #define IO_TRANSFER_MAX (1 << 20) /* the longest read or write */
 #define IO_NO_HANDLE    (-1)
 #define IO_STREAM       (-1) /* as an offset: use and advance the handle's own position */
+#define IO_READ_AHEAD   0x1  /* no rank is known to be waiting for this read */
 
 /* Reads of these wait for data. Only rank 0 has yod's standard input; the others' is empty. */
 enum io_stream {
@@ -39,7 +40,7 @@ enum io_stream {
 enum io_operation {
     IO_OPEN = 1, /* path; flags, mode (the client applies its umask). Result: a handle */
     IO_CLOSE,
-    IO_READ,      /* length, offset. Output: the bytes */
+    IO_READ,      /* length, offset, IO_READ_AHEAD or 0. Output: the bytes */
     IO_WRITE,     /* length, offset. The bytes are the payload if they fit; else yod gets them */
     IO_SEEK,      /* offset, whence */
     IO_STAT,      /* + path; AT_ flags. Output: struct stat */

@@ -32,7 +32,8 @@ struct job_node {
     uint32_t ranks; /* they take the node's highest cores, in order */
 };
 
-#define JOB_ACCELERATED 0x1 /* the ranks' Portals is AP */
+#define JOB_ACCELERATED     0x1 /* the ranks' Portals is AP */
+#define JOB_INPUT_ON_DEMAND 0x2 /* a node must not ask for input before a rank does */
 
 struct job_image {
     uint64_t magic;

@@ -53,6 +53,12 @@ struct load_rank_end {
     uint64_t pc;      /* and from where */
 };
 
+/* Intervals by the clock that the node's ranks read. Both are 0 if the job never started there. */
+struct load_idle {
+    uint64_t outer_ns; /* from before LOAD_READY was sent until after LOAD_END came */
+    uint64_t inner_ns; /* from after LOAD_START came until before LOAD_IDLE was sent */
+};
+
 struct load_message {
     uint32_t kind;
     uint32_t job;  /* the ranks' Portals job id; never NIC_SYSTEM_JID */
@@ -73,6 +79,7 @@ struct load_message {
             uint64_t needed, available;
         } refused;
         struct load_rank_end ended;
+        struct load_idle idle;
     };
 };
 

@@ -29,6 +29,7 @@ static struct {
     const struct agent_kernel *kernel;
     enum stage stage;
     bool prepared;
+    uint64_t ready_ns, start_ns;
     struct load_message offer, ended; /* the last of each */
     ptl_nid_t parent, lost[LOSSES_KEPT];
     uint32_t losses;
@@ -175,6 +176,7 @@ static bool is_sound(const struct job_image *image)
 void agent_prepared(struct agent_refusal refusal)
 {
     agent.prepared = !refusal.reason;
+    agent.ready_ns = agent.kernel->now_ns();
     report(&agent.offer, refusal);
 }
 
@@ -201,6 +203,19 @@ static void on_image(const ptl_event_t *event)
         agent_prepared(refusal);
 }
 
+static void on_end(const struct load_message *message, ptl_nid_t sender, bool is_ours)
+{
+    struct load_message answer = answer_to(message, LOAD_IDLE);
+    bool has_run = is_ours && agent.stage == RUNNING;
+
+    answer.idle.outer_ns = has_run ? agent.kernel->now_ns() - agent.ready_ns : 0;
+    if (is_ours)
+        end_job();
+    answer.idle.inner_ns = has_run ? agent.kernel->now_ns() - agent.start_ns : 0;
+    agent.ended = *message;
+    send(sender, &answer);
+}
+
 static void on_message(const struct load_message *message, ptl_nid_t sender)
 {
     bool is_ours =
@@ -209,14 +224,10 @@ static void on_message(const struct load_message *message, ptl_nid_t sender)
     if (message->kind == LOAD_OFFER) {
         on_offer(message, sender);
     } else if (message->kind == LOAD_END) {
-        struct load_message idle = answer_to(message, LOAD_IDLE);
-
-        if (is_ours)
-            end_job();
-        agent.ended = *message;
-        send(sender, &idle);
+        on_end(message, sender, is_ours);
     } else if (message->kind == LOAD_START && is_ours && agent.stage == LOADED && agent.prepared) {
         agent.stage = RUNNING;
+        agent.start_ns = agent.kernel->now_ns();
         agent.kernel->start(&agent.job, message->start.epoch_ns);
     } else if (message->kind == LOAD_SIGNAL && is_ours && agent.stage == RUNNING) {
         agent.kernel->signal(message->signal.number);

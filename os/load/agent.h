@@ -39,6 +39,9 @@ struct agent_kernel {
 
     /* Kills whatever still runs, frees everything, and returns when that is done. */
     void (*end)(void);
+
+    /* By the monotonic clock that the ranks read. */
+    uint64_t (*now_ns)(void);
 };
 
 /* Starts taking jobs. The agent's events go to `eq`, which has room for AGENT_EVENTS of them. */

@@ -165,6 +165,7 @@ const struct agent_kernel ranks_kernel = {
     .start = start,
     .signal = send_signal,
     .end = end,
+    .now_ns = runtime_now,
 };
 
 int ranks_listen(ptl_handle_ni_t ni, ptl_handle_eq_t *queue)

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <stddef.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "os/yod/operations.h"
 #include "os/yod/support.h"
@@ -101,6 +102,33 @@ int64_t call_perform(struct call *call)
         return -ENOSYS;
     int error = check_operands(call, operations[number].operands);
     return error ? error : operations[number].perform(call);
+}
+
+/* yod's own descriptor that a transfer may have to wait for, or -1. */
+static int awaited_descriptor(const struct call *call, const struct handle *handle)
+{
+    if (handle->kind != HANDLE_STREAM)
+        return handle->kind == HANDLE_PIPE ? handle->fd : -1;
+    if (call->request.operation == IO_READ)
+        return handle->stream == IO_STDIN && call->rank == 0 ? STDIN_FILENO : -1;
+    return handle->stream == IO_STDOUT || handle->stream == IO_STDERR ? (int)handle->stream : -1;
+}
+
+enum dependence call_dependence(const struct call *call)
+{
+    uint32_t operation = call->request.operation;
+    if (operation == IO_OPEN)
+        return DEPENDS_ON_WAITING;
+    const struct handle *handle = handles_find(call->handles, call->request.handle);
+    bool is_transfer = handle && (operation == IO_READ || operation == IO_WRITE);
+    int fd = is_transfer ? awaited_descriptor(call, handle) : -1;
+    if (fd < 0)
+        return DEPENDS_ON_NOTHING;
+    if (operation == IO_READ && (call->request.argument[2] & IO_READ_AHEAD))
+        return DEPENDS_ON_READING_AHEAD;
+    if (operation == IO_READ && isatty(fd))
+        return DEPENDS_ON_TERMINAL;
+    return handle->nonblocking ? DEPENDS_ON_READINESS : DEPENDS_ON_WAITING;
 }
 
 void *call_reserve(struct call *call, size_t capacity)

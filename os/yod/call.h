@@ -23,6 +23,8 @@ struct call {
     size_t request_bytes; /* how much of it arrived */
     const char *data;     /* the bytes of a long write, once fetched */
     struct waits *waits;
+    bool reads_whole; /* a read waits for its full length or the end, however the bytes come */
+    bool has_waited;
 
     /* Found by the checks. */
     struct handle *handle; /* or NULL */
@@ -31,8 +33,8 @@ struct call {
     int directory; /* what `path` is relative to */
 
     /* Left by the operation. */
-    size_t written; /* so far, by a write that waits */
-    void *output;   /* the caller frees it */
+    size_t done;  /* bytes so far, of a read or write that waits */
+    void *output; /* the caller frees it */
     size_t output_bytes;
 };
 
@@ -41,6 +43,17 @@ size_t call_bytes_to_fetch(const struct call *call);
 
 /* Returns the result for the rank, or CALL_WAITS. Any request at all is safe to perform. */
 int64_t call_perform(struct call *call);
+
+/* How the host's timing could show in a call's result. */
+enum dependence {
+    DEPENDS_ON_NOTHING,
+    DEPENDS_ON_WAITING,       /* for a pipe, a FIFO's reader, or the reader of yod's output */
+    DEPENDS_ON_READINESS,     /* of one of those, since the rank will not wait */
+    DEPENDS_ON_TERMINAL,      /* and so on a person */
+    DEPENDS_ON_READING_AHEAD, /* of a rank that may never read */
+};
+
+enum dependence call_dependence(const struct call *call);
 
 /* The rest is for the operations. */
 

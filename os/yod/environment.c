@@ -93,6 +93,24 @@ struct environment environment_for_job(const struct options *options, char *cons
     return environment;
 }
 
+/* Whether a rank can get a message that the NIC knows nothing of. */
+static bool shares_memory(const struct environment *environment, const struct options *options)
+{
+    const char *no_local =
+        envz_get(environment->strings, environment->length, "MPIR_CVAR_NOLOCAL") ?: "0";
+    return options->ranks_per_node > 1 && strcmp(no_local, "1") != 0;
+}
+
+void environment_choose_rest(struct environment *environment, const struct options *options,
+                             bool oversubscribed)
+{
+    if (options->exact_clock)
+        environment_suggest(environment, "CNW_REST",
+                            shares_memory(environment, options) ? "exact-shared" : "exact");
+    else if (oversubscribed)
+        environment_suggest(environment, "CNW_REST", "1");
+}
+
 struct environment environment_copy(const struct environment *environment)
 {
     struct environment copy = {0};

@@ -19,6 +19,10 @@ struct environment {
 struct environment environment_copy(const struct environment *environment);
 struct environment environment_for_job(const struct options *options, char *const *inherited);
 
+/* Tells Portals how a waiting rank can spare the host, once the machine is known. */
+void environment_choose_rest(struct environment *environment, const struct options *options,
+                             bool oversubscribed);
+
 /* Sets a variable unless the user has. */
 void environment_suggest(struct environment *environment, const char *name, const char *value);
 

@@ -66,8 +66,18 @@ int64_t file_read(struct call *call)
     if (!is_transfer_length(length))
         return -EINVAL;
     char *bytes = call_reserve(call, (size_t)length);
-    int64_t result = read_bytes(call, bytes, (size_t)length, call->request.argument[1]);
-    return with_output(call, wait_if_blocking(call, result));
+    int64_t offset = call->request.argument[1];
+    bool whole = call->reads_whole && offset == IO_STREAM;
+    int64_t result;
+    do {
+        result = read_bytes(call, bytes + call->done, (size_t)length - call->done, offset);
+        if (result > 0)
+            call->done += (size_t)result;
+    } while (whole && result > 0 && call->done < (size_t)length);
+    result = wait_if_blocking(call, result);
+    if (whole && result == CALL_WAITS)
+        return CALL_WAITS;
+    return with_output(call, call->done > 0 ? (int64_t)call->done : result);
 }
 
 /* A blocking write returns only when the pipe has taken all of it. */
@@ -75,16 +85,23 @@ static int64_t write_pipe(struct call *call, const char *bytes, size_t length)
 {
     int64_t result;
     do {
-        result =
-            result_or_errno(write(call->handle->fd, bytes + call->written, length - call->written));
+        result = result_or_errno(write(call->handle->fd, bytes + call->done, length - call->done));
         if (result > 0)
-            call->written += (size_t)result;
-    } while (result > 0 && call->written < length);
+            call->done += (size_t)result;
+    } while (result > 0 && call->done < length);
     if (wait_if_blocking(call, result) == CALL_WAITS) {
         wait_for_descriptor(call->waits, call->handle->fd, POLLOUT);
         return CALL_WAITS;
     }
-    return call->written > 0 ? (int64_t)call->written : result;
+    return call->done > 0 ? (int64_t)call->done : result;
+}
+
+static int64_t write_stream(const struct call *call, const char *bytes, size_t length)
+{
+    int64_t result = streams_write(call->streams, call->rank, call->handle->stream, bytes, length);
+    if (result == -EAGAIN)
+        output_wait(&call->streams->output, call->waits);
+    return wait_if_blocking(call, result);
 }
 
 static int64_t write_bytes(struct call *call, const char *bytes, size_t length, int64_t offset)
@@ -94,8 +111,7 @@ static int64_t write_bytes(struct call *call, const char *bytes, size_t length, 
         return is_stream(call) ? -ESPIPE
                                : result_or_errno(pwrite(handle->fd, bytes, length, offset));
     if (is_stream(call))
-        return wait_if_blocking(
-            call, streams_write(call->streams, call->rank, handle->stream, bytes, length));
+        return write_stream(call, bytes, length);
     if (handle->kind == HANDLE_PIPE)
         return write_pipe(call, bytes, length);
     return result_or_errno(write(handle->fd, bytes, length));

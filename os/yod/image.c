@@ -96,12 +96,15 @@ struct job_image *image_build(const struct options *options, const struct progra
 {
     struct job_image header = {
         .magic = JOB_MAGIC,
-        .flags = options->accelerated ? JOB_ACCELERATED : 0,
+        .flags = (options->accelerated ? JOB_ACCELERATED : 0) |
+                 (options->exact_clock ? JOB_INPUT_ON_DEMAND : 0),
         .stack_bytes = options->stack_bytes,
         .program_bytes = program->span_bytes,
+        .seed = options->seed,
     };
     describe_user(&header);
-    arc4random_buf(&header.seed, sizeof header.seed);
+    if (!options->seeded)
+        arc4random_buf(&header.seed, sizeof header.seed);
 
     struct buffer image = {0};
     buffer_append(&image, &header, sizeof header);

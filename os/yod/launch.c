@@ -2,14 +2,22 @@
 
 #include <signal.h>
 #include <stdlib.h>
-#include <time.h>
 
 #define LOAD_PATIENCE         (120 * SECOND)
 #define GRACE_AFTER_EXIT      (3 * SECOND)
 #define GRACE_AFTER_INTERRUPT (10 * SECOND)
 #define KILL_PATIENCE         (10 * SECOND)
 #define FREE_PATIENCE         (20 * SECOND)
-#define NANOSECONDS           1000000000ULL
+
+/* On the exact clock, a node's work takes the host far longer than it takes the node. */
+#define EXACT_SLOWNESS 20
+#define EXACT_GRACE_NS (100 * NANOSECONDS_PER_MILLISECOND)
+#define EXACT_EPOCH_NS (1199145600 * NANOSECONDS_PER_SECOND) /* 1 January 2008, 00:00 UTC */
+
+static struct simulation *simulation_of(const struct launch *launch)
+{
+    return &launch->service->simulation;
+}
 
 static uint32_t nid_of(const struct launch *launch, uint32_t node)
 {
@@ -18,6 +26,8 @@ static uint32_t nid_of(const struct launch *launch, uint32_t node)
 
 static void enter(struct launch *launch, enum phase phase, milliseconds patience)
 {
+    if (patience != NEVER && phase != PHASE_GRACE && simulation_of(launch)->exact)
+        patience *= EXACT_SLOWNESS;
     launch->phase = phase;
     launch->deadline = patience == NEVER ? NEVER : now() + patience;
 }
@@ -34,17 +44,25 @@ static void signal_ranks(struct launch *launch, int signal)
 
 static void start_ranks(struct launch *launch)
 {
-    struct timespec time;
-    clock_gettime(CLOCK_REALTIME, &time);
-    uint64_t epoch_ns = (uint64_t)time.tv_sec * NANOSECONDS + (uint64_t)time.tv_nsec;
+    struct simulation *simulation = simulation_of(launch);
+    uint64_t epoch_ns = simulation->exact ? EXACT_EPOCH_NS : nanoseconds_by(CLOCK_REALTIME);
+    simulation_note_start(simulation);
+    launch->drift.start_ns = drift_now();
     tell_all(launch, (struct load_message){LOAD_START, .start.epoch_ns = epoch_ns});
     enter(launch, PHASE_RUNNING, NEVER);
+}
+
+static void begin_grace(struct launch *launch)
+{
+    launch->grace_began_ns = launch->grace_seen_ns = simulation_now(simulation_of(launch));
+    enter(launch, PHASE_GRACE, GRACE_AFTER_EXIT);
 }
 
 static void free_nodes(struct launch *launch)
 {
     if (launch->phase >= PHASE_FREEING)
         return;
+    launch->drift.end_ns = drift_now();
     tell_all(launch, (struct load_message){.kind = LOAD_END});
     enter(launch, PHASE_FREEING, FREE_PATIENCE);
 }
@@ -85,8 +103,10 @@ static bool has_finalized(const struct launch *launch, uint32_t rank)
 static void count_end(struct launch *launch, uint32_t rank)
 {
     service_end_rank(launch->service, rank);
-    if (++launch->ranks_ended == launch->options->ranks)
+    if (++launch->ranks_ended == launch->options->ranks) {
+        simulation_note_end(simulation_of(launch));
         free_nodes(launch);
+    }
 }
 
 static void hear_rank_end(struct launch *launch, const struct load_rank_end *end)
@@ -99,7 +119,7 @@ static void hear_rank_end(struct launch *launch, const struct load_rank_end *end
     } else if (end->status) {
         verdict_rank_failed(&launch->verdict, end, launch->options->ranks == 1);
         if (launch->phase == PHASE_RUNNING)
-            enter(launch, PHASE_GRACE, GRACE_AFTER_EXIT);
+            begin_grace(launch);
     } else if (!has_finalized(launch, end->rank) && !launch->deserted) {
         launch->deserted = true;
         launch->deserter = end->rank;
@@ -114,6 +134,15 @@ static void finish_node(struct launch *launch, uint32_t node)
     launch->nodes[node] = NODE_DONE;
     if (++launch->nodes_done == launch->agents.count)
         enter(launch, PHASE_OVER, NEVER);
+}
+
+static void check_clock(struct launch *launch, uint32_t node, const struct load_idle *idle)
+{
+    if (simulation_of(launch)->exact)
+        return;
+    char *complaint = drift_check(&launch->drift, drift_now(), nid_of(launch, node), idle);
+    if (complaint)
+        verdict_fail(&launch->verdict, STATUS_FAILED, complaint);
 }
 
 static bool runs_on(const struct launch *launch, uint32_t rank, uint32_t node)
@@ -137,6 +166,7 @@ static void hear_message(void *context, const struct load_message *message)
     } else if (message->kind == LOAD_RANK_ENDED && runs_on(launch, message->ended.rank, node)) {
         hear_rank_end(launch, &message->ended);
     } else if (message->kind == LOAD_IDLE && launch->phase == PHASE_FREEING) {
+        check_clock(launch, node, &message->idle);
         finish_node(launch, node);
     }
 }
@@ -147,6 +177,8 @@ static void hear_loss(void *context, uint32_t node, enum nic_loss loss)
     if (launch->nodes[node] == NODE_DONE)
         return;
     verdict_lost(&launch->verdict, failure_status(launch), nid_of(launch, node), loss);
+    if (loss != NIC_LOST_PANIC)
+        simulation_spoil(simulation_of(launch), "a node was lost");
     if (loss == NIC_LOST_FABRIC) {
         enter(launch, PHASE_OVER, NEVER);
         return;
@@ -162,6 +194,8 @@ static void hear_loss(void *context, uint32_t node, enum nic_loss loss)
 void launch_signal(struct launch *launch, int signal)
 {
     bool running = launch->phase == PHASE_RUNNING || launch->phase == PHASE_GRACE;
+    if (launch->phase < PHASE_FREEING)
+        simulation_spoil(simulation_of(launch), SIMULATION_SIGNALED);
     if (signal == SIGUSR1 || signal == SIGUSR2) {
         if (running)
             signal_ranks(launch, signal);
@@ -191,6 +225,15 @@ static bool survivors_are_independent(const struct launch *launch)
     return true;
 }
 
+/* A slow host must not cut the grace short. But while the clock stands still, no rank can end. */
+static bool grace_goes_on(struct launch *launch)
+{
+    uint64_t seen_ns = launch->grace_seen_ns;
+    launch->grace_seen_ns = simulation_now(simulation_of(launch));
+    return launch->grace_seen_ns > seen_ns &&
+           launch->grace_seen_ns - launch->grace_began_ns < EXACT_GRACE_NS;
+}
+
 static void end_grace(struct launch *launch)
 {
     if (launch->interruption) {
@@ -198,6 +241,8 @@ static void end_grace(struct launch *launch)
         stop_job(launch);
     } else if (survivors_are_independent(launch)) {
         launch->deadline = NEVER;
+    } else if (grace_goes_on(launch)) {
+        enter(launch, PHASE_GRACE, GRACE_AFTER_EXIT);
     } else if (launch->deserted) {
         launch_fail(launch,
                     text_of("rank %u exited without calling MPI_Finalize", launch->deserter));
@@ -243,19 +288,24 @@ static void watch_streams(struct launch *launch)
         stop_job(launch);
     }
     if (streams->output.error) {
+        simulation_spoil(simulation_of(launch), "the output could not be written");
         verdict_output_failed(&launch->verdict, &streams->output);
         stop_job(launch);
     }
     if (launch->deserted && pmi->in_use && launch->phase == PHASE_RUNNING)
-        enter(launch, PHASE_GRACE, GRACE_AFTER_EXIT);
+        begin_grace(launch);
 }
 
 void launch_progress(struct launch *launch, struct waits *waits)
 {
     enum phase before = launch->phase;
     watch_streams(launch);
-    if (now() >= launch->deadline)
+    if (now() >= launch->deadline) {
+        enum phase late = launch->phase;
         miss_deadline(launch);
+        if (launch->phase != late)
+            simulation_spoil(simulation_of(launch), "yod ended the job at a deadline in real time");
+    }
     wait_until(waits, launch->phase == before ? launch->deadline : now());
 }
 

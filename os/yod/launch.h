@@ -3,6 +3,7 @@
 #define YOD_LAUNCH_H
 
 #include "os/yod/agents.h"
+#include "os/yod/drift.h"
 #include "os/yod/options.h"
 #include "os/yod/service.h"
 #include "os/yod/verdict.h"
@@ -29,6 +30,8 @@ struct launch {
     struct agents agents;
     enum phase phase;
     milliseconds deadline;
+    uint64_t grace_began_ns, grace_seen_ns; /* by the exact clock */
+    struct drift drift;
     enum node_state *nodes;
     uint32_t nodes_ready;
     uint32_t nodes_done;

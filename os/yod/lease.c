@@ -10,7 +10,7 @@
 
 #include "os/yod/waits.h"
 
-#define BOOT_PATIENCE      (900 * SECOND) /* `cnw lease` has closer limits of its own */
+#define BOOT_PATIENCE      (7200 * SECOND) /* it may build an emulator; it has limits of its own */
 #define RELEASE_PATIENCE   (30 * SECOND)
 #define MAX_WORDS          16
 #define CONSOLE_TAIL_BYTES (8 * KIB)
@@ -38,6 +38,8 @@ static struct child start_holder(const struct options *options)
     words[count++] = text_of("--min-cores=%u", options->ranks_per_node);
     if (options->memory_bytes)
         words[count++] = text_of("--memory=%" PRIu64, options->memory_bytes);
+    if (options->seeded)
+        words[count++] = text_of("--seed=%" PRIu64, options->seed);
     if (options->machine)
         words[count++] = text_of("--machine=%s", options->machine);
     struct child holder = child_start(words, environ, false);
@@ -85,13 +87,17 @@ static const char *parse_answer(struct lease *lease)
             lease->memory_bytes = strtoull(value, NULL, 10);
         else if (strcmp(key, "oversubscribed") == 0)
             lease->oversubscribed = strcmp(value, "1") == 0;
+        else if (strcmp(key, "clock") == 0)
+            lease->exact_clock = strcmp(value, "exact") == 0;
+        else if (strcmp(key, "model") == 0)
+            lease->model = value;
     }
     return NULL;
 }
 
 struct lease lease_acquire(const struct options *options)
 {
-    struct lease lease = {.holder = start_holder(options)};
+    struct lease lease = {.holder = start_holder(options), .model = ""};
     read_answer(&lease);
     const char *refusal = parse_answer(&lease);
     if (!refusal && (!lease.fabric || !lease.consoles || lease.node_count != nodes_needed(options)))

@@ -17,10 +17,12 @@ struct lease {
     struct buffer answer; /* which the strings below lie in */
     const char *fabric;   /* the path of its socket */
     const char *consoles; /* the folder of the nodes' logs */
+    const char *model;    /* that the exact clock simulates */
     uint32_t *nids;
     uint32_t node_count;
     uint64_t memory_bytes; /* of each node */
     bool oversubscribed;
+    bool exact_clock; /* false, even if it was asked for, where its emulator cannot be had */
 };
 
 /* Gives up, with the machine's own reason, if the nodes cannot be had. */

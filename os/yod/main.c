@@ -16,6 +16,8 @@
 
 #define READER_PATIENCE SECOND /* with a stalled reader, once the user has asked for the end */
 #define SPARE_EVENTS    1024   /* for the obituaries of other jobs' nodes and launchers */
+#define EVENT_BATCH     256    /* then signals and deadlines get their turn */
+#define EXACT_JOB       1      /* a machine on the exact clock has no other */
 
 /* Were a standard stream closed, the next file opened would take its place. */
 static void reserve_standard_streams(void)
@@ -55,13 +57,15 @@ static bool may_fit(const struct options *options, const struct program *program
 
 static void run_event_loop(struct launch *launch, struct service *service, struct signals *signals)
 {
+    /* One at a time, replies keep their order however the host bunches the events. */
+    int batch = service->simulation.exact ? 1 : EVENT_BATCH;
     struct waits waits = {.deadline = NEVER};
     while (launch->phase != PHASE_OVER) {
         wait_for_descriptor(&waits, signals->fd, POLLIN);
         network_wait(service->network, &waits);
         waits_sleep(&waits);
 
-        if (!network_deliver(service->network))
+        if (!network_deliver(service->network, batch))
             launch_fail(launch, text_of("messages from the nodes were lost"));
         for (int number; (number = signals_next(signals));)
             launch_signal(launch, number);
@@ -79,6 +83,7 @@ static int conclude(struct launch *launch, struct lease *lease)
     struct buffer console = {0};
     if (verdict->show_console)
         console = lease_console_tail(lease, verdict->nid);
+    char *model = text_of("%s", lease->model);
     lease_release(lease);
     if (!streams_finish(streams, launch->interruption ? READER_PATIENCE : NEVER))
         verdict_interrupted(verdict, launch->interruption);
@@ -88,6 +93,8 @@ static int conclude(struct launch *launch, struct lease *lease)
         complain(verdict->reason);
     if (console.length > 0)
         fprintf(stderr, "yod: the console of node %u ends with:\n%s", verdict->nid, console.bytes);
+    simulation_report(&launch->service->simulation, model, launch->options->seed);
+    free(model);
     buffer_free(&console);
     free(verdict->reason);
     return verdict->status;
@@ -95,7 +102,7 @@ static int conclude(struct launch *launch, struct lease *lease)
 
 static int run_job(const struct options *options, struct lease *lease, struct job_image *image)
 {
-    uint32_t job = (uint32_t)getpid(); /* which no other running yod has */
+    uint32_t job = options->exact_clock ? EXACT_JOB : (uint32_t)getpid(); /* no other yod has it */
     size_t event_count = (size_t)options->ranks * (SERVICE_EVENTS_PER_RANK + 1) +
                          (size_t)lease->node_count * AGENTS_EVENTS_PER_NODE + SPARE_EVENTS;
     struct network network;
@@ -107,6 +114,7 @@ static int run_job(const struct options *options, struct lease *lease, struct jo
     network_open(&network, lease->fabric, event_count);
     service_open(&service, &network, job, options, lease->nids);
     signals_open(&signals);
+    service.simulation.signal_fd = signals.fd;
     launch_begin(&launch, options, &service, image);
     run_event_loop(&launch, &service, &signals);
     signals_close(&signals);
@@ -117,7 +125,7 @@ static int run_job(const struct options *options, struct lease *lease, struct jo
     return status;
 }
 
-static int run(const struct options *options)
+static int run(struct options *options)
 {
     reserve_standard_streams();
     signal(SIGCHLD, SIG_DFL); /* if ignored, it would hide the loader's exit status */
@@ -131,8 +139,8 @@ static int run(const struct options *options)
         lease_release(&lease);
         exit(STATUS_NOT_STARTED);
     }
-    if (lease.oversubscribed && !options->exact_clock)
-        environment_suggest(&environment, "CNW_REST", "1");
+    options->exact_clock = lease.exact_clock;
+    environment_choose_rest(&environment, options, lease.oversubscribed);
     struct job_image *image = image_build(options, &program, &environment, lease.nids);
     program_free(&program);
     free(environment.strings);

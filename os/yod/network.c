@@ -1,10 +1,9 @@
 #include "os/yod/network.h"
 
+#include <p3/system.h>
 #include <stdlib.h>
 
 #include "os/yod/support.h"
-
-#define EVENT_BATCH 256 /* then signals and deadlines get their turn */
 
 static void check(int result, const char *call)
 {
@@ -73,9 +72,9 @@ ptl_handle_md_t network_bind(struct network *network, void *start, size_t length
     return handle;
 }
 
-bool network_deliver(struct network *network)
+bool network_deliver(struct network *network, int most)
 {
-    for (int i = 0; i < EVENT_BATCH; i++) {
+    for (int i = 0; i < most; i++) {
         ptl_event_t event;
         int result = PtlEQGet(network->events, &event);
         if (result != PTL_OK)
@@ -92,6 +91,7 @@ void network_wait(struct network *network, struct waits *waits)
 {
     int fd;
     int timeout;
+    PtlHoldClock(waits->deadline <= now()); /* yod has more to do at this instant */
     check(PtlPollFd(network->interface, &fd, &timeout), "PtlPollFd");
     wait_for_descriptor(waits, fd, POLLIN);
     if (timeout >= 0)

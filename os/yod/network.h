@@ -30,10 +30,10 @@ void network_expose(struct network *network, ptl_pt_index_t portal, ptl_match_bi
 ptl_handle_md_t network_bind(struct network *network, void *start, size_t length,
                              struct listener *listener);
 
-/* Hands a batch of events to their listeners. False if any were lost. */
-bool network_deliver(struct network *network);
+/* Hands up to `most` events to their listeners. False if any were lost. */
+bool network_deliver(struct network *network, int most);
 
-/* Call this last before sleeping. */
+/* Call this last before sleeping. It lets the exact clock go on. */
 void network_wait(struct network *network, struct waits *waits);
 
 #endif

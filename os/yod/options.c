@@ -10,6 +10,7 @@
 #include "os/yod/support.h"
 
 #define DEFAULT_STACK_BYTES (16 * MIB)
+#define DEFAULT_SEED        1
 #define BITS_PER_UNIT       10 /* K is 2^10, M is 2^20 and so on */
 
 struct option {
@@ -100,6 +101,14 @@ static bool set_clock(struct options *options, const char *word)
     return options->exact_clock || strcmp(word, "wall") == 0;
 }
 
+static bool set_seed(struct options *options, const char *word)
+{
+    char *rest;
+    options->seeded = true;
+    options->seed = strtoull(word, &rest, 10);
+    return isdigit((unsigned char)*word) && !*rest && options->seed <= UINT32_MAX;
+}
+
 static bool set_memory(struct options *options, const char *word)
 {
     return parse_size(word, &options->memory_bytes);
@@ -134,10 +143,12 @@ static const struct option table[] = {
      .help = "match messages in the kernel (gp, the default) or in the NIC (ap)"},
     {"clock", set_clock, "CLOCK", .expected = "wall or exact",
      .help = "real time (wall, the default) or simulated time (exact)"},
+    {"seed", set_seed, "N", .expected = "a number from 0 to 4294967295",
+     .help = "which run to repeat on the exact clock (default 1)"},
     {"memory", set_memory, "SIZE", .expected = "a size such as 512M or 2G",
      .help = "the memory of each node, such as 512M or 2G"},
-    {"machine", set_machine, "NAME", .expected = "a machine's name",
-     .help = "use this running machine (see cnw boot)"},
+    {"machine", set_machine, "NAME", .expected = "a machine's name or file",
+     .help = "a running machine (see cnw boot), a model such as xt3, or a file"},
     {"help", set_action, .implied = "help", .help = "print this message"},
     {"Version", set_action, .implied = "version", .help = "print the version"},
 };
@@ -185,7 +196,7 @@ static char *check_together(const struct options *options)
 
 char *options_parse(struct options *options, char **words)
 {
-    *options = (struct options){.ranks = 1, .ranks_per_node = 1};
+    *options = (struct options){.ranks = 1, .ranks_per_node = 1, .seed = DEFAULT_SEED};
     options->stack_bytes = DEFAULT_STACK_BYTES;
     while (*words && **words == '-') {
         const char *word = *words++;
@@ -202,6 +213,7 @@ char *options_parse(struct options *options, char **words)
             return text_of("-%s needs %s, not '%s'", option->name, option->expected, value);
     }
     options->command = words;
+    options->seeded |= options->exact_clock;
     options->ranks_per_node = MIN(options->ranks_per_node, options->ranks);
     return options->action == ACTION_RUN ? check_together(options) : NULL;
 }

@@ -25,9 +25,11 @@ struct options {
     enum target target;
     bool accelerated;
     bool exact_clock;
+    bool seeded; /* by the user, or else by the exact clock with its default */
+    uint64_t seed;
     uint64_t memory_bytes; /* of a node; 0 leaves it to the machine */
     uint64_t stack_bytes;
-    const char *machine; /* or NULL */
+    const char *machine; /* a running machine, a shipped model, a file, or NULL */
     char **command;      /* the program and its arguments, then NULL */
 };
 

@@ -105,7 +105,7 @@ static bool advance(struct exchange *exchange, struct waits *waits)
     bool performing = exchange->stage == STAGE_PERFORM;
     if (performing) {
         exchange->call.waits = waits;
-        int64_t result = call_perform(&exchange->call);
+        int64_t result = simulation_perform(&exchange->service->simulation, &exchange->call);
         if (result == CALL_WAITS)
             return false;
         answer_with(exchange, result);
@@ -126,7 +126,10 @@ void service_progress(struct service *service, struct waits *waits)
             changed |= advance(exchange, waits);
         }
     }
-    streams_progress(&service->streams, waits);
+    /* How soon a line falls due depends on the host, and the order of the output would too. */
+    if (!simulation_is_repeatable(&service->simulation))
+        streams_release_lines(&service->streams, waits);
+    output_wait(&service->streams.output, waits);
 }
 
 /* What breaks the rules of the lanes gets no answer, since it has no lane to be answered on. */
@@ -172,6 +175,7 @@ void service_open(struct service *service, struct network *network, uint32_t job
         .lanes = allocate(lane_count, sizeof(struct io_request)),
         .listener = {hear_request, service},
         .nothing = network_bind(network, NULL, 0, NULL),
+        .simulation.exact = options->exact_clock,
     };
     TAILQ_INIT(&service->runnable);
     for (uint32_t rank = 0; rank < options->ranks; rank++) {

@@ -8,6 +8,7 @@
 #include "os/yod/handles.h"
 #include "os/yod/network.h"
 #include "os/yod/options.h"
+#include "os/yod/simulation.h"
 #include "os/yod/streams.h"
 
 /* At most this many events are ever unread for a rank: a request and a reply on each lane. */
@@ -32,6 +33,7 @@ struct service {
     TAILQ_HEAD(, exchange)
     runnable; /* requests that are not in the network's hands, oldest first */
     struct streams streams;
+    struct simulation simulation;
 };
 
 void service_open(struct service *service, struct network *network, uint32_t job,

@@ -118,7 +118,7 @@ void streams_end_rank(struct streams *streams, uint32_t rank)
     line_flush(line_of(streams, rank, IO_STDERR));
 }
 
-void streams_progress(struct streams *streams, struct waits *waits)
+void streams_release_lines(struct streams *streams, struct waits *waits)
 {
     /* While the output is full, the rest of a line may be in a write that has been made to wait. */
     milliseconds time = now();
@@ -128,5 +128,4 @@ void streams_progress(struct streams *streams, struct waits *waits)
             line_flush(line);
         wait_until(waits, line_due(line));
     }
-    output_wait(&streams->output, waits);
 }

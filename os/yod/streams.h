@@ -35,7 +35,7 @@ struct stat streams_status(enum io_stream stream);
 /* Lets out a rank's unfinished lines. */
 void streams_end_rank(struct streams *streams, uint32_t rank);
 
-/* Lets out the unfinished lines that are due, and waits for the next or for room to write. */
-void streams_progress(struct streams *streams, struct waits *waits);
+/* Lets out the unfinished lines that are due, and waits for the next. */
+void streams_release_lines(struct streams *streams, struct waits *waits);
 
 #endif

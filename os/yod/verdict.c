@@ -93,6 +93,9 @@ void verdict_lost(struct verdict *verdict, int status, uint32_t nid, enum nic_lo
         verdict_fail(verdict, status, text_of("the machine's fabric has gone down"));
     else if (loss == NIC_LOST_PANIC)
         blame_node(verdict, status, nid, text_of("the kernel of node %u has panicked", nid));
+    else if (loss == NIC_LOST_STALLED)
+        verdict_fail(verdict, status,
+                     text_of("the emulator of node %u has stalled, and was given up", nid));
     else
         verdict_fail(verdict, status, text_of("node %u has gone down", nid));
 }

@@ -3,17 +3,19 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <sys/param.h>
-#include <time.h>
 
 #include "os/yod/support.h"
 
-#define NANOSECONDS_PER_MILLISECOND 1000000
+uint64_t nanoseconds_by(clockid_t clock)
+{
+    struct timespec time;
+    clock_gettime(clock, &time);
+    return (uint64_t)time.tv_sec * NANOSECONDS_PER_SECOND + (uint64_t)time.tv_nsec;
+}
 
 milliseconds now(void)
 {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return time.tv_sec * SECOND + time.tv_nsec / NANOSECONDS_PER_MILLISECOND;
+    return (milliseconds)(nanoseconds_by(CLOCK_MONOTONIC) / NANOSECONDS_PER_MILLISECOND);
 }
 
 static int poll_timeout(milliseconds patience)

@@ -6,11 +6,15 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <time.h>
 
 typedef int64_t milliseconds;
 
 #define SECOND ((milliseconds)1000)
 #define NEVER  INT64_MAX
+
+#define NANOSECONDS_PER_MILLISECOND UINT64_C(1000000)
+#define NANOSECONDS_PER_SECOND      UINT64_C(1000000000)
 
 struct waits {
     struct pollfd *descriptors;
@@ -20,6 +24,8 @@ struct waits {
 
 /* By the monotonic clock. */
 milliseconds now(void);
+
+uint64_t nanoseconds_by(clockid_t clock);
 
 void wait_for_descriptor(struct waits *waits, int fd, short events);
 void wait_until(struct waits *waits, milliseconds deadline);

@@ -134,10 +134,17 @@ static void end_job(void)
     job++;
 }
 
+/* Each reading is a nanosecond after the last. */
+static uint64_t now_ns(void)
+{
+    static uint64_t readings;
+
+    return ++readings;
+}
+
 static int set_up(void **state)
 {
-    static const struct agent_kernel calls = {
-        .reserve = reserve, .prepare = prepare, .start = start, .signal = take_signal, .end = end};
+    static const struct agent_kernel calls = {reserve, prepare, start, take_signal, end, now_ns};
 
     memset(&kernel, 0, sizeof kernel);
     image.header = (struct job_image){
@@ -208,6 +215,20 @@ TEST(a_job_starts_once_and_only_when_prepared)
     assert_int_equal(expect(yod, LOAD_RANK_ENDED).ended.rank, 3);
     end_job();
     agent_rank_ended(&(struct load_rank_end){.rank = 4});
+}
+
+TEST(only_a_job_that_ran_is_timed)
+{
+    for (uint64_t has_run = 0; has_run <= 1; has_run++, job++) {
+        load_leaf();
+        expect(yod, LOAD_READY);
+        if (has_run)
+            tell(yod, order(LOAD_START));
+        tell(yod, order(LOAD_END));
+        struct load_idle idle = expect(yod, LOAD_IDLE).idle;
+        assert_int_equal(idle.outer_ns, 2 * has_run);
+        assert_int_equal(idle.inner_ns, 2 * has_run);
+    }
 }
 
 TEST(the_kernels_refusals_reach_yod)
@@ -289,6 +310,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         AGENT_TEST(the_fan_out_reaches_every_node_once),
         AGENT_TEST(a_job_starts_once_and_only_when_prepared),
+        AGENT_TEST(only_a_job_that_ran_is_timed),
         AGENT_TEST(the_kernels_refusals_reach_yod),
         AGENT_TEST(a_short_or_foreign_image_is_refused),
         AGENT_TEST(another_yod_can_neither_take_the_node_nor_end_its_job),

@@ -20,6 +20,7 @@ static struct pmi_client pmi_clients[RANKS];
 static struct service io_service;
 static struct launch launch;
 static struct load_message last_sent;
+static uint64_t simulated_ns;
 
 void agents_open(struct agents *agents, struct network *network, uint32_t job,
                  struct job_image *image, struct agents_audience audience)
@@ -40,6 +41,21 @@ void agents_send(struct agents *agents, uint32_t count, struct load_message mess
 void service_end_rank(struct service *service, uint32_t rank)
 {
     service->clients[rank].ended = true;
+}
+
+uint64_t simulation_now(const struct simulation *simulation)
+{
+    return simulation->exact ? simulated_ns : 0;
+}
+
+void simulation_note_start(struct simulation *simulation)
+{
+    simulation->started = true;
+}
+
+void simulation_note_end(struct simulation *simulation)
+{
+    simulation->ended = true;
 }
 
 static int set_up(void **state __attribute__((unused)))
@@ -200,9 +216,72 @@ static void an_ignored_interrupt_escalates_by_itself(void **state __attribute__(
     assert_signal_sent(SIGKILL);
 }
 
+static void the_exact_clock_has_its_own_date_and_grace(void **state __attribute__((unused)))
+{
+    io_service.simulation.exact = true;
+    hear_all(LOAD_READY);
+    assert_int_equal(last_sent.start.epoch_ns, 1199145600 * NANOSECONDS_PER_SECOND);
+    end_rank(1, 3, 0);
+    simulated_ns += 99 * NANOSECONDS_PER_MILLISECOND;
+    pass_deadline();
+    assert_int_equal(launch.phase, PHASE_GRACE);
+    assert_null(io_service.simulation.unrepeatable);
+    simulated_ns += NANOSECONDS_PER_MILLISECOND;
+    pass_deadline();
+    assert_signal_sent(SIGKILL);
+    assert_non_null(io_service.simulation.unrepeatable);
+    assert_false(io_service.simulation.ended);
+    end_rank(0, 0, SIGKILL);
+    assert_true(io_service.simulation.ended);
+}
+
+static void grace_ends_if_the_exact_clock_stands_still(void **state __attribute__((unused)))
+{
+    io_service.simulation.exact = true;
+    hear_all(LOAD_READY);
+    end_rank(1, 3, 0);
+    pass_deadline();
+    assert_signal_sent(SIGKILL);
+}
+
+static void a_stalled_emulator_is_named(void **state __attribute__((unused)))
+{
+    hear_all(LOAD_READY);
+    launch.agents.audience.loss(&launch, 1, NIC_LOST_STALLED);
+    assert_signal_sent(SIGKILL);
+    assert_verdict(STATUS_FAILED, "the emulator of node 9 has stalled, and was given up");
+}
+
+static char *judge(uint64_t outer_ms, uint64_t inner_ms, uint64_t idle_ms)
+{
+    const uint64_t ms = NANOSECONDS_PER_MILLISECOND;
+    const struct drift drift = {.start_ns = 5000 * ms, .end_ns = 6000 * ms};
+    return drift_check(&drift, idle_ms * ms, 7, &(struct load_idle){outer_ms * ms, inner_ms * ms});
+}
+
+static void only_a_wrong_clock_is_blamed(void **state __attribute__((unused)))
+{
+    assert_null(judge(0, 0, 6001));
+    assert_null(judge(990, 1010, 6001));
+    assert_null(judge(60000, 1, 90000)); /* a true clock, and messages that took ages */
+    char *fast = judge(1030, 1030, 6001);
+    char *slow = judge(970, 970, 6001);
+    assert_true(starts_with(fast, "the clock of node 7 runs fast"));
+    assert_true(starts_with(slow, "the clock of node 7 runs slow"));
+    assert_non_null(strstr(slow, "0.970 s in at least 1.000 s"));
+    free(fast);
+    free(slow);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(only_a_wrong_clock_is_blamed),
+        cmocka_unit_test_setup_teardown(the_exact_clock_has_its_own_date_and_grace, set_up,
+                                        tear_down),
+        cmocka_unit_test_setup_teardown(grace_ends_if_the_exact_clock_stands_still, set_up,
+                                        tear_down),
+        cmocka_unit_test_setup_teardown(a_stalled_emulator_is_named, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_good_job_frees_its_nodes, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_silent_node_is_named, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_refusal_starts_nothing, set_up, tear_down),

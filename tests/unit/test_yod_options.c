@@ -77,6 +77,21 @@ static void sizes(void **state __attribute__((unused)))
     assert_int_equal(parsed(WORDS("-memory", "8GiB", "a.out")).memory_bytes, 8192 * MIB);
 }
 
+static void seeds(void **state __attribute__((unused)))
+{
+    assert_false(parsed(WORDS("a.out")).seeded);
+    assert_true(parsed(WORDS("-clock", "exact", "a.out")).seeded);
+    assert_int_equal(parsed(WORDS("-clock", "exact", "a.out")).seed, 1);
+    assert_int_equal(parsed(WORDS("-seed", "0", "a.out")).seed, 0);
+    assert_int_equal(parsed(WORDS("-seed", "4294967295", "a.out")).seed, UINT32_MAX);
+    char *bad[] = {"", "-0", "1.5", "4294967296", "99999999999999999999"};
+    for (size_t i = 0; i < COUNT_OF(bad); i++) {
+        char *expected = text_of("-seed needs a number from 0 to 4294967295, not '%s'", bad[i]);
+        assert_refused(WORDS("-seed", bad[i], "a.out"), expected);
+        free(expected);
+    }
+}
+
 static void bad_numbers(void **state __attribute__((unused)))
 {
     char *bad[] = {"", "0", "-1", " 1", "1.5", "1x", "2GG", "99999999999T", "99999999999999999999"};
@@ -103,6 +118,7 @@ static void assert_setting(char **words, char **inherited, const char *name, con
 {
     struct options options = parsed(words);
     struct environment environment = environment_for_job(&options, inherited);
+    environment_choose_rest(&environment, &options, true);
     const char *value = envz_get(environment.strings, environment.length, name);
     assert_string_equal(value ? value : "unset", expected);
     free(environment.strings);
@@ -128,6 +144,19 @@ static void tuned_linux_is_not_handicapped(void **state __attribute__((unused)))
     assert_setting(tuned, nothing, "MPIR_CVAR_CH4_CMA_ENABLE", "1");
 }
 
+static void ranks_rest_as_their_clock_allows(void **state __attribute__((unused)))
+{
+    char **full = WORDS("-clock", "exact", "-target", "cnl", "-sz", "2", "-VN", "a.out");
+    char **tuned = WORDS("-clock", "exact", "-target", "cnl-tuned", "-sz", "2", "-VN", "a.out");
+    char **alone = WORDS("-clock", "exact", "-target", "cnl-tuned", "-sz", "2", "a.out");
+    char *nothing[] = {NULL};
+    assert_setting(WORDS("a.out"), nothing, "CNW_REST", "1");
+    assert_setting(full, nothing, "CNW_REST", "exact");
+    assert_setting(alone, nothing, "CNW_REST", "exact");
+    assert_setting(tuned, nothing, "CNW_REST", "exact-shared");
+    assert_setting(full, WORDS("MPIR_CVAR_NOLOCAL=0"), "CNW_REST", "exact-shared");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -136,10 +165,12 @@ int main(void)
         cmocka_unit_test(what_follows_the_program_is_its_own),
         cmocka_unit_test(ranks_fill_one_node_after_another),
         cmocka_unit_test(sizes),
+        cmocka_unit_test(seeds),
         cmocka_unit_test(bad_numbers),
         cmocka_unit_test(bad_command_lines),
         cmocka_unit_test(users_settings_win_but_not_over_the_launchers),
         cmocka_unit_test(tuned_linux_is_not_handicapped),
+        cmocka_unit_test(ranks_rest_as_their_clock_allows),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -23,14 +23,6 @@
 
 static bool tick_is_right;
 
-static int64_t now_ns(void)
-{
-    struct timespec now;
-
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000000000L + now.tv_nsec;
-}
-
 static unsigned long timer_interrupts(unsigned core)
 {
     char *counts = strstr(read_setting("/proc/interrupts"), "LOC:");
@@ -56,7 +48,7 @@ static bool probe_tick(unsigned core, bool should_tick)
     for (int attempt = 0; attempt < PROBE_ATTEMPTS && !is_right; attempt++) {
         unsigned long before = timer_interrupts(core);
 
-        for (int64_t end = now_ns() + PROBE_NS; now_ns() < end;)
+        for (uint64_t end = monotonic_ns() + PROBE_NS; monotonic_ns() < end;)
             continue;
         is_right = (timer_interrupts(core) != before) == should_tick;
     }

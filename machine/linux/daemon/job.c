@@ -20,7 +20,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#define NS_PER_SECOND     1000000000
 #define HELPER_BYTES      (24UL << 20) /* the shepherd, the file server and their interfaces */
 #define RANK_KERNEL_BYTES (4UL << 20)  /* a rank's interface, relays and page tables */
 #define SPAWN_STACK_BYTES 65536
@@ -204,7 +203,8 @@ static void end(void)
 
 const struct agent_kernel *job_service(const struct configuration *configuration, int device)
 {
-    static const struct agent_kernel kernel = {reserve, prepare, start, forward_signal, end};
+    static const struct agent_kernel kernel = {reserve,        prepare, start,
+                                               forward_signal, end,     monotonic_ns};
 
     node = *configuration;
     driver = device;

@@ -18,7 +18,7 @@
 enum watch {
     WATCH_NIC,
     WATCH_DAEMON,
-    WATCH_CHILDREN,
+    WATCH_SIGNALS,
     WATCH_RELAYS, /* and on, rank by rank */
 };
 
@@ -87,24 +87,24 @@ static void obey(struct shepherd_message order)
     }
 }
 
-/* Returns a descriptor that is readable when a child has ended. A broken pipe is only an error. */
-static int watch_children(void)
+/* Returns a descriptor from which signals are read. A broken pipe is only an error. */
+static int watch_signals(void)
 {
     sigset_t signals;
 
     sigemptyset(&signals);
     sigaddset(&signals, SIGCHLD);
     sigaddset(&signals, SIGPIPE);
+    sigaddset(&signals, SIGIO);
+    sigaddset(&signals, SIGALRM);
     sigprocmask(SIG_BLOCK, &signals, NULL);
-    return (int)must(signalfd(-1, &signals, 0), "watch for children");
+    return (int)must(signalfd(-1, &signals, 0), "watch for signals");
 }
 
-static void reap(int signals)
+static void reap(void)
 {
-    struct signalfd_siginfo ignored;
     int status;
 
-    must(read(signals, &ignored, sizeof ignored), "take a signal");
     for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
         if (pid == file_server)
             errx(EXIT_FAILURE, "the file server has ended");
@@ -112,6 +112,20 @@ static void reap(int signals)
             if (ranks[i].state == RANK_RUNNING && ranks[i].pid == pid)
                 rank_reaped(&ranks[i], status);
     }
+}
+
+static void take_signal(int signals)
+{
+    struct signalfd_siginfo taken;
+
+    must(read(signals, &taken, sizeof taken), "take a signal");
+    if (taken.ssi_signo != SIGIO && taken.ssi_signo != SIGALRM) {
+        reap();
+        return;
+    }
+    for (uint32_t i = 0; i < rank_count; i++)
+        relay_rouse(&ranks[i].relays[RELAY_STDIN],
+                    taken.ssi_signo == SIGIO ? RELAY_EAGER : RELAY_CURIOUS);
 }
 
 static void report_ends(void)
@@ -129,13 +143,13 @@ static struct relay *relay_numbered(size_t number)
     return &ranks[number / RANK_RELAYS].relays[number % RANK_RELAYS];
 }
 
-static _Noreturn void serve(int children)
+static _Noreturn void serve(int signals)
 {
     size_t relays = rank_count * RANK_RELAYS;
     struct pollfd *watches = allocate(WATCH_RELAYS + relays, sizeof *watches);
 
     watches[WATCH_DAEMON] = (struct pollfd){.fd = SHEPHERD_DAEMON_FD, .events = POLLIN};
-    watches[WATCH_CHILDREN] = (struct pollfd){.fd = children, .events = POLLIN};
+    watches[WATCH_SIGNALS] = (struct pollfd){.fd = signals, .events = POLLIN};
     for (;;) {
         ptl_event_t event;
 
@@ -149,20 +163,20 @@ static _Noreturn void serve(int children)
                 relay_advance(relay_numbered(i));
         if (watches[WATCH_DAEMON].revents)
             obey(hear_daemon());
-        if (watches[WATCH_CHILDREN].revents)
-            reap(children);
+        if (watches[WATCH_SIGNALS].revents)
+            take_signal(signals);
         report_ends();
     }
 }
 
 int main(void)
 {
-    int children = watch_children();
+    int signals = watch_signals();
 
     umask(0);
     job = hear_daemon().job;
     map_image();
     prepare();
     tell_daemon((struct shepherd_message){.kind = SHEPHERD_READY});
-    serve(children);
+    serve(signals);
 }

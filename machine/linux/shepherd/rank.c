@@ -12,16 +12,28 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#define CURIOUS_AFTER_SECONDS 1
+
 _Static_assert(RANK_RELAYS <= FILES_LANE, "the files have a lane to themselves");
 
 /* Each of these starts the shepherd's end of a stream, and returns the rank's. */
 
-static int connect_input(struct rank *rank)
+/*
+ * Any read of a pipe, even one that must wait, sends its writer SIGIO: that is the demand. A rank
+ * that only polls gives no sign, so for its sake the shepherd also asks once when SIGALRM comes.
+ */
+static int connect_input(struct rank *rank, bool on_demand)
 {
     int ends[2];
 
     must(pipe(ends), "make a pipe");
+    rank->relays[RELAY_STDIN].appetite = on_demand ? RELAY_DORMANT : RELAY_EAGER;
     relay_start(&rank->relays[RELAY_STDIN], IO_STDIN, FROM_YOD, ends[1]);
+    if (on_demand) {
+        must(fcntl(ends[1], F_SETOWN, getpid()), "take a pipe's signals");
+        must(fcntl(ends[1], F_SETFL, O_NONBLOCK | O_ASYNC), "ask for a pipe's signals");
+        alarm(CURIOUS_AFTER_SECONDS);
+    }
     return ends[0];
 }
 
@@ -52,7 +64,8 @@ void rank_start(struct rank *rank, const struct job_image *image, unsigned core)
 {
     int streams[IO_STREAMS];
 
-    streams[IO_STDIN] = connect_input(rank);
+    streams[IO_STDIN] =
+        connect_input(rank, rank->end.rank == 0 && (image->flags & JOB_INPUT_ON_DEMAND));
     for (enum io_stream stream = IO_STDOUT; stream <= IO_STDERR; stream++)
         streams[stream] = connect_output(rank, stream, image->terminals & (1U << stream));
     streams[IO_PMI] = connect_pmi(rank);

@@ -63,6 +63,11 @@ static void give_to_rank(struct relay *relay)
         }
         relay->done += given;
     }
+    if (relay->appetite == RELAY_DORMANT)
+        return;
+    relay->lane.request.argument[2] = relay->appetite == RELAY_CURIOUS ? IO_READ_AHEAD : 0;
+    if (relay->appetite == RELAY_CURIOUS)
+        relay->appetite = RELAY_DORMANT;
     ask(relay, RELAY_BYTES, 0,
         (struct io_buffers){.output = relay->bytes, .output_bytes = RELAY_BYTES});
 }
@@ -92,10 +97,28 @@ void relay_start(struct relay *relay, enum io_stream stream, enum relay_directio
     relay_advance(relay);
 }
 
+void relay_rouse(struct relay *relay, enum relay_appetite appetite)
+{
+    struct pollfd closed = {.fd = relay->fd};
+
+    if (relay->appetite != RELAY_DORMANT || relay_has_ended(relay))
+        return;
+    if (poll(&closed, 1, 0) > 0) {
+        end(relay);
+        return;
+    }
+    relay->appetite = appetite;
+    if (appetite == RELAY_EAGER)
+        must(fcntl(relay->fd, F_SETFL, O_NONBLOCK), "stop a stream's signals");
+    relay_advance(relay);
+}
+
 struct pollfd relay_watch(const struct relay *relay)
 {
+    bool is_idle = relay->appetite == RELAY_DORMANT && relay->done == relay->length;
+
     return (struct pollfd){
-        .fd = relay->is_asking ? -1 : relay->fd,
+        .fd = relay->is_asking || is_idle ? -1 : relay->fd,
         .events = relay->direction == TO_YOD ? POLLIN : POLLOUT,
     };
 }

@@ -13,9 +13,17 @@ enum relay_direction {
     FROM_YOD,
 };
 
+/* When a relay from yod asks for more. */
+enum relay_appetite {
+    RELAY_EAGER,   /* whenever it has room */
+    RELAY_DORMANT, /* not until it is roused */
+    RELAY_CURIOUS, /* once, saying that nobody waits; then it is dormant again */
+};
+
 struct relay {
     struct io_lane lane; /* first, so that an event's user pointer is the relay too */
     enum relay_direction direction;
+    enum relay_appetite appetite;
     int fd;           /* negative once the stream has ended */
     bool is_asking;   /* a request is under way */
     bool is_draining; /* the rank has gone, so an empty stream has ended */
@@ -27,6 +35,9 @@ struct relay {
 /* Takes over `fd`. The lane must be open. */
 void relay_start(struct relay *relay, enum io_stream stream, enum relay_direction direction,
                  int fd);
+
+/* Gives a dormant relay an appetite, unless the rank has closed its end. */
+void relay_rouse(struct relay *relay, enum relay_appetite appetite);
 
 /* What to poll for, after which relay_advance should be called. */
 struct pollfd relay_watch(const struct relay *relay);

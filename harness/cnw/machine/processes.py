@@ -71,8 +71,8 @@ class Launcher:
             command = [str(exact.emulator.program), *qemu.exact_hardware(spec, nid, nic_options)]
         else:
             hardware = qemu.wall_hardware(spec, self._plan.accelerator, wiring.node_end)
-            command = [str(qemu.program()), *hardware]
-        command += qemu.contents(spec, nid, wiring.ram, console)
+            command = [str(qemu.program()), *hardware, *qemu.kernel(spec, nid)]
+        command += qemu.attachments(spec, wiring.ram, console)
         return spawn(command, inherited, self._folder.log(f"qemu-{nid}"), cleanup)
 
 

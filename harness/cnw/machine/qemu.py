@@ -89,14 +89,20 @@ def exact_hardware(spec: Spec, nid: int, nic_options: str) -> list[str]:
     ]
 
 
-def contents(spec: Spec, nid: int, ram_fd: int, console: Path) -> list[str]:
-    """A node's memory, which is an inherited descriptor, its console and its kernel."""
+def attachments(spec: Spec, ram_fd: int, console: Path) -> list[str]:
+    """A node's memory, which is an inherited descriptor, and its console, which is a file."""
     ram = f"memory-backend-file,id=ram,size={spec.memory},mem-path=/proc/self/fd/{ram_fd},share=on"
-    files = images.files(spec.os, spec.kernel)
     return [
         *("-object", ram, "-machine", "memory-backend=ram"),
         *("-chardev", f"file,id=console,append=on,path={quoted(console)}"),
         *("-serial", "chardev:console"),
+    ]
+
+
+def kernel(spec: Spec, nid: int) -> list[str]:
+    """Only for a node that boots: QEMU would load it over the memory of one that is restored."""
+    files = images.files(spec.os, spec.kernel)
+    return [
         *("-kernel", str(files["kernel"])),
         *("-append", images.command_line(spec, nid)),
         *(("-initrd", str(files["initramfs"])) if "initramfs" in files else ()),

@@ -101,7 +101,8 @@ def _make(draft: Snapshot, spec: Spec, nid: int, emulator: Emulator, seconds: fl
         command = [
             str(emulator.program),
             *qemu.exact_hardware(spec, nid, f"save={qemu.quoted(draft.devices)}"),
-            *qemu.contents(spec, nid, memory, draft.console),
+            *qemu.attachments(spec, memory, draft.console),
+            *qemu.kernel(spec, nid),
         ]
         process = child.spawn(command, [memory], log, cleanup)
         if fate := _await_exit(process, draft.console, seconds):

@@ -38,7 +38,7 @@ def cautions(rows: pd.DataFrame) -> list[Remark]:
     )
     if (rows["os"] == "cnl-tuned").any():
         words += (
-            " With too few host cores cnl-tuned suffers most within a node, where its ranks spin"
+            " With too few host cores cnl-tuned also suffers within a node, where its ranks spin"
             " on shared memory and wait for the host to run their partners."
         )
     return [Remark(words, warning=True)]

@@ -64,8 +64,8 @@ void cores_seed(uint64_t seed)
     lot = seed;
 }
 
-/* A number below `bound`, from the top of a linear congruential generator. */
-static uint32_t draw(uint32_t bound)
+/* The top of a linear congruential generator. */
+uint32_t cores_draw(uint32_t bound)
 {
     lot = lot * 6364136223846793005ULL + 1442695040888963407ULL;
     return (lot >> 32) * bound >> 32;
@@ -204,7 +204,7 @@ static struct core *furthest_behind(int *awake)
     struct core *chosen = NULL;
 
     *awake = 0;
-    for (int i = 0, first = draw(count); i < count; i++) {
+    for (int i = 0, first = cores_draw(count); i < count; i++) {
         struct core *core = &lockstep_cores[first + i < count ? first + i : first + i - count];
 
         *awake += core->state != CORE_HALTED;
@@ -237,9 +237,9 @@ int64_t cores_run(int64_t limit)
         if (timer <= due(core)) {
             run_timers(timer);
         } else if (core->state == CORE_RESTING) {
-            rest_end(core, due(core));
+            rest_end(core);
         } else {
-            int64_t length = awake > 1 ? quantum - draw(quantum / 2) : LONGEST_SLICE;
+            int64_t length = awake > 1 ? quantum - cores_draw(quantum / 2) : LONGEST_SLICE;
 
             run_slice(core, MIN(core->time + length, MIN(timer, run_limit)));
         }

@@ -55,6 +55,7 @@ extern struct core *lockstep_cores, *lockstep_cores_end;
 int64_t lockstep_ticks(int64_t ns); /* rounding up */
 void cores_start(void);
 void cores_seed(uint64_t seed);
+uint32_t cores_draw(uint32_t bound); /* a number below it, by lot */
 void cores_set_clock(int64_t time);
 int64_t cores_clock(void);
 int64_t cores_paused(void);
@@ -68,7 +69,7 @@ void cores_stop_at(int64_t limit);
 /* rest.c */
 bool rest_take_hint(struct core *core); /* after a PAUSE; false if it was an ordinary one */
 int64_t rest_deadline(const struct core *core);
-void rest_end(struct core *core, int64_t time);
+void rest_end(struct core *core); /* at its deadline */
 void rest_after_slice(struct core *core, int64_t start);
 void rest_after_nic(int64_t time);
 

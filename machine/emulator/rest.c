@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-or-later */
 /*
- * Waiting cores. After each poll that finds nothing, the Portals library gives a hint: a PAUSE with
- * the registers of portals/user/hint.h. When the registers and the top of the stack are the same at
- * two hints running, the loop between them gets nowhere, and will get nowhere until the word that
- * it watches changes. The core then rests, and afterwards takes up the loop a whole number of turns
- * later. Its time comes out as if it had polled all along; only the host is spared.
+ * Waiting cores. Between a poll that finds nothing and the next, the Portals library gives a hint:
+ * a PAUSE with the registers of portals/user/hint.h. When the registers and the top of the stack
+ * are the same at two hints running, the loop between them gets nowhere, and will get nowhere until
+ * the word that it watches changes. The core then rests until it does, and sees the change after a
+ * part of a turn that is drawn by lot, as if it had polled all along. Only the host is spared.
  *
  * A loop that also polls memory shared with other ranks rests only while no other core works.
  */
@@ -19,6 +19,7 @@
 #include "lockstep.h"
 
 #define LONGEST_REST_NS 100000 /* in case the loop counts its turns somewhere that is not seen */
+#define LONGEST_TURN    20000  /* ticks; a slower loop is doing more than poll */
 #define STACK_BYTES     4096
 
 static CPUX86State *registers_of(const struct core *core)
@@ -84,7 +85,7 @@ bool rest_take_hint(struct core *core)
     if (hint != PTL_HINT_PRIVATE && hint != PTL_HINT_SHARED)
         return false;
     int64_t period = core->time - loop->last_hint;
-    uint64_t digest = period == loop->period ? digest_of(core) : 0;
+    uint64_t digest = period == loop->period && period <= LONGEST_TURN ? digest_of(core) : 0;
 
     *loop = (struct poll_loop){
         .last_hint = core->time,
@@ -108,24 +109,34 @@ bool rest_take_hint(struct core *core)
 
 int64_t rest_deadline(const struct core *core)
 {
-    return core->time + MAX(lockstep_ticks(LONGEST_REST_NS), core->loop.period);
+    return core->time + lockstep_ticks(LONGEST_REST_NS);
 }
 
-/* The core goes on from the start of the turn of its loop in which `time` falls. */
-void rest_end(struct core *core, int64_t time)
+static void resume_at(struct core *core, int64_t time)
 {
-    if (time > core->time)
-        core->time += QEMU_ALIGN_DOWN(time - core->time, core->loop.period);
-    core->loop.last_hint = core->time;
+    core->time = core->loop.last_hint = MAX(core->time, time);
     core->state = CORE_RUNNING;
 }
 
+void rest_end(struct core *core)
+{
+    resume_at(core, rest_deadline(core));
+}
+
+/*
+ * The word is read just after the hint. Shared memory may be read anywhere in the loop, so for that
+ * the core goes back to the start of the turn that it would have been in.
+ */
 static void wake_those_concerned(int64_t time, bool memory_may_differ)
 {
-    FOR_EACH_CORE (core)
-        if (core->state == CORE_RESTING && (*core->loop.word != core->loop.value ||
-                                            (core->loop.shares_memory && memory_may_differ)))
-            rest_end(core, time);
+    FOR_EACH_CORE (core) {
+        if (core->state != CORE_RESTING)
+            continue;
+        if (*core->loop.word != core->loop.value)
+            resume_at(core, time + cores_draw(core->loop.period));
+        else if (core->loop.shares_memory && memory_may_differ)
+            resume_at(core, time - cores_draw(core->loop.period));
+    }
 }
 
 /* When in the slice a word changed is not known, so the middle stands for it. */

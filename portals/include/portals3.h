@@ -71,9 +71,9 @@ const char *PtlErrorStr(unsigned code);
 const char *PtlEventKindStr(ptl_event_kind_t kind);
 
 /*
- * CNW's addition, and the one wait routine of both kernels: call it after each poll that found
- * nothing. It usually returns at once. With CNW_REST=1 in the environment, a long run of calls
- * halts the core until the next event, for a fraction of a millisecond at most. With
+ * CNW's addition, and the one wait routine of both kernels: call it just before a poll when the
+ * last one found nothing. It usually returns at once. With CNW_REST=1 in the environment, a long
+ * run of calls halts the core until the next event, for a fraction of a millisecond at most. With
  * CNW_REST=exact it tells the exact clock, which spares the host without changing any time.
  */
 void PtlIdle(ptl_handle_ni_t ni);

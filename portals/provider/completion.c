@@ -56,11 +56,13 @@ static const struct fi_cq_err_entry *take(void)
 
 static ssize_t read_entries(struct fid_cq *, void *buffer, size_t limit)
 {
-    network_progress();
-    if (ring.count == 0) {
+    static bool was_empty;
+    if (was_empty && ring.count == 0)
         network_idle();
+    network_progress();
+    was_empty = ring.count == 0;
+    if (was_empty)
         return -FI_EAGAIN;
-    }
     if (entry_at(0)->err)
         return -FI_EAVAIL;
 

@@ -16,10 +16,11 @@ void counter_increment(void)
 
 static uint64_t read_value(struct fid_cntr *)
 {
-    uint64_t before = finished;
-    network_progress();
-    if (finished == before && transfer_busy())
+    static uint64_t last_read;
+    if (finished == last_read && transfer_busy())
         network_idle();
+    last_read = finished;
+    network_progress();
     return finished;
 }
 

@@ -175,7 +175,7 @@ void network_progress(void)
     send_progress();
 }
 
-/* Follows each poll that found nothing. */
+/* Comes just before a poll when the last one found nothing. */
 void network_idle(void)
 {
     check_drops();

@@ -149,12 +149,22 @@ static int poll_once(const ptl_handle_eq_t *eqs, int count, ptl_event_t *event, 
     return result;
 }
 
-int PtlEQGet(ptl_handle_eq_t eq, ptl_event_t *event)
+static __attribute__((noinline)) int get_with_lock(ptl_handle_eq_t eq, ptl_event_t *event)
 {
     uint32_t activity;
     int which;
 
     return poll_once(&eq, 1, event, &which, &activity);
+}
+
+/* Nearly every call finds the queue empty, and that answer needs no lock. */
+int PtlEQGet(ptl_handle_eq_t eq, ptl_event_t *event)
+{
+    const struct ptl_reader *reader = ptl_find_reader(eq);
+
+    if (reader && event && lead(reader) < 0 && !ptl_library.settings.bridge->progress)
+        return PTL_EQ_EMPTY;
+    return get_with_lock(eq, event);
 }
 
 int PtlEQPoll(ptl_handle_eq_t *eqs, int count, ptl_time_t timeout, ptl_event_t *event, int *which)

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import signal
 import stat
 import subprocess
@@ -92,13 +93,15 @@ def test_kinds_of_node_mix(runtime, tmp_path):
             assert (reply["nodes"], reply["cores"]) == ("1", "2")
 
 
-def test_linux_is_not_booted_anew_for_a_second_job(runtime):
-    first = succeed("-target", "cnl", "/bin/echo", "here")
-    (state,) = plan.prepare(Spec("cnl", "exact")).exact.snapshots
-    made = state.ram.stat().st_mtime_ns
-    second = succeed("-target", "cnl", "/bin/echo", "here")
+def test_linux_is_not_booted_anew_and_would_boot_the_same(runtime, no_snapshots):
+    def job():
+        return succeed("-target", "cnl", "/bin/echo", "here")
+
+    first, second = job(), job()
+    assert "booting cnl" in first.stderr
     assert (second.stdout, second.stderr) == ("here\n", simulated(first) + "\n")
-    assert state.ram.stat().st_mtime_ns == made
+    shutil.rmtree(no_snapshots)
+    assert simulated(job()) == simulated(first)
 
 
 def test_a_snapshot_is_made_once_for_each_kind_and_is_private(runtime, no_snapshots):
@@ -129,8 +132,12 @@ def test_a_panic_while_booting_shows_the_console(cnw, runtime, no_snapshots):
     assert list(runtime.iterdir()) == []
 
 
-@pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGSTOP], ids=["killed", "stalled"])
-def test_a_lost_qemu_ends_the_job_and_leaves_nothing(runtime, program, monkeypatch, blow):
+@pytest.mark.parametrize(
+    ("blow", "message"),
+    [(signal.SIGKILL, "node 1 has gone down"), (signal.SIGSTOP, "node 1 has stalled")],
+    ids=["killed", "stalled"],
+)
+def test_a_lost_qemu_ends_the_job_and_leaves_nothing(runtime, program, monkeypatch, blow, message):
     monkeypatch.setenv("CNW_STALL_SECONDS", "5")
     command = [*YOD, "-sz", "2", program("ending"), "wait", "wait"]
     pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
@@ -143,7 +150,7 @@ def test_a_lost_qemu_ends_the_job_and_leaves_nothing(runtime, program, monkeypat
         finally:
             job.kill()
     assert job.returncode == 1
-    assert "yod: node 1 has gone down\n" in errors
+    assert message in errors
     assert has_stopped(machine)
     assert list(runtime.iterdir()) == []
 

@@ -2,6 +2,7 @@
 
 import socket
 from contextlib import ExitStack
+from pathlib import Path
 from typing import NamedTuple
 
 from cnw.machine import images, qemu, ram
@@ -49,7 +50,9 @@ class Launcher:
 
     def _start_fabric(self, wirings: list[_Wiring], seed: int, cleanup: ExitStack) -> Process:
         spec, exact = self._spec, self._plan.exact
-        command = [str(images.FABRIC), "--socket", self._folder.own_socket("fabric")]
+        address = self._folder.own_socket("fabric")
+        cleanup.callback(Path(address).unlink, missing_ok=True)  # a killed fabric leaves it
+        command = [str(images.FABRIC), "--socket", address]
         if exact:
             command += ["--clock", "exact", *_set(spec.hardware.fabric_settings(spec.nodes))]
             command += _set({"seed": seed, "stall_seconds": exact.stall_seconds})

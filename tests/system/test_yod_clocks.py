@@ -15,7 +15,7 @@ from conftest import HANG_SECONDS, run
 
 CLOSING_LINE = re.compile(
     r"yod: simulated (?P<ms>\d+\.\d{6}) ms on (?P<model>.+) with seed (?P<seed>\d+); "
-    r"\d+\.\d{6} ms lost to the pause rule(; unrepeatable: (?P<why>.+))?\n"
+    r"\d+\.\d{6} ms lost to the pause rule(; unrepeatable: (?P<why>.+))?\n\Z"
 )
 PAUSE_SECONDS = 0.3
 on_both_kernels = pytest.mark.parametrize("target", ["cnw", "cnl"])
@@ -33,7 +33,8 @@ def exact(program, runtime):
 
 
 def closing(errors):
-    match = CLOSING_LINE.fullmatch(errors)
+    """The last line. Before it, the first job of its kind tells of making a snapshot."""
+    match = CLOSING_LINE.search(errors)
     assert match, errors
     return match
 
@@ -64,7 +65,7 @@ def test_a_job_repeats_whatever_input_it_leaves_unread(exact, target):
     reading, writing = os.pipe()
     with os.fdopen(reading) as silent_pipe, os.fdopen(writing, "w"):
         second = run(exact(target, "look"), stdin=silent_pipe)
-    assert (second.stdout, second.stderr) == (first.stdout, first.stderr)
+    assert (second.stdout, closing(second.stderr)[0]) == (first.stdout, closing(first.stderr)[0])
 
 
 def test_the_seed_and_the_machine_file_take_effect(exact, tmp_path):

@@ -108,7 +108,7 @@ int64_t call_perform(struct call *call)
 static int awaited_descriptor(const struct call *call, const struct handle *handle)
 {
     if (handle->kind != HANDLE_STREAM)
-        return handle->kind == HANDLE_PIPE ? handle->fd : -1;
+        return handle->kind == HANDLE_PIPE && !handle->is_random ? handle->fd : -1;
     if (call->request.operation == IO_READ)
         return handle->stream == IO_STDIN && call->rank == 0 ? STDIN_FILENO : -1;
     return handle->stream == IO_STDOUT || handle->stream == IO_STDERR ? (int)handle->stream : -1;

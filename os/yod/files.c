@@ -47,9 +47,23 @@ static int64_t read_pipe(const struct call *call, char *bytes, size_t length)
     return result;
 }
 
+/* A byte from each step of SplitMix64, whose streams differ even for neighbouring seeds. */
+static int64_t read_seeded(uint64_t *state, char *bytes, size_t length)
+{
+    for (size_t i = 0; i < length; i++) {
+        uint64_t mixed = *state += 0x9e3779b97f4a7c15;
+        mixed = (mixed ^ (mixed >> 30)) * 0xbf58476d1ce4e5b9;
+        mixed = (mixed ^ (mixed >> 27)) * 0x94d049bb133111eb;
+        bytes[i] = (char)(mixed ^ (mixed >> 31));
+    }
+    return (int64_t)length;
+}
+
 static int64_t read_bytes(const struct call *call, char *bytes, size_t length, int64_t offset)
 {
     const struct handle *handle = call->handle;
+    if (handle->is_random && call->handles->seeded)
+        return read_seeded(&call->handles->random_state, bytes, length);
     if (offset != IO_STREAM)
         return is_stream(call) ? -ESPIPE
                                : result_or_errno(pread(handle->fd, bytes, length, offset));

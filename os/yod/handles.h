@@ -18,12 +18,16 @@ struct handle {
     enum handle_kind kind;
     enum io_stream stream; /* of a HANDLE_STREAM */
     int fd;                /* of the others */
+    bool is_random;        /* /dev/random or /dev/urandom */
     bool nonblocking;      /* as the rank sees it; yod itself never blocks */
 };
 
 struct handles {
     struct handle *table;
     int32_t count;
+    bool
+        seeded; /* the random devices give what follows from `random_state`, not the host's bytes */
+    uint64_t random_state;
 };
 
 /* Starts with the four streams. Their numbers are never given to anything else. */

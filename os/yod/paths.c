@@ -2,18 +2,22 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/magic.h>
+#include <linux/major.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "os/yod/operations.h"
 #include "os/yod/support.h"
 
-#define FIFO_RETRY   (SECOND / 20) /* nothing can be polled for the coming of a FIFO's reader */
-#define FD_PATH_SIZE sizeof "/proc/self/fd/2147483647"
+#define FIFO_RETRY    (SECOND / 20) /* nothing can be polled for the coming of a FIFO's reader */
+#define RANDOM_MINOR  8
+#define URANDOM_MINOR 9
+#define FD_PATH_SIZE  sizeof "/proc/self/fd/2147483647"
 
 /* Opened as files, these would be yod's streams and not the rank's. */
 static const char *const stream_names[][3] = {
@@ -68,6 +72,14 @@ static enum handle_kind kind_of(int fd)
     return is_file ? HANDLE_FILE : HANDLE_PIPE;
 }
 
+static bool is_random_device(int fd)
+{
+    struct stat status;
+    return fstat(fd, &status) == 0 && S_ISCHR(status.st_mode) &&
+           (status.st_rdev == makedev(MEM_MAJOR, RANDOM_MINOR) ||
+            status.st_rdev == makedev(MEM_MAJOR, URANDOM_MINOR));
+}
+
 int64_t path_open(struct call *call)
 {
     /* O_DIRECT asks for an alignment that yod's buffers do not have. */
@@ -81,6 +93,7 @@ int64_t path_open(struct call *call)
                        (mode_t)call->request.argument[1]);
     if (handle.fd >= 0) {
         handle.kind = kind_of(handle.fd);
+        handle.is_random = handle.kind == HANDLE_PIPE && is_random_device(handle.fd);
         return handles_add(call->handles, handle);
     }
     int error = errno;

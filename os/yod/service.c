@@ -180,7 +180,10 @@ void service_open(struct service *service, struct network *network, uint32_t job
     TAILQ_INIT(&service->runnable);
     for (uint32_t rank = 0; rank < options->ranks; rank++) {
         service->clients[rank].nid = nids[node_of_rank(options, rank)];
-        handles_open(&service->clients[rank].handles);
+        struct handles *handles = &service->clients[rank].handles;
+        handles_open(handles);
+        handles->seeded = options->seeded;
+        handles->random_state = options->seed << 32 | rank;
     }
     streams_open(&service->streams, job, options);
     network_expose(network, IO_REQUEST_PORTAL, 0, service->lanes,

@@ -15,13 +15,16 @@ static char input[BUFSIZ];
 static void look(void)
 {
     struct timespec now;
-    uint64_t random;
+    uint64_t random, from_device;
+    FILE *device = fopen("/dev/urandom", "rb");
 
     clock_gettime(CLOCK_REALTIME, &now);
-    if (getrandom(&random, sizeof random, GRND_INSECURE) != sizeof random)
+    if (getrandom(&random, sizeof random, GRND_INSECURE) != sizeof random || !device ||
+        fread(&from_device, sizeof from_device, 1, device) != 1)
         exit(EXIT_FAILURE);
-    printf("%ld.%09ld %d %p %" PRIx64 "\n", now.tv_sec, now.tv_nsec, getpid(), (void *)&now,
-           random);
+    fclose(device);
+    printf("%ld.%09ld %d %p %" PRIx64 " %" PRIx64 "\n", now.tv_sec, now.tv_nsec, getpid(),
+           (void *)&now, random, from_device);
 }
 
 static void repeat(void)

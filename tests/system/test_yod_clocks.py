@@ -68,6 +68,15 @@ def test_a_job_repeats_whatever_input_it_leaves_unread(exact, target):
     assert (second.stdout, closing(second.stderr)[0]) == (first.stdout, closing(first.stderr)[0])
 
 
+@on_both_kernels
+def test_an_mpi_job_repeats_to_the_nanosecond(runtime, target):
+    hello = paths.PREFIX / "libexec/cnw/benchmarks/hello"
+    command = [paths.BIN / "yod", "-clock", "exact", "-target", target, "-sz", 4, "-VN2", hello]
+    first, second = (closing(run(command).stderr) for _ in range(2))
+    assert first[0] == second[0]
+    assert first["why"] is None
+
+
 def test_the_seed_and_the_machine_file_take_effect(exact, tmp_path):
     slow = tmp_path / "slow cores.toml"
     slow.write_text('base = "xt4"\ninstruction_ps = 1820')
@@ -75,7 +84,7 @@ def test_the_seed_and_the_machine_file_take_effect(exact, tmp_path):
     other = run(exact("cnw", "look", "-seed", "7", "-machine", slow))
     assert closing(other.stderr).group("model", "seed") == (slow.name, "7")
     assert float(closing(other.stderr)["ms"]) > float(closing(usual.stderr)["ms"])
-    assert other.stdout.split()[-1] != usual.stdout.split()[-1]
+    assert not set(other.stdout.split()[-2:]) & set(usual.stdout.split()[-2:])
 
 
 @on_both_kernels

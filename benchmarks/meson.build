@@ -13,7 +13,7 @@ benchmark_common = static_library(
 benchmark_sources = {
   'hello': ['hello/hello.c'],
   'pallas': ['pallas/pallas.c', 'pallas/patterns.c'],
-  'selfish': ['selfish/selfish.c'],
+  'selfish': ['selfish/selfish.c', 'selfish/traffic.c'],
   'streams': ['streams/streams.c'],
 }
 

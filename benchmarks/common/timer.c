@@ -40,3 +40,11 @@ void timer_spin(uint64_t ns)
     while (timer_ns() - start < ns)
         continue;
 }
+
+void timer_sleep_until(uint64_t ns)
+{
+    for (uint64_t now = timer_ns(); now < ns; now = timer_ns()) {
+        long left = (long)(ns - now);
+        nanosleep(&(struct timespec){left / NS_PER_SECOND, left % NS_PER_SECOND}, NULL);
+    }
+}

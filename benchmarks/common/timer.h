@@ -32,4 +32,7 @@ double timer_rate_since(struct instant start);
 /* Keeps the core busy for `ns`, so that the kernel has no reason to run. */
 void timer_spin(uint64_t ns);
 
+/* Sleeps until timer_ns() reaches `ns`. */
+void timer_sleep_until(uint64_t ns);
+
 #endif

@@ -10,16 +10,19 @@
 #include "common/benchmark.h"
 #include "common/cores.h"
 #include "common/timer.h"
+#include "traffic.h"
 
 #define CALIBRATION_NS  (5 * NS_PER_MS)
 #define REHEARSAL_NS    NS_PER_MS
 #define QUIET_FRACTION  10   /* the pauses around the loop last a tenth as long as it does */
 #define RATE_TOLERANCE  0.02 /* between the counter's rate before the loop and during it */
 #define MAX_DURATION_MS 3600000
+#define MAX_MESSAGES    1000
 
 static long duration_ms = 1000;
 static long threshold_ns = 1000;
 static long capacity = 64 * KIBI;
+static long messages = 0;
 
 static const struct benchmark selfish = {
     .name = "selfish",
@@ -30,6 +33,8 @@ static const struct benchmark selfish = {
             {"duration-ms", &duration_ms, 1, MAX_DURATION_MS, "length of the loop"},
             {"threshold-ns", &threshold_ns, 1, NS_PER_SECOND, "a longer gap is a detour"},
             {"capacity", &capacity, 1, 64 * MEBI, "detours that each rank's trace holds"},
+            {"messages", &messages, 0, MAX_MESSAGES,
+             "measure the first node alone, while others send this many to each of its ranks"},
             {0},
         },
 };
@@ -45,11 +50,13 @@ struct tally {
     uint64_t threshold;
     uint64_t elapsed;
     uint64_t turns;
-    uint64_t detours; /* counts on when the trace is full, as do the next two */
+    uint64_t detours; /* counts on when the trace is full, as does the next */
     uint64_t lost;
-    uint64_t longest;
+    uint64_t widest; /* of all gaps, however small */
     long interrupts;
+    long arrived;
     int core;
+    bool measured;
 };
 
 static uint64_t recorded(const struct tally *tally)
@@ -70,28 +77,30 @@ static __attribute__((noinline)) struct tally run_loop(struct detour *trace, uin
                 trace[tally.detours] = (struct detour){.start = tally.elapsed, .length = gap};
             tally.detours++;
             tally.lost += gap;
-            if (gap > tally.longest)
-                tally.longest = gap;
         }
+        if (gap > tally.widest)
+            tally.widest = gap;
         tally.elapsed += gap;
         tally.turns++;
     }
     return tally;
 }
 
-/*
- * Runs the loop on all ranks together. The pauses around it keep the barriers' own messages from
- * interrupting a rank that is a little early or late.
- */
-static struct tally measure(struct detour *trace)
+/* The pauses around the loop keep the barriers' messages from a rank that is early or late. */
+static uint64_t pause_ns(void)
 {
-    const uint64_t quiet_ns = duration_ms * NS_PER_MS / QUIET_FRACTION;
-    int core = current_core();
-    core_interrupts(core); /* the first reading faults its code and buffers in */
+    return duration_ms * NS_PER_MS / QUIET_FRACTION;
+}
 
-    MPI_Barrier(MPI_COMM_WORLD);
+static uint64_t calibration_ns(void)
+{
+    return pause_ns() > CALIBRATION_NS ? pause_ns() : CALIBRATION_NS;
+}
+
+static struct tally measure(struct detour *trace, int core)
+{
     struct instant calibration = timer_instant();
-    timer_spin(quiet_ns > CALIBRATION_NS ? quiet_ns : CALIBRATION_NS);
+    timer_spin(calibration_ns());
     double rate = timer_rate_since(calibration);
 
     uint64_t duration = (uint64_t)((double)(duration_ms * NS_PER_MS) * rate);
@@ -104,15 +113,35 @@ static struct tally measure(struct detour *trace)
     long after = core_interrupts(core);
     double drift = timer_rate_since(start) / rate - 1;
 
-    timer_spin(quiet_ns);
-    MPI_Barrier(MPI_COMM_WORLD);
-
     if (drift > RATE_TOLERANCE || drift < -RATE_TOLERANCE)
         benchmark_fail("the cycle counter does not keep step with the clock");
     bool counted = before != CORES_UNKNOWN && after != CORES_UNKNOWN && current_core() == core;
     tally.interrupts = counted ? after - before : CORES_UNKNOWN;
     tally.core = core;
     tally.ticks_per_ns = rate;
+    tally.measured = true;
+    return tally;
+}
+
+/* All ranks start together. Each runs the loop, or else sends to those that do. */
+static struct tally take_part(struct detour *trace, const struct traffic *traffic)
+{
+    struct tally tally = {0};
+    int core = current_core();
+    core_interrupts(core); /* the first reading faults its code and buffers in */
+
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (traffic->sends) {
+        const uint64_t start_ns = timer_ns() + calibration_ns() + REHEARSAL_NS;
+        timer_sleep_until(start_ns);
+        traffic_send(traffic, duration_ms * NS_PER_MS);
+        timer_sleep_until(start_ns + duration_ms * NS_PER_MS);
+    } else {
+        tally = measure(trace, core);
+        tally.arrived = traffic_arrived(traffic);
+    }
+    timer_spin(pause_ns());
+    MPI_Barrier(MPI_COMM_WORLD);
     return tally;
 }
 
@@ -128,7 +157,7 @@ static bool is_consistent(const struct tally *tally, const struct detour *trace)
         lost += trace[index].length;
     }
     bool full = recorded(tally) < tally->detours;
-    bool ran_backwards = tally->longest > INT64_MAX;
+    bool ran_backwards = tally->widest > INT64_MAX;
     return !ran_backwards && end <= tally->elapsed &&
            (full ? lost < tally->lost : lost == tally->lost);
 }
@@ -144,12 +173,14 @@ static void print_rank(int rank, const struct tally *tally, const struct detour 
     double turn_ns =
         undisturbed ? in_ns(tally, tally->elapsed - tally->lost) / (double)undisturbed : 0;
     printf("noise rank=%d core=%d elapsed_ns=%.0f loop_ns=%.2f detours=%" PRIu64
-           " lost_ns=%.0f longest_ns=%.0f full=%d",
+           " lost_ns=%.0f longest_ns=%.0f widest_ns=%.0f full=%d",
            rank, tally->core, in_ns(tally, tally->elapsed), turn_ns, tally->detours,
-           in_ns(tally, tally->lost), in_ns(tally, tally->longest),
-           recorded(tally) < tally->detours);
+           in_ns(tally, tally->lost), tally->detours ? in_ns(tally, tally->widest) : 0,
+           in_ns(tally, tally->widest), recorded(tally) < tally->detours);
     if (tally->interrupts != CORES_UNKNOWN)
         printf(" interrupts=%ld", tally->interrupts);
+    if (messages)
+        printf(" arrived=%ld", tally->arrived);
     printf("\n");
     for (uint64_t index = 0; index < recorded(tally); index++)
         printf("detour rank=%d start_ns=%.0f length_ns=%.0f\n", rank,
@@ -165,6 +196,8 @@ static void print_all(struct tally tally, struct detour *trace)
             MPI_Recv(trace, (int)(capacity * sizeof *trace), MPI_BYTE, rank, 0, MPI_COMM_WORLD,
                      MPI_STATUS_IGNORE);
         }
+        if (!tally.measured)
+            continue;
         if (!is_consistent(&tally, trace))
             benchmark_fail("the trace of rank %d does not add up", rank);
         print_rank(rank, &tally, trace);
@@ -175,7 +208,9 @@ int main(int argc, char **argv)
 {
     benchmark_start(&selfish, argc, argv);
     struct detour *trace = benchmark_allocate(capacity * sizeof *trace);
-    struct tally tally = measure(trace);
+    struct traffic traffic = traffic_prepare(messages);
+    struct tally tally = take_part(trace, &traffic);
+    traffic_finish(&traffic);
 
     benchmark_print_header();
     if (world_rank == 0) {

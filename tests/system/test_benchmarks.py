@@ -92,6 +92,7 @@ def test_the_others_notice_wrong_data(yod, sabotaged, name, options, victim, com
     [
         (["pallas"], "pallas: needs at least 2 ranks"),
         (["pallas", "gossip"], "pallas: there is no test 'gossip'"),
+        (["selfish", "--messages=1"], "selfish: --messages needs a rank on a second node"),
         (["streams", "--elements=1024M"], "streams: not enough memory"),
     ],
 )

@@ -23,7 +23,6 @@ emulator: all
 
 # Without the emulator, the comparison says so and goes by the wall clock.
 compare: all
-	@$(RUN) cnw.machine.emulator || true
 	@$(RUN) cnw.main_job
 
 launch-benchmark: all

@@ -30,4 +30,5 @@ display(*overview.cautions(ours.rows), *overview.headlines(ours.rows))
 # | SN, VN2, VN4 | One, two and four ranks on each four-core node |
 # | measured | Ours, by the wall clock |
 # | simulated | Ours, by the exact clock, which counts instructions |
+# | seed | Sets the nodes' phases. One seed repeats, and each further seed is another sample |
 # | published | Printed in the 2008 report, from a Cray XT4 |

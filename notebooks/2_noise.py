@@ -1,20 +1,23 @@
 # %% [markdown]
 # ## Noise
 #
-# `selfish` reads the cycle counter in a tight loop. A gap of more than a microsecond is a detour:
-# time that something else took from the program. Each dot is one detour. The 2008 report found
-# 250 a second on Compute Node Linux, and 10 a second on Catamount, which still had a tick.
+# `selfish` reads the cycle counter in a tight loop. A gap of more than 100 ns by the exact clock,
+# or 1 us by the wall clock, is a detour: time that something else took from the program. Each dot
+# is one detour. The 2008 report found 250 a second on Compute Node Linux, and 10 a second on
+# Catamount, which still had a tick. The wall clock also sees every moment that the host takes from
+# the emulator; the interrupt counts in the overview tell the kernel's noise from the host's.
 
 # %%
 from cnw.analysis.plots import noise_plot
 from cnw.results.reader import read_latest
+from cnw.results.schema import BUSY_CASES, QUIET_CASES
 
 ours = read_latest(["selfish"]).rows
-noise_plot(ours, "simulated", "noise-exact", "Detours on one core, by the exact clock")
+noise_plot(ours, QUIET_CASES, "noise-quiet", "Detours on a quiet network")
 
 # %% [markdown]
-# The wall clock also sees every moment that the host takes from the emulator. To tell the
-# kernel's noise from the host's, read the interrupt counts in the overview.
+# Now a rank on another node sends to every rank of a full node, into receives that were posted
+# beforehand. In GP each message interrupts core 0, whoever it is for. In AP the NIC delivers it.
 
 # %%
-noise_plot(ours, "measured", "noise-wall", "Detours on four ranks, by the wall clock")
+noise_plot(ours, BUSY_CASES, "noise-busy", "Detours under incoming messages")

@@ -4,7 +4,8 @@
 # How much of each core do four ranks use when they share a node, against a node each? It is SN's
 # time over VN4's, or VN4's rate over SN's, and four times that is the cores effectively used.
 # Above 100%, sharing a node helped, as it does when messages no longer cross the network.
-# Emulated nodes all share the host's cores and memory, in every mode.
+# The exact clock has no memory bus for ranks to contend for, and by the wall clock emulated nodes
+# share the host's in every mode.
 
 # %%
 from cnw.analysis import papers, views

@@ -1,8 +1,9 @@
 # %% [markdown]
 # ## Pallas
 #
-# Lines are medians and bands their 95% intervals. Lower is better, except for bandwidth. Empty
-# messages and Barrier have no place on a logarithmic axis, and are in the tables above.
+# Lines are medians and bands their 95% intervals, which by the exact clock need six seeds. Lower is
+# better, except for bandwidth. Empty messages and Barrier have no place on a logarithmic axis, and
+# are in the tables above.
 
 # %%
 from cnw.analysis import papers

@@ -6,16 +6,24 @@ from cnw.checks.base import BenchmarkCheck, require, require_all
 from cnw.results.output import Output
 from cnw.results.schema import PALLAS_TESTS, Measurement
 
+SIZES = {"short": "--max-bytes 64K --step 4", "full": "--max-bytes 4M --step 2"}
+
+# By the exact clock the samples that count come from other seeds, and so from other jobs.
+EFFORTS = {
+    "wall": {"short": "--samples 6 --budget-ms 5", "full": "--samples 10 --budget-ms 20"},
+    "exact": {
+        "short": "--samples 1 --repetitions 8 --budget-ms 1",
+        "full": "--samples 3 --repetitions 20 --budget-ms 2",
+    },
+}
+
 
 @rfm.simple_test
 class pallas(BenchmarkCheck):
     descr = "Point-to-point and collective MPI operations, over a range of sizes"
 
-    def options(self) -> dict[str, str]:
-        return {
-            "short": "--max-bytes 64K --step 4 --samples 6 --budget-ms 5",
-            "full": "--max-bytes 4M --step 2 --samples 10 --budget-ms 20",
-        }
+    def options(self) -> str:
+        return f"{SIZES[self.size]} {EFFORTS[self.spec.clock][self.size]}"
 
     def judge(self, output: Output) -> None:
         timings = output.all("timing")

@@ -1,36 +1,52 @@
-"""Operating-system noise: by the wall clock in every mode, and on one core by the exact clock."""
+"""Operating-system noise: in peace in every mode, and on a full node under incoming messages."""
 
 import reframe as rfm
-from reframe.core.builtins import run_after
+from reframe.core.builtins import parameter, run_after
 
 from cnw.checks.base import BenchmarkCheck, require, require_all
 from cnw.results.output import Output, Record
 from cnw.results.parsers import NS_PER_SECOND
-from cnw.results.schema import Measurement
+from cnw.results.schema import RANKS_PER_NODE, Measurement
 
 LINUX_TICKS_PER_SECOND = 250
 TICK_TOLERANCE = 0.2
+NEXT_TO_NO_TICKS_PER_SECOND = 25
+MESSAGES = 50
+
+# A simulated interrupt can take less than the microsecond that a real one's cache misses cost.
+THRESHOLD_NS = {"wall": 1000, "exact": 100}
+DURATION_MS = {"wall": {"short": 200, "full": 1000}, "exact": {"short": 100, "full": 400}}
+UNDER_MESSAGES_MS = {"short": 20, "full": 100}
 
 
 @rfm.simple_test
 class selfish(BenchmarkCheck):
     descr = "Every detour from a tight loop, on every rank"
 
-    @run_after("init")
-    def add_exact_case(self) -> None:
-        if self.mode == "SN":
-            self.valid_systems = [*self.valid_systems, "+exact"]
+    network = parameter(["quiet", "busy"])
 
-    def options(self) -> dict[str, str]:
-        return {"short": "--duration-ms 200", "full": "--duration-ms 1000"}
+    @run_after("init")
+    def add_a_sender(self) -> None:
+        """The busy case has one node in the fullest mode, and a rank on a second node."""
+        if self.network == "busy":
+            self.num_tasks = RANKS_PER_NODE[self.mode] + 1
+            self.variant = "busy"
+            if self.mode != self.modes_that_fit()[-1]:
+                self.valid_systems = []
+
+    def options(self) -> str:
+        clock, busy = self.spec.clock, self.network == "busy"
+        durations = UNDER_MESSAGES_MS if busy and clock == "exact" else DURATION_MS[clock]
+        options = f"--duration-ms {durations[self.size]} --threshold-ns {THRESHOLD_NS[clock]}"
+        return f"{options} --messages {MESSAGES}" if busy else options
 
     def judge(self, output: Output) -> None:
         ranks = output.all("noise")
-        require_all(range(self.num_tasks), (rank.whole("rank") for rank in ranks))
+        measured = self.num_tasks_per_node if self.network == "busy" else self.num_tasks
+        require_all(range(measured), (rank.whole("rank") for rank in ranks))
         if self.spec.clock == "exact":
-            judge = require_silence if self.spec.os == "cnw" else require_tick
             for rank in ranks:
-                judge(rank)
+                self._judge_core(rank, output.header.whole("messages"))
 
     def headlines(self, found: list[Measurement]) -> dict[str, list[Measurement]]:
         return {
@@ -38,18 +54,43 @@ class selfish(BenchmarkCheck):
             for metric in ("detour_rate", "interrupt_rate")
         }
 
+    def _judge_core(self, rank: Record, messages: int) -> None:
+        """Each kernel must show the configuration that it claims."""
+        housekeeper = rank.whole("core") == 0
+        if messages:
+            arrived = rank.whole("arrived")
+            require(arrived == messages, f"{arrived} of {messages} messages arrived in the loop")
+        if messages and housekeeper and self.current_environ.name == "gp":
+            require(rank.whole("interrupts") >= messages, "the messages did not interrupt core 0")
+        elif self.spec.os == "cnw":
+            require_silence(rank)
+        elif self.spec.os == "cnl" and not messages:
+            require_tick(rank)
+        elif not housekeeper and not messages:
+            require_isolation(rank)
+
+
+def per_second(rank: Record, events: str) -> float:
+    return rank.number(events) / rank.number("elapsed_ns") * NS_PER_SECOND
+
 
 def require_silence(rank: Record) -> None:
-    for events in ("interrupts", "detours"):
-        require(
-            rank.whole(events) == 0, f"CNW had {rank.whole(events)} {events}, and should have 0"
-        )
+    interrupts, gap, loop = (rank.number(key) for key in ("interrupts", "widest_ns", "loop_ns"))
+    require(not interrupts, f"CNW took {interrupts:g} interrupts, and should take none")
+    require(gap <= 2 * loop, f"CNW left a gap of {gap:g} ns in a loop of {loop:g} ns")
 
 
 def require_tick(rank: Record) -> None:
     for events in ("interrupts", "detours"):
-        rate = rank.number(events) / rank.number("elapsed_ns") * NS_PER_SECOND
+        rate = per_second(rank, events)
         require(
             abs(rate / LINUX_TICKS_PER_SECOND - 1) <= TICK_TOLERANCE,
             f"Linux had {rate:.0f} {events} a second, not about {LINUX_TICKS_PER_SECOND}",
         )
+
+
+def require_isolation(rank: Record) -> None:
+    rate = per_second(rank, "detours")
+    require(
+        rate <= NEXT_TO_NO_TICKS_PER_SECOND, f"an isolated core had {rate:.0f} detours a second"
+    )

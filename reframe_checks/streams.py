@@ -6,13 +6,19 @@ from cnw.checks.base import BenchmarkCheck, require_all
 from cnw.results.output import Output
 from cnw.results.schema import STREAMS_KERNELS, Measurement
 
+# The exact clock models no cache, so its arrays need not outgrow one.
+OPTIONS = {
+    "wall": {"short": "--elements 256K --samples 6", "full": "--elements 4M --samples 10"},
+    "exact": {"short": "--elements 64K --samples 3", "full": "--elements 1M --samples 5"},
+}
+
 
 @rfm.simple_test
 class streams(BenchmarkCheck):
     descr = "Copy, Scale, Add and Triad on every rank at once"
 
-    def options(self) -> dict[str, str]:
-        return {"short": "--elements 256K --samples 6", "full": "--elements 4M --samples 10"}
+    def options(self) -> str:
+        return OPTIONS[self.spec.clock][self.size]
 
     def judge(self, output: Output) -> None:
         require_all(STREAMS_KERNELS, (record.text("kernel") for record in output.all("bandwidth")))

@@ -1,10 +1,13 @@
 """Benchmark output and runs with round, invented figures, for tests of what reads them."""
 
+from dataclasses import replace
 from pathlib import Path
 
+from cnw.checks.choices import Choices
 from cnw.checks.session import Job, Session
 from cnw.results.output import read_output
 from cnw.results.parsers import measurements
+from cnw.results.simulation import Simulation
 
 
 def output(name, *lines):
@@ -26,14 +29,14 @@ def streams(rate):
     return output("streams", f"bandwidth kernel=triad samples_mb_per_s={rate},{rate}")
 
 
-def selfish(detours):
+def selfish(detours, messages=0):
     """A tenth of a second on one rank, with detours of 2 us."""
     summary = (
         f"noise rank=0 core=3 elapsed_ns=100000000 loop_ns=9.5 detours={detours}"
         f" lost_ns={2000 * detours} longest_ns={2000 * bool(detours)} full=0 interrupts={detours}"
     )
     trace = (f"detour rank=0 start_ns={4_000_000 * at} length_ns=2000" for at in range(detours))
-    return output("selfish", summary, *trace)
+    return output(f"selfish messages={messages}", summary, *trace)
 
 
 def job(text, os="cnw", ranks_per_node=1, portals="gp", **machine):
@@ -55,9 +58,15 @@ def job(text, os="cnw", ranks_per_node=1, portals="gp", **machine):
     )
 
 
+def simulated(text, os="cnw", seed=1, paused_ms=0.5, unrepeatable=None, **settings):
+    """A job of 100 ms by the exact clock."""
+    exact = job(text, os, clock="exact", model="<mine>.toml", quantum=200, **settings)
+    return replace(exact, seed=seed, simulation=Simulation(seed, 100, paused_ms, unrepeatable))
+
+
 def saved(*jobs):
     """Store the jobs as a run in $CNW_RUNS_DIR, and return its folder."""
-    session = Session(["-r"])
+    session = Session(["-r"], Choices())
     for each in jobs:
         session.add(each)
     session.save()

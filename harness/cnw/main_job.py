@@ -18,7 +18,7 @@ from cnw.results.schema import BENCHMARKS
 INTRODUCTION = """\
 ==> Comparing CNW with Linux: about 4 minutes on two host cores
 selfish, pallas and streams run with 4 ranks in SN, VN2 and VN4, on CNW (GP and AP), cnl and
-cnl-tuned; then selfish runs by the exact clock. That is 38 jobs on five machines, one at a time.
+cnl-tuned, and selfish again under incoming messages: 40 jobs, by default on the exact clock.
 """
 
 

@@ -16,6 +16,7 @@ from reframe.frontend import cli, dependencies
 
 from cnw import paths
 from cnw.checks import session
+from cnw.checks.choices import Choices, split_choices
 from cnw.errors import UsageError, reported
 from cnw.results.folders import writable_runs_folder
 
@@ -46,18 +47,20 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def run(arguments: Sequence[str]) -> Outcome:
     """Run one session of ReFrame in this process."""
-    names, options = split_names(arguments)
-    if any(re.fullmatch(r"(--exec-p[a-z]*=)?async", word) for word in options):
-        raise UsageError("jobs run one at a time, so that each has the host to itself: no async")
-    command = ["reframe", "--exec-policy=serial", *options] if arguments else ["reframe"]
+    choices, others = split_choices(arguments)
+    names, options = split_names(others)
+    will_run = any(re.fullmatch(r"-[qRv]*r[qRv]*|--run", word) for word in options)
+    if will_run:
+        choices = choices.attainable()
+    command = ["reframe", _policy(choices, options), *options] if arguments else ["reframe"]
     with (
         _stage_folder() as stage,
         patch.dict(os.environ, _environment(stage)),
         patch.object(sys, "argv", command),
         # Before it reads our configuration, ReFrame would leave an empty log in /tmp.
         patch.dict(builtin_configuration["logging"][0], handlers=[]),
-        _arranged(names, will_run=any(re.fullmatch(r"-[qRv]*r[qRv]*|--run", w) for w in options)),
-        session.opened(arguments) as opened,
+        _arranged(names, will_run),
+        session.opened(arguments, choices) as opened,
     ):
         status = _call_reframe()
     return Outcome(status, opened.folder)
@@ -76,6 +79,15 @@ def split_names(arguments: Sequence[str]) -> tuple[list[str], list[str]]:
             names += word.strip("/").split("/")
         previous = word
     return names, options
+
+
+def _policy(choices: Choices, options: Sequence[str]) -> str:
+    """The host's load cannot change a simulated result, so only those jobs share the host."""
+    if choices.is_exact:
+        return "--exec-policy=async"
+    if any(re.fullmatch(r"(--exec-p[a-z]*=)?async", word) for word in options):
+        raise UsageError("by the wall clock jobs run one at a time, to have the host: no async")
+    return "--exec-policy=serial"
 
 
 def _is_optional_value(option: str, word: str) -> bool:

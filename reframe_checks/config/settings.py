@@ -1,29 +1,25 @@
-"""ReFrame's configuration. A partition is a machine, and an environment is a mode of Portals."""
+"""ReFrame's configuration. A partition is a kernel, and an environment is a mode of Portals."""
 
 import cnw.checks.backends  # noqa: F401  (registers the launcher and the scheduler)
 from cnw import paths
+from cnw.machine.spec import DEFAULT_CORES, host_cores
 
 PREFIX = paths.PREFIX / "reframe"
 PREFIX.mkdir(exist_ok=True)
 
 PAGES = {"cnw": "2m", "cnl": "4k", "cnl-tuned": "2m"}
+POLLS_A_SECOND = 5
 
 
-def partition(os: str, clock: str, environs: list[str]) -> dict[str, object]:
-    nodes, cores = (1, 1) if clock == "exact" else (4, 4)
+def partition(os: str, environs: list[str]) -> dict[str, object]:
     return {
-        "name": os if clock == "wall" else f"{os}-{clock}",
-        "descr": f"{os} by the {clock} clock",
+        "name": os,
+        "descr": f"Nodes that run {os}",
         "scheduler": "quiet-local",
         "launcher": "yod",
-        "max_jobs": 1,
         "environs": environs,
-        "features": [clock],
-        "processor": {"num_cpus": cores},
-        "extras": {
-            "machine": {"os": os, "clock": clock, "nodes": nodes, "cores": cores},
-            "pages": PAGES[os],
-        },
+        "processor": {"num_cpus": DEFAULT_CORES},
+        "extras": {"os": os, "pages": PAGES[os]},
     }
 
 
@@ -34,12 +30,11 @@ site_configuration = {
             "descr": "Emulated nodes on this host",
             "hostnames": [".*"],
             "prefix": str(PREFIX),
+            "max_local_jobs": host_cores(),
             "partitions": [
-                partition("cnw", "wall", ["gp", "ap"]),
-                partition("cnl", "wall", ["gp"]),
-                partition("cnl-tuned", "wall", ["gp"]),
-                partition("cnw", "exact", ["gp"]),
-                partition("cnl", "exact", ["gp"]),
+                partition("cnw", ["gp", "ap"]),
+                partition("cnl", ["gp"]),
+                partition("cnl-tuned", ["gp"]),
             ],
         }
     ],
@@ -49,6 +44,8 @@ site_configuration = {
             "check_search_path": [str(paths.SOURCE / "reframe_checks")],
             "report_file": str(PREFIX / "reports" / "run-report-{sessionid}.json"),
             "topology_prefix": str(PREFIX / "topology"),
+            "poll_rate_min": POLLS_A_SECOND,
+            "poll_rate_max": POLLS_A_SECOND,
         }
     ],
     "logging": [

@@ -7,6 +7,7 @@ import pytest
 
 from cnw import paths
 from cnw.checks import machines
+from cnw.checks.choices import Choices, split_choices
 from cnw.errors import MachineError
 from cnw.machine import Spec
 from cnw.reframe_front import split_names
@@ -39,18 +40,38 @@ def test_names_are_told_from_options_and_their_values(typed, names, options):
     assert split_names(typed.split()) == (names.split(), options.split())
 
 
-def test_the_matrix_has_38_cases_and_visits_each_machine_once(reframe):
-    session = reframe("--dry-run", "selfish/pallas/streams", "--nocolor")
+@pytest.mark.parametrize(
+    ("typed", "choices", "others"),
+    [
+        ("-r -S size=short", Choices("exact", "xt4", 1), "-r -S size=short"),
+        ("-S clock=wall -r pallas", Choices("wall"), "-r pallas"),
+        ("-Sseeds=2 --setvar seeds=6 --setvar=machine=xt3", Choices("exact", "xt3", 6), ""),
+        ("-n seeds=3", Choices(), "-n seeds=3"),
+    ],
+)
+def test_the_sessions_choices_are_taken_from_among_the_options(typed, choices, others):
+    assert split_choices(typed.split()) == (choices, others.split())
+
+
+def test_the_wall_clocks_matrix_has_40_cases_and_visits_each_machine_once(reframe):
+    session = reframe("--dry-run", "selfish/pallas/streams", "-S", "clock=wall", "--nocolor")
     assert session.returncode == 0, session.stdout
     visited = re.findall(r"OK \].*@qemu:([\w-]+)\+", session.stdout)
-    cases = {machine: len(list(group)) for machine, group in itertools.groupby(visited)}
-    assert cases == {"cnw": 18, "cnl": 9, "cnl-tuned": 9, "cnw-exact": 1, "cnl-exact": 1}
+    cases = [(machine, len(list(group))) for machine, group in itertools.groupby(visited)]
+    assert cases == [("cnw", 20), ("cnl", 10), ("cnl-tuned", 10)]
+
+
+def test_there_is_a_case_for_each_seed_and_each_mode_that_the_machine_has_cores_for(reframe):
+    session = reframe("-l", "selfish", "-S", "machine=redstorm", "-S", "seeds=2")
+    cases = re.findall(r"%mode=(\w+) %seed=(\d) %network=(\w+)", session.stdout)
+    kinds = ("SN", "quiet"), ("VN2", "busy"), ("VN2", "quiet")
+    assert sorted(cases) == sorted((mode, seed, net) for mode, net in kinds for seed in "12")
 
 
 def test_names_and_reframes_own_filters_narrow_each_other(reframe, tmp_path):
-    session = reframe("-l", "selfish/streams", "-n", "VN4")
+    session = reframe("-l", "pallas/streams", "-n", "VN4")
     assert sorted(re.findall(r"- (\w+) %mode=(\w+)", session.stdout)) == [
-        ("selfish", "VN4"),
+        ("pallas", "VN4"),
         ("streams", "VN4"),
     ]
     assert not list(tmp_path.iterdir())
@@ -62,9 +83,13 @@ def test_names_and_reframes_own_filters_narrow_each_other(reframe, tmp_path):
         (["selfish/palas"], "'palas' selects no check; choose from pallas, selfish, streams"),
         (["self"], "'self' selects no check"),
         (["-n", "selfish/pallas"], "select no check"),
-        (["pallas", "--system", "qemu:cnl-exact"], "'pallas' selects no check"),
+        (["pallas", "-n", "busy"], "'pallas' selects no check"),
+        (["-S", "clock=sun"], "there is no clock 'sun'"),
+        (["-S", "seeds=0"], "seeds is a number from 1 to 100, not '0'"),
+        (["-S", "machine=xt9"], "there is no machine file 'xt9'"),
+        (["-S", "seeds=6", "-S", "clock=wall"], "the wall clock has no seeds"),
         (["pallas", "-S", "size=huge"], "size is short or full, not 'huge'"),
-        (["pallas", "--exec-policy", "async"], "one at a time"),
+        (["-S", "clock=wall", "--exec-policy", "async"], "one at a time"),
     ],
 )
 def test_a_bad_request_gets_one_line_and_leaves_nothing(reframe, tmp_path, arguments, complaint):
@@ -83,7 +108,7 @@ def test_nothing_runs_if_its_results_could_not_be_kept(reframe, tmp_path):
     assert "BOOT" not in session.stdout
 
 
-def test_a_machine_that_would_not_boot_is_not_tried_for_every_case(monkeypatch):
+def test_a_machine_that_would_not_boot_is_not_tried_for_every_case(monkeypatch, tmp_path):
     attempts = []
 
     def fail(spec, _name):
@@ -91,8 +116,8 @@ def test_a_machine_that_would_not_boot_is_not_tried_for_every_case(monkeypatch):
         raise MachineError("node 0 panicked")
 
     monkeypatch.setattr(machines, "booted", fail)
-    machine = machines.OneMachine()
+    machine = machines.Machines()
     for _ in range(3):
         with pytest.raises(MachineError, match="node 0 panicked"):
-            machine.boot(Spec())
+            machine.provide(Spec(), tmp_path)
     assert len(attempts) == 1

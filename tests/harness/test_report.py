@@ -7,7 +7,9 @@ import pandas as pd
 import pytest
 
 import made_up
+from cnw.analysis import labels, overview
 from cnw.report.notebooks import ReportError, execute
+from cnw.results.reader import read_run
 
 
 @pytest.fixture
@@ -39,34 +41,45 @@ def test_with_no_runs_it_shows_the_papers_and_drops_an_older_reports_files(repor
         assert set(pd.read_csv(folder / name)["kind"]) == {"published"}
 
 
-def test_every_exhibit_of_a_run_is_labelled_and_text_stays_text(report):
-    failed = replace(made_up.job(made_up.streams(1)), name="<script>", measurements=[])
+@pytest.mark.parametrize(
+    ("make_job", "clock", "label"),
+    [(made_up.job, "wall", "measured, indicative"), (made_up.simulated, "exact", "simulated")],
+)
+def test_every_exhibit_of_a_run_is_labelled_and_text_stays_text(report, make_job, clock, label):
+    failed = replace(make_job(made_up.streams(1)), name="<script>", measurements=[])
     made_up.saved(
         failed,
         *(
-            made_up.job(text, os, ranks_per_node)
+            make_job(text, os, ranks_per_node=ranks_per_node)
             for os, time in (("cnw", 10), ("cnl", 30))
-            for text in (made_up.pallas(time), made_up.selfish(time // 2))
+            for text in (made_up.pallas(time), made_up.selfish(time), made_up.selfish(50, 50))
             for ranks_per_node in (1, 4)
         ),
-        made_up.job(made_up.selfish(0), "cnw", clock="exact"),
-        made_up.job(made_up.selfish(25), "cnl", clock="exact"),
     )
     folder, page = report()
 
     assert "<script>" not in page
+    assert "<mine>" not in page
     assert "did not pass, and give no figures: 01-&lt;script&gt;" in page
     assert list(pd.read_csv(folder / "cnl-comparison.csv")["speedup"]) == [3] * 8
-    assert list(pd.read_csv(folder / "noise-exact.csv")["detours_per_s"]) == [0, 250]
-    for name in ("side-by-side", "cnl-comparison", "utilization", "noise-wall"):
-        assert set(pd.read_csv(folder / f"{name}.csv")["indicative"]) == {"yes"}
-    for name in ("pallas-transfers", "noise-wall"):
-        assert "[measured, indicative]" in (folder / f"{name}.svg").read_text()
-    assert "[simulated]" in (folder / "noise-exact.svg").read_text()
+    assert list(pd.read_csv(folder / f"noise-{clock}.csv")["detours_per_s"]) == [100, 300] * 2
+    for name in (f"side-by-side-{clock}", f"cores-{clock}", "cnl-comparison", "utilization"):
+        assert labels.kinds(pd.read_csv(folder / f"{name}.csv")) == label
+    for name in ("pallas-transfers", "noise-quiet", "noise-busy"):
+        assert f"[{label}]" in (folder / f"{name}.svg").read_text()
+    for words in ("lost to the pause rule", "With 1 seed there are no intervals", "&lt;mine&gt;"):
+        assert (words in page) == (clock == "exact")
 
     kinds = re.findall(r'<caption>.*?"kind">(.*?)<', page)
     assert len(kinds) == page.count("<caption>") == len(list(folder.glob("*.csv")))
-    assert set(kinds) == {"simulated", "measured, indicative", "published"}
+    assert set(kinds) == {label, "published"}
+
+
+def test_an_unrepeatable_job_is_named(tmp_path, monkeypatch):
+    monkeypatch.setenv("CNW_RUNS_DIR", str(tmp_path))
+    folder = made_up.saved(made_up.simulated(made_up.streams(1), unrepeatable="it read a terminal"))
+    warning = overview.describe(read_run(folder))[-1]
+    assert warning.words == "Job 01-streams-cnw is unrepeatable: it read a terminal."
 
 
 def test_a_notebook_that_fails_is_named(tmp_path):

@@ -8,10 +8,12 @@ from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
 import made_up
+from cnw.analysis import overview
 from cnw.results import folders, schema
 from cnw.results.reader import read_latest, read_published, read_run
 from cnw.results.schema import ResultsError
 from cnw.results.sheets import read_sheet, to_csv
+from cnw.results.simulation import read_simulation
 
 
 @pytest.fixture(autouse=True)
@@ -45,6 +47,33 @@ def test_a_run_extends_the_published_columns_and_keeps_its_raw_output(folder):
 def test_every_row_says_what_kind_of_figure_it_is(machine, label):
     rows = read_run(made_up.saved(made_up.job(made_up.streams(1), **machine))).rows
     assert set(zip(rows["kind"], rows["indicative"], strict=True)) == {label}
+
+
+def test_a_run_of_format_1_still_opens(folder):
+    expected = read_run(folder).rows.assign(core=None, seed=None)
+    table, manifest = folder / "measurements.csv", folder / "manifest.json"
+    lines = (line.rsplit(",", 2)[0] for line in table.read_text().splitlines())
+    table.write_text("\n".join(lines))
+    assert table.read_text().splitlines()[0].endswith(",rank,sample,start_ns")
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format": 1}))
+
+    old = read_run(folder)
+    assert_frame_equal(old.rows, expected.astype({"core": "Int64", "seed": "Int64"}))
+    assert [table.name for table in overview.headlines(old.rows)] == [
+        "noise-wall",
+        "side-by-side-wall",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("ending", "unrepeatable"),
+    [("", None), ("; unrepeatable: it read a terminal", "it read a terminal")],
+)
+def test_yods_closing_line_is_read_among_a_jobs_own_errors(ending, unrepeatable):
+    line = "yod: simulated {} ms on my; file.toml with seed 7; 0.001200 ms lost to the pause rule"
+    errors = f"{line.format(1.0)}\nunfinished {line.format(12.5)}{ending}\n"
+    assert read_simulation(b"\xff\n" + errors.encode()) == (7, 12.5, 0.0012, unrepeatable)
+    assert read_simulation(b"yod: no such program\n") is None
 
 
 def test_a_run_that_cannot_be_finished_leaves_nothing():
@@ -95,7 +124,7 @@ def test_a_table_that_has_been_through_a_spreadsheet_reads_the_same(folder, resa
         ("measurements.csv", lambda text: text.replace("500.0", '"5,0"'), "value is '5,0'"),
         ("measurements.csv", lambda text: text.replace(",4,1,", ",4.5,1,"), "ranks is '4.5'"),
         ("measurements.csv", lambda text: text.replace("measured", "felt"), "kind is 'felt'"),
-        ("measurements.csv", lambda text: text[:-40], r"line 11: \d+ cells under 23 headings"),
+        ("measurements.csv", lambda text: text[:-40], r"line 11: \d+ cells under 25 headings"),
         ("measurements.csv", lambda text: text[: text.rindex("\n", 0, -1)], "the run wrote 10"),
     ],
 )

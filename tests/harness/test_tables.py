@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 import made_up
-from cnw.analysis import labels, papers, tables, views
-from cnw.analysis.statistics import median_interval
+from cnw.analysis import labels, overview, papers, tables, views
+from cnw.analysis.statistics import median_interval, summarize
 from cnw.results.folders import PUBLISHED
 from cnw.results.reader import read_published, read_run
 
@@ -91,6 +91,43 @@ def test_the_terminal_table_shows_losses_doubts_and_gaps(rows_of):
     assert lines[0].split()[-2:] == ["GP:cnl", "GP:tuned"]
     assert lines[2].split()[-5:] == ["10.0", "11.0", "5.00", "~1.10", "0.50"]
     assert lines[5].split() == ["Triad", "MB/s", "700", "-", "-", "-", "-"]
+
+
+def test_each_seed_is_one_sample_and_five_give_no_interval(rows_of):
+    rows = rows_of(*(made_up.simulated(made_up.pallas(seed), seed=seed) for seed in range(1, 7)))
+    empty = rows[rows["message_bytes"] == 0]
+    assert summarize(empty)[["value", "low", "high", "samples"]].values.tolist() == [[3.5, 1, 6, 6]]
+    assert "no intervals" not in overview.cautions(rows)[0].words
+
+    assert summarize(empty[empty["seed"] < 6])["low"].isna().all()
+    assert (
+        "With 5 seeds there are no intervals" in overview.cautions(rows[rows["seed"] < 6])[0].words
+    )
+
+
+def test_noise_has_its_interval_from_the_seeds_and_none_from_the_busy_case(rows_of):
+    quiet = (made_up.simulated(made_up.selfish(5 * seed), seed=seed) for seed in range(1, 7))
+    rows = rows_of(*quiet, made_up.simulated(made_up.selfish(100, messages=25)))
+    (noise,) = tables.noise(rows).itertuples()
+    assert (noise.detours_per_s, noise.time_lost_low, noise.time_lost_high) == (175, 0.01, 0.06)
+    assert "0.0100 to 0.0600" in views.noise(rows, "simulated", "name", "Title").text()
+    by_core = views.noise_by_core(rows, "name", "Title").cells
+    assert by_core.to_dict("list") == {
+        "Network": ["quiet", "busy"],
+        "Kernel": ["CNW GP"] * 2,
+        "Core 3": ["175", "1,000"],
+    }
+
+
+def test_the_pause_rules_toll_is_summed_for_each_kernel_and_is_no_benchmark(rows_of):
+    rows = rows_of(
+        made_up.simulated(made_up.streams(2), paused_ms=0),
+        made_up.simulated(made_up.streams(1), "cnl", paused_ms=1),
+        made_up.simulated(made_up.selfish(1), "cnl", paused_ms=3),
+    )
+    toll = tables.pause_loss(rows).set_index("os")[["jobs", "percent", "worst_job_percent"]]
+    assert toll.T.to_dict("list") == {"cnw": [1, 0, 0], "cnl": [2, 2, 3]}
+    assert list(tables.cnl_comparison(rows)["case"]) == ["triad"]
 
 
 @pytest.mark.parametrize(("count", "ranks"), [(6, (1, 6)), (10, (2, 9)), (100, (40, 61))])

@@ -1,5 +1,6 @@
 """The checks, through the real `reframe` command and on real nodes."""
 
+import json
 import signal
 import subprocess
 import sys
@@ -7,13 +8,15 @@ import sys
 import pytest
 
 from cnw import paths
-from cnw.analysis import tables
+from cnw.analysis.statistics import summarize
+from cnw.machine.spec import host_cores
 from cnw.results.folders import run_folders
 from cnw.results.reader import read_run
 from conftest import HANG_SECONDS, run
 
 REFRAME = paths.BIN / "reframe"
-ONE_CORE_CNW = ["-r", "selfish", "-S", "size=short", "--system", "qemu:cnw-exact"]
+ONE_NODE = ["-n", "VN4", "--system", "qemu:cnw", "-p", "gp"]
+QUICK_CASE = ["-r", "streams", "-S", "size=short", *ONE_NODE]
 LONG_HANG_SECONDS = 280
 
 
@@ -26,7 +29,7 @@ def _in_a_folder_of_the_users(tmp_path, runtime, monkeypatch):
     monkeypatch.setenv("CNW_RUNS_DIR", str(tmp_path / "my runs"))
     yield
     assert not list((tmp_path / "my work").iterdir()), "litter in the user's folder"
-    assert not list(runtime.glob("*checks*")), "a machine was left up"
+    assert not list(runtime.glob("*.cnw-machine")), "a machine was left up"
 
 
 def only_run():
@@ -34,25 +37,53 @@ def only_run():
     return read_run(folder)
 
 
-def test_by_the_exact_clock_cnw_is_silent_and_linux_ticks():
-    exact = ["-n", "SN", "-S", "valid_systems=+exact", "-S", "size=short"]
-    session = run([REFRAME, "-r", "selfish", *exact], timeout=LONG_HANG_SECONDS)
+def test_seeds_run_side_by_side_on_the_users_machine_file_and_are_recorded(tmp_path):
+    machine = tmp_path / "my $machine.toml"
+    machine.write_text('base = "xt4"\nhop_ns = 75\n')
+    chosen = ["-S", f"machine=../{machine.name}", "-S", "seeds=2", "--report-file", tmp_path / "r"]
+    session = run([REFRAME, *QUICK_CASE, *chosen], timeout=LONG_HANG_SECONDS)
     assert session.returncode == 0, session.stdout
 
-    noise = tables.noise(only_run().rows).set_index("os")
-    assert set(noise["kind"]) == {"simulated"}
-    assert set(noise["indicative"]) == {"no"}
-    for rate in ("interrupts_per_s", "detours_per_s"):
-        assert noise.loc["cnw", rate] == 0
-        assert noise.loc["cnl", rate] == pytest.approx(250, rel=0.2)
+    stored = only_run()
+    described = stored.manifest["machines"]["cnw"]
+    assert (described["model"], described["model_text"]) == (machine.name, machine.read_text())
+    assert described["quantum"] and described["emulator"] and described["images"]
+    assert sorted(job["seed"] for job in stored.manifest["jobs"]) == [1, 2]
+    for job in stored.manifest["jobs"]:
+        assert 0 <= job["paused_ms"] < job["simulated_ms"]
+        assert job["unrepeatable"] is None
+        assert machine.name in (stored.folder / "raw" / f"{job['name']}.err").read_text()
+    assert set(summarize(stored.rows)["samples"]) == {2}
+
+    cases = json.loads((tmp_path / "r").read_text())["runs"][0]["testcases"]
+    overlap = max(case["job_submit_time"] for case in cases) < min(
+        case["job_completion_time_unix"] for case in cases
+    )
+    assert overlap == (host_cores() > 1)
 
 
-def test_compare_boots_a_machine_once_and_ends_with_a_table_and_a_report(tmp_path):
+def test_a_second_session_gives_the_same_figures():
+    for _ in range(2):
+        assert run([REFRAME, *QUICK_CASE], timeout=LONG_HANG_SECONDS).returncode == 0
+    first, second = (list(read_run(folder).rows["value"]) for folder in run_folders())
+    assert first == second != []
+
+
+@pytest.mark.parametrize("clock", ["exact", "wall"])
+def test_compare_ends_with_a_table_and_a_report_with_or_without_the_emulator(tmp_path, clock):
     report = tmp_path / "my report"
-    narrowed = ["--system", "qemu:cnw", "-p", "gp", "-n", "VN2", "--report", report]
-    session = run([sys.executable, "-m", "cnw.main_job", *narrowed], timeout=LONG_HANG_SECONDS)
+    brief = ["-S", "selfish.executable_opts=--duration-ms=10", "--report", report]
+    no_emulator = {"CNW_QEMU_SOURCE": str(tmp_path / "nowhere"), "CNW_REQUIRE_EXACT": "0"}
+    session = run(
+        [sys.executable, "-m", "cnw.main_job", *ONE_NODE, *brief],
+        env=no_emulator if clock == "wall" else {},
+        timeout=LONG_HANG_SECONDS,
+    )
     assert session.returncode == 0, session.stdout + session.stderr
-    assert session.stdout.count("BOOT") == 1
+    assert session.stderr.count("the wall clock instead") == (clock == "wall")
+    assert session.stdout.count("BOOT") == (clock == "wall")
+    label = {"exact": "simulated", "wall": "measured"}[clock]
+    assert f"Four ranks on each kernel, by the {clock} clock [{label}" in session.stdout
     assert "PingPong 0 B, within a node" in session.stdout
     *_, where, how = session.stdout.splitlines()
     assert where.endswith(str(report / "index.html"))
@@ -70,7 +101,7 @@ def test_compare_boots_a_machine_once_and_ends_with_a_table_and_a_report(tmp_pat
 
 def test_good_output_with_a_bad_exit_status_fails_and_gives_no_figures():
     stray_bytes = r"prerun_cmds=printf '\377\376\n' | tee /dev/stderr"
-    session = run([REFRAME, *ONE_CORE_CNW, "-S", stray_bytes, "-S", "postrun_cmds=exit 3"])
+    session = run([REFRAME, *QUICK_CASE, "-S", stray_bytes, "-S", "postrun_cmds=exit 3"])
     assert session.returncode == 1
     assert "the job ended with status 3" in session.stdout
     assert "Traceback" not in session.stdout + session.stderr
@@ -82,7 +113,7 @@ def test_good_output_with_a_bad_exit_status_fails_and_gives_no_figures():
 
 
 def test_an_interrupt_keeps_what_had_passed():
-    command = [REFRAME, *ONE_CORE_CNW, "--repeat", "50", "--nocolor"]
+    command = [REFRAME, *QUICK_CASE, "-S", "seeds=50", "--nocolor"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as session:
         assert any("OK ]" in line for line in session.stdout)
         session.send_signal(signal.SIGINT)

@@ -4,8 +4,11 @@ import pandas as pd
 
 from cnw.analysis import views
 from cnw.analysis.exhibits import Remark, Table
+from cnw.analysis.statistics import FEWEST_SAMPLES
+from cnw.machine.spec import counted
 from cnw.results.reader import Run
 
+CLOCKS = {"simulated": "exact", "measured": "wall"}
 SHORT_COMMIT = 12
 
 
@@ -19,16 +22,69 @@ def describe(run: Run) -> list[Remark]:
         Remark(
             f"Run {run.folder.name}: {len(manifest['jobs'])} jobs at commit {commit}{changed}, on "
             f"{host.get('name')} ({host.get('processor')}, {host.get('cores')} cores, load "
-            f"{host.get('load_average')} at the start)."
+            f"{host.get('load_average')} at the start).{_machine_file(run)}"
         )
     ]
     if failed:
         words = f"These jobs did not pass, and give no figures: {', '.join(failed)}."
         remarks.append(Remark(f"{words} Their output is in {run.folder / 'raw'}.", warning=True))
+    for job in manifest["jobs"]:
+        if why := job.get("unrepeatable"):
+            remarks.append(Remark(f"Job {job.get('name')} is unrepeatable: {why}.", warning=True))
     return remarks
 
 
 def cautions(rows: pd.DataFrame) -> list[Remark]:
+    return [*_about_simulation(rows), *_about_wall_clock(rows)]
+
+
+def headlines(rows: pd.DataFrame) -> list[Table | Remark]:
+    """The tables that `make compare` prints, for each clock that there are results by."""
+    exhibits = []
+    for kind, clock in CLOCKS.items():
+        own, by = rows[rows["kind"] == kind], f"by the {clock} clock"
+        exhibits += [
+            views.noise(own, kind, f"noise-{clock}", f"Noise, {by}"),
+            views.noise_by_core(own, f"cores-{clock}", f"Detours a second on a full node, {by}"),
+            views.side_by_side(
+                own, f"side-by-side-{clock}", f"Four ranks on each kernel, {by}", views.HEADLINES
+            ),
+        ]
+    exhibits.append(views.pause_loss(rows, "pause-rule", "Time lost to the pause rule"))
+    tables: list[Table | Remark] = [exhibit for exhibit in exhibits if isinstance(exhibit, Table)]
+    return tables or [Remark("There are no results of ours yet: `make compare` makes some.")]
+
+
+def _machine_file(run: Run) -> str:
+    for machine in run.manifest["machines"].values():
+        if isinstance(machine, dict) and machine.get("model"):
+            return (
+                f" It simulates the machine file {machine['model']}, with a quantum of "
+                f"{machine.get('quantum')} instructions."
+            )
+    return ""
+
+
+def _about_simulation(rows: pd.DataFrame) -> list[Remark]:
+    simulated = rows[rows["kind"] == "simulated"]
+    if simulated.empty:
+        return []
+    words = (
+        "Simulated figures count instructions and the machine file's network costs. They model no "
+        "cache, TLB or memory bandwidth, and so leave out what those would add."
+    )
+    cases = simulated.groupby(["benchmark", "case", "os", "portals", "ranks_per_node"])
+    seeds = max(1, int(cases["seed"].nunique().min()))
+    if seeds < FEWEST_SAMPLES:
+        words += (
+            f" With {counted(seeds, 'seed')} there are no intervals, so a small difference may be "
+            f"chance. An interval needs {FEWEST_SAMPLES}: add `-S seeds={FEWEST_SAMPLES}` to "
+            "`reframe -r`."
+        )
+    return [Remark(words, warning=seeds < FEWEST_SAMPLES)]
+
+
+def _about_wall_clock(rows: pd.DataFrame) -> list[Remark]:
     if not (rows["indicative"] == "yes").any():
         return []
     words = (
@@ -42,16 +98,3 @@ def cautions(rows: pd.DataFrame) -> list[Remark]:
             " on shared memory and wait for the host to run their partners."
         )
     return [Remark(words, warning=True)]
-
-
-def headlines(rows: pd.DataFrame) -> list[Table | Remark]:
-    """The side-by-side tables that `make compare` prints."""
-    exhibits = [
-        views.noise(rows, "simulated", "noise-exact", "Noise on one core, by the exact clock"),
-        views.noise(rows, "measured", "noise-wall", "Noise on four ranks, by the wall clock"),
-        views.side_by_side(
-            rows, "side-by-side", "Four ranks on each kernel, by the wall clock", views.HEADLINES
-        ),
-    ]
-    tables: list[Table | Remark] = [exhibit for exhibit in exhibits if isinstance(exhibit, Table)]
-    return tables or [Remark("There are no results of ours yet: `make compare` makes some.")]

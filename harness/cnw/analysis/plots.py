@@ -54,9 +54,11 @@ def pallas_curves(rows: pd.DataFrame, tests: Sequence[str], name: str, title: st
     return Plot(name, title, figure)
 
 
-def noise_plot(rows: pd.DataFrame, kind: str, name: str, title: str) -> Plot | Remark:
-    """Every detour of every rank, by when it came and how long it took."""
-    selfish = rows[(rows["benchmark"] == "selfish") & (rows["kind"] == kind)]
+def noise_plot(rows: pd.DataFrame, cases: Sequence[str], name: str, title: str) -> Plot | Remark:
+    """Every detour of every rank, by when it came and how long it took. One seed stands for all."""
+    selfish = rows[(rows["benchmark"] == "selfish") & rows["case"].isin(cases)]
+    seeds = selfish["seed"].fillna(0)
+    selfish = selfish[seeds == seeds.min()]
     if selfish.empty:
         return not_run("selfish")
     kernels = labels.configurations(selfish)
@@ -71,7 +73,7 @@ def noise_plot(rows: pd.DataFrame, kind: str, name: str, title: str) -> Plot | R
             _draw_detours(axes, job, STYLES.get(kernel, OTHER_STYLE)["color"])
         axes_row[0].set_ylabel("detour, us")
 
-    lengths = selfish.loc[selfish["case"] == "trace", "value"] / NS_PER_US
+    lengths = selfish.loc[selfish["metric"] == "detour_length", "value"] / NS_PER_US
     grid[0][0].set_ylim(min([1, *lengths]) * 0.7, max([10, *lengths]) * 1.5)
     _log_values(grid[0][0], pd.Series(grid[0][0].get_ylim()))
     seconds = selfish.loc[selfish["metric"] == "duration", "value"].max()
@@ -110,7 +112,7 @@ def _draw_curves(axes: Axes, summary: pd.DataFrame) -> None:
 
 
 def _draw_detours(axes: Axes, job: pd.DataFrame, colour: str) -> None:
-    trace = job[job["case"] == "trace"]
+    trace = job[job["metric"] == "detour_length"]
     if trace.empty:
         _say(axes, "not run" if job.empty else "no detours")
         return

@@ -3,10 +3,13 @@
 import math
 from collections.abc import Iterable
 from functools import cache
+from typing import Any
 
 import pandas as pd
 
 CONFIDENCE_PERCENT = 95
+FEWEST_SAMPLES = 6
+"""That can bound a median with that confidence."""
 
 # Figures may be set against each other only if all of these are the same.
 ORIGIN = ["source", "table", "machine", "kind", "indicative"]
@@ -22,16 +25,27 @@ def median_interval(samples: Iterable[float]) -> tuple[float, float]:
 
 
 def summarize(rows: pd.DataFrame) -> pd.DataFrame:
-    """One row for each quantity in each setting: its median `value`, `low`, `high`, `samples`."""
-    groups = rows.groupby(ORIGIN + QUANTITY + SETTING, dropna=False, sort=False)
-    summary = groups.agg(
-        path=("path", "first"),
-        value=("value", "median"),
-        low=("value", lambda values: median_interval(values)[0]),
-        high=("value", lambda values: median_interval(values)[1]),
-        samples=("value", "size"),
-    )
+    """One row for each quantity in each setting: its median `value`, `low`, `high`, `samples`.
+
+    The measurements of one seed are bound to each other, so their median is a single sample.
+    """
+    keys = ORIGIN + QUANTITY + SETTING
+    seeded = rows["seed"].notna()
+    of_seeds = rows[seeded].groupby([*keys, "seed"], dropna=False, sort=False)
+    samples = of_seeds.agg(path=("path", "first"), value=("value", "median")).reset_index()
+    groups = pd.concat([rows[~seeded], samples]).groupby(keys, dropna=False, sort=False)
+    summary: pd.DataFrame = groups.agg(path=("path", "first"), **median_of("value"))
     return summary.reset_index()
+
+
+def median_of(column: str) -> dict[str, Any]:
+    """For a group's `agg`: the column's median as `value`, and `low`, `high` and `samples`."""
+    return {
+        "value": (column, "median"),
+        "low": (column, lambda values: median_interval(values)[0]),
+        "high": (column, lambda values: median_interval(values)[1]),
+        "samples": (column, "size"),
+    }
 
 
 @cache

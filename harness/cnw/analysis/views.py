@@ -8,7 +8,7 @@ from cnw.analysis import labels, tables
 from cnw.analysis.exhibits import Remark, Table, not_run
 from cnw.analysis.labels import ABSENT, KIBIBYTE
 from cnw.analysis.statistics import ORIGIN, QUANTITY, summarize
-from cnw.results.schema import PALLAS_TESTS, STREAMS_KERNELS
+from cnw.results.schema import BUSY_CASES, PALLAS_TESTS, STREAMS_KERNELS
 
 NS_PER_US = 1000
 SMALL, LARGE = 4, 64 * KIBIBYTE
@@ -52,7 +52,7 @@ def side_by_side(
     rows: pd.DataFrame, name: str, title: str, choice: Choice | None = None
 ) -> Table | Remark:
     """Each kernel's median in each mode, and CNW's speed-up on each Linux."""
-    summary = _chosen(summarize(rows[rows["benchmark"] != "selfish"]), choice)
+    summary = _chosen(summarize(tables.performance(rows)), choice)
     if summary.empty:
         return not_run("pallas/streams")
     data = tables.cnl_comparison(rows)
@@ -80,9 +80,7 @@ def noise(rows: pd.DataFrame, kind: str, name: str, title: str) -> Table | Remar
     data = tables.noise(rows[rows["kind"] == kind])
     if data.empty:
         return not_run("selfish")
-    kernels = labels.configurations(data)
-    data = data.assign(order=kernels.map(labels.in_usual_order(kernels).index))
-    data = data.sort_values(["ranks_per_node", "order"]).drop(columns="order")
+    data = _by_kernel(data).sort_values("ranks_per_node", kind="stable")
     cells = {
         "Mode": _modes(data),
         "Kernel": labels.configurations(data),
@@ -93,11 +91,55 @@ def noise(rows: pd.DataFrame, kind: str, name: str, title: str) -> Table | Remar
         "Longest, us": (data["longest_detour_ns"] / NS_PER_US).map(labels.number),
         "Loop, ns": data["loop_ns"].map(labels.number),
     }
+    if data["time_lost_low"].notna().any():
+        bounds = (data[f"time_lost_{end}"].map(labels.number) for end in ("low", "high"))
+        cells["Lost, 95% interval"] = next(bounds) + " to " + next(bounds)
+    note = "Rates are means over the ranks' cores. Interrupts are the node's own count"
+    note += "; detours by the wall clock include the host's." if kind == "measured" else "."
+    return Table(name, title, pd.DataFrame(cells), data, note, stubs=2)
+
+
+def noise_by_core(rows: pd.DataFrame, name: str, title: str) -> Table | Remark:
+    data = tables.noise_by_core(rows)
+    if data.empty:
+        return not_run("selfish")
+    data = _by_kernel(data).sort_values("case", ascending=False, kind="stable")
+    keys = ["case", "os", "portals"]
+    lines = data.drop_duplicates(keys)[keys].reset_index(drop=True)
+    cells = {
+        "Network": lines["case"].eq(BUSY_CASES[0]).map({True: "busy", False: "quiet"}),
+        "Kernel": labels.configurations(lines),
+    }
+    for core, rates in data.groupby("core"):
+        cells[f"Core {core}"] = lines.merge(rates, "left", keys)["value"].map(labels.number)
+    note = "On a busy network, a rank on another node sends to every rank of this one."
+    return Table(name, title, pd.DataFrame(cells), data, note, stubs=2)
+
+
+def pause_loss(rows: pd.DataFrame, name: str, title: str) -> Table | Remark:
+    data = tables.pause_loss(rows)
+    if data.empty:
+        return not_run("selfish/pallas/streams")
+    data = _by_kernel(data)
+    cells = {
+        "Kernel": labels.configurations(data),
+        "Jobs": data["jobs"].map(str),
+        "Simulated, ms": data["simulated_ms"].map(labels.number),
+        "Lost, ms": data["paused_ms"].map(labels.number),
+        "Lost, %": data["percent"].map(labels.number),
+        "in worst job": data["worst_job_percent"].map(labels.number),
+    }
     note = (
-        "Rates are means over the ranks' cores. Interrupts are the node's own count; detours by "
-        "the wall clock include the host's."
+        "A simulated core that spins on `pause` gives up the rest of its quantum. This is the sum "
+        "over all cores, from each job's launch to its end, against the job's length."
     )
-    return Table(name, title, pd.DataFrame(cells), data, note * (kind == "measured"), stubs=2)
+    return Table(name, title, pd.DataFrame(cells), data, note)
+
+
+def _by_kernel(frame: pd.DataFrame) -> pd.DataFrame:
+    kernels = labels.configurations(frame)
+    order = kernels.map(labels.in_usual_order(kernels).index)
+    return frame.loc[order.sort_values(kind="stable").index]
 
 
 def _chosen(frame: pd.DataFrame, choice: Choice | None) -> pd.DataFrame:
@@ -136,13 +178,22 @@ def _speedups(pairs: pd.DataFrame) -> "pd.Series[str]":
 
 def _ratio_note(data: pd.DataFrame, choice: Choice | None) -> str:
     note = "GP:cnl and the like are CNW's speed-up on that Linux: above 1, CNW is ahead."
-    if (data["overlap"] != "").any():
+    bounded = data[data["overlap"] != ""]
+    simulated = bounded["kind"] == "simulated"
+    if simulated.any():
+        note += f" Simulated figures are medians of {_fewest(bounded[simulated])} seeds."
+    if not simulated.all():
         note += (
-            f" Figures are medians of {data['samples_cnw'].min()} or more samples from one job."
-            " A ratio with ~ is inconclusive: the medians' 95% intervals overlap."
-            " Jobs differ from each other by more than those intervals show."
+            f" Measured figures are medians of {_fewest(bounded[~simulated])} or more samples from"
+            " one job, and jobs differ from each other by more than their intervals show."
         )
+    if len(bounded):
+        note += " A ratio with ~ is inconclusive: the medians' 95% intervals overlap."
     return f"{note} {_csv_note(choice)}".strip()
+
+
+def _fewest(pairs: pd.DataFrame) -> int:
+    return int(min(pairs["samples_cnw"].min(), pairs["samples_linux"].min()))
 
 
 def _csv_note(choice: Choice | None) -> str:

@@ -1,9 +1,11 @@
 """The part that every check shares: its machine, its launch, its sanity and its results."""
 
+import math
 import shlex
 from collections.abc import Iterable
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 import reframe as rfm
 import reframe.utility.sanity as sn
@@ -12,11 +14,13 @@ from reframe.core.exceptions import SanityError
 
 from cnw import paths
 from cnw.checks import session
+from cnw.checks.backends import YodLauncher
+from cnw.checks.choices import MOST_NODES
 from cnw.errors import CnwError
-from cnw.machine import Spec
 from cnw.results import parsers, provenance, schema
 from cnw.results.output import Output, read_output
 from cnw.results.schema import Measurement
+from cnw.results.simulation import read_simulation
 
 PROGRAMS = paths.LIBEXEC / "benchmarks"
 RANKS = 4
@@ -27,15 +31,21 @@ class BenchmarkCheck(rfm.RunOnlyRegressionTest):
     """Runs the benchmark that the subclass is named after, with four ranks in each mode."""
 
     mode = parameter(schema.RANKS_PER_NODE)
+    if session.current().choices.is_exact:
+        seed = parameter(range(1, session.current().choices.seeds + 1))
+    else:
+        seed = None
     size = variable(str, value="full")
 
-    valid_systems: list[str] = ["+wall"]
+    valid_systems: list[str] = ["*"]
     valid_prog_environs: list[str] = ["*"]
     sourcesdir = None
-    time_limit = "20m"
+    time_limit = "60m"
+    num_tasks = RANKS
+    variant = ""  # tells a further case's raw output from the usual one's
 
-    def options(self) -> dict[str, str]:
-        """The benchmark's options for each size."""
+    def options(self) -> str:
+        """The benchmark's options, for this case's clock and size."""
         raise NotImplementedError
 
     def judge(self, output: Output) -> None:
@@ -46,18 +56,33 @@ class BenchmarkCheck(rfm.RunOnlyRegressionTest):
         """The samples whose medians ReFrame shows and logs as performance variables."""
         raise NotImplementedError
 
+    def modes_that_fit(self) -> list[str]:
+        """From the emptiest to the fullest."""
+        spec = session.current().choices.spec("cnw", MOST_NODES)
+        cores = min(map(spec.cores_of, range(spec.nodes)))
+        return [mode for mode, ranks in schema.RANKS_PER_NODE.items() if ranks <= cores]
+
+    @run_after("init")
+    def fit_machine(self) -> None:
+        if self.mode not in self.modes_that_fit():
+            self.valid_systems = []
+        # ReFrame limits jobs by partition, except that all local jobs share the host's limit.
+        self.local = session.current().choices.is_exact
+
     @run_after("setup")
     def describe_job(self) -> None:
-        self.spec = Spec(**self.current_partition.extras["machine"])
-        self.num_tasks = min(RANKS, self.spec.nodes * self.spec.cores)
         self.num_tasks_per_node = schema.RANKS_PER_NODE[self.mode]
+        self._nodes = math.ceil(self.num_tasks / self.num_tasks_per_node)
+        self.spec = session.current().choices.spec(self.current_partition.extras["os"], self._nodes)
         self.program = PROGRAMS / type(self).__name__
         self.executable = shlex.quote(str(self.program))
-        self.executable_opts[:0] = self.options()[self.size].split()
+        self.executable_opts[:0] = self.options().split()
+        self.job.launcher = YodLauncher()
         self.job.launcher.options += [
             *("-target", self.spec.os),
             *("-portals", self.current_environ.name),
             *("-clock", self.spec.clock),
+            *(("-seed", str(self.seed)) if self.seed else ()),
         ]
 
     @run_before("run")
@@ -66,17 +91,20 @@ class BenchmarkCheck(rfm.RunOnlyRegressionTest):
             return
         try:
             paths.built(self.program)
-            self._boot()
+            status = self._find_machine()
         except CnwError as error:
             raise SanityError(str(error)) from None
-        self._enrol()
+        self._enrol(status)
 
     @sanity_function
     def passes(self) -> bool:
         record = self._record
         record.exit_status = self.job.exitcode
-        standard_output, _ = record.collect()
+        standard_output, standard_error = record.collect()
+        record.simulation = read_simulation(standard_error)
         require(self.job.exitcode == 0, f"the job ended with status {self.job.exitcode}")
+        ran_with = record.simulation.seed if record.simulation else None
+        require(ran_with == self.seed, "yod did not keep the clock and seed that were asked for")
         try:
             output = read_output(standard_output)
             found = parsers.measurements(output)
@@ -88,23 +116,26 @@ class BenchmarkCheck(rfm.RunOnlyRegressionTest):
         self._publish(found)
         return True
 
-    def _boot(self) -> None:
-        machine = session.current().machine
-        if not machine.serves(self.spec):
-            shape = f"{self.spec.shape}, {self.spec.clock} clock"
-            self.logger.info(f"[   BOOT   ] {self.spec.os}: {shape}")
-            machine.boot(self.spec)
-        self.job.launcher.options += ["-machine", machine.name]
+    def _find_machine(self) -> dict[str, Any]:
+        machines = session.current().machines
+        if machines.must_boot(self.spec):
+            self.logger.info(f"[   BOOT   ] {self.spec.os}: {self.spec.shape}, wall clock")
+        place = machines.provide(self.spec, Path(self.stagedir))
+        self.job.launcher.options += ["-machine", shlex.quote(place.name)]
+        return place.status
 
-    def _enrol(self) -> None:
+    def _enrol(self, status: dict[str, Any]) -> None:
         partition, portals = self.current_partition, self.current_environ.name
+        seed = f"seed{self.seed}" if self.seed else ""
+        words = self.program.name, self.variant, self.mode, partition.name, portals, seed
         self._record = session.Job(
-            name="-".join([self.program.name, self.mode, partition.name, portals]),
+            name="-".join(filter(None, words)),
             program=self.program.name,
             sha256=provenance.sha256(self.program),
             command=" ".join([self.program.name, *self.executable_opts]),
             partition=partition.name,
-            machine=session.current().machine.status,
+            machine=status,
+            seed=self.seed,
             portals=portals,
             pages=partition.extras["pages"],
             ranks=self.num_tasks,
@@ -119,7 +150,7 @@ class BenchmarkCheck(rfm.RunOnlyRegressionTest):
         cores = {(place.text("node"), place.text("core")) for place in output.all("place")}
         nodes = {node for node, _ in cores}
         require(
-            len(cores) == self.num_tasks == len(nodes) * self.num_tasks_per_node,
+            len(cores) == self.num_tasks and len(nodes) == self._nodes,
             f"the ranks ran on {len(cores)} cores of {len(nodes)} nodes, which is not {self.mode}",
         )
 

@@ -1,44 +1,78 @@
-"""Keeps one machine up at a time, so that no other competes with it for the host."""
+"""Where the checks' jobs run: on one shared wall-clock machine, or each on its own exact one."""
 
 import os
 from contextlib import ExitStack
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from cnw.errors import CnwError, MachineError
-from cnw.machine import Spec, booted, describe
+from cnw.machine import Spec, booted, describe, description, plan
+from cnw.machine.folder import Folder
 
 ALIVE = ("ready", "busy")
+ONLY_OF_A_RUNNING_MACHINE = (
+    *("name", "nodes", "oversubscribed", "host_cores", "seed"),
+    *("fabric", "turns", "consoles", "fabric_pid", "supervisor_pid"),
+)
 
 
-class OneMachine:
+class Place(NamedTuple):
+    name: str
+    """For yod's -machine."""
+    status: dict[str, Any]
+    """For the manifest."""
+
+
+class Machines:
     def __init__(self) -> None:
-        self.name = f"checks-{os.getpid()}"
+        self._name = f"checks-{os.getpid()}"
         self._spec: Spec | None = None
-        self.status: dict[str, Any] = {}
-        self._running = ExitStack()
+        self._statuses: dict[Spec, dict[str, Any]] = {}
         self._failures: dict[Spec, str] = {}
+        self._running = ExitStack()
 
-    def serves(self, spec: Spec) -> bool:
-        """Whether that machine is the one that is up, and all its nodes are alive."""
-        if spec != self._spec:
+    def must_boot(self, spec: Spec) -> bool:
+        """Whether that is a wall-clock machine, and is not up with all its nodes alive."""
+        if spec.clock == "exact":
             return False
         try:
-            return all(node["state"] in ALIVE for node in describe(self.name)["nodes"])
+            return spec != self._spec or any(
+                node["state"] not in ALIVE for node in describe(self._name)["nodes"]
+            )
         except MachineError:
-            return False
+            return True
 
-    def boot(self, spec: Spec) -> None:
-        """Replace the running machine. One that has failed to boot is not tried again."""
-        self.remove()
+    def provide(self, spec: Spec, stage: Path) -> Place:
+        """For a job that starts in `stage`. A machine that has failed is not tried again."""
         if spec in self._failures:
             raise MachineError(self._failures[spec])
         try:
-            self.status = dict(self._running.enter_context(booted(spec, self.name)))
+            return self._private(spec, stage) if spec.clock == "exact" else self._shared(spec)
         except CnwError as error:
             self._failures[spec] = str(error)
             raise
-        self._spec = spec
 
     def remove(self) -> None:
         self._spec = None
         self._running.close()
+
+    def _shared(self, spec: Spec) -> Place:
+        """Only one is up at a time, so that no other competes with it for the host."""
+        if self.must_boot(spec):
+            self.remove()
+            self._statuses[spec] = dict(self._running.enter_context(booted(spec, self._name)))
+            self._spec = spec
+        return Place(self._name, self._statuses[spec])
+
+    def _private(self, spec: Spec, stage: Path) -> Place:
+        """yod starts it, from a copy of the very text that the manifest records."""
+        if spec not in self._statuses:
+            status = description.compose(plan.prepare(spec), Folder(self._name), [])
+            self._statuses[spec] = {
+                key: value for key, value in status.items() if key not in ONLY_OF_A_RUNNING_MACHINE
+            }
+        lasting = self._statuses[spec]
+        copy = Path("machine", lasting["model"])
+        (stage / copy.parent).mkdir(exist_ok=True)
+        (stage / copy).write_bytes(lasting["model_text"].encode())
+        return Place(str(copy), lasting)

@@ -1,4 +1,4 @@
-"""One session of ReFrame: the machine that is up, and the jobs that will make up its run."""
+"""One session of ReFrame: its choices, its machines, and the jobs that will make up its run."""
 
 import shlex
 from collections.abc import Iterator, Sequence
@@ -8,10 +8,12 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from cnw.checks.machines import OneMachine
+from cnw.checks.choices import Choices
+from cnw.checks.machines import Machines
 from cnw.errors import UsageError
 from cnw.results import folders, provenance, schema
 from cnw.results.schema import Measurement, Row
+from cnw.results.simulation import Simulation
 
 
 @dataclass
@@ -29,7 +31,9 @@ class Job:
     ranks: int
     ranks_per_node: int
     files: tuple[Path, Path]
+    seed: int | None = None
     exit_status: int | None = None
+    simulation: Simulation | None = None
     placement: list[dict[str, str]] = field(default_factory=list)
     measurements: list[Measurement] = field(default_factory=list)
     streams: tuple[bytes, ...] = ()
@@ -62,8 +66,10 @@ class Job:
             "kind": self.kind,
             "indicative": self.indicative,
             "job": self.name,
+            "seed": self.seed,
         }
-        return (shared | asdict(measurement) for measurement in self.measurements)
+        of_clock = self.simulation.measurements() if self.simulation and self.measurements else []
+        return (shared | asdict(measurement) for measurement in [*self.measurements, *of_clock])
 
     def described(self) -> dict[str, Any]:
         return {
@@ -73,12 +79,15 @@ class Job:
             "passed": bool(self.measurements),
             "exit_status": self.exit_status,
             "placement": self.placement,
+            "seed": self.seed,
+            **(self.simulation._asdict() if self.simulation else {}),
         }
 
 
 class Session:
-    def __init__(self, arguments: Sequence[str]) -> None:
-        self.machine = OneMachine()
+    def __init__(self, arguments: Sequence[str], choices: Choices) -> None:
+        self.choices = choices
+        self.machines = Machines()
         self.folder: Path | None = None
         self._arguments = arguments
         self._started = datetime.now(UTC)
@@ -119,9 +128,9 @@ _open: list[Session] = []
 
 
 @contextmanager
-def opened(arguments: Sequence[str]) -> Iterator[Session]:
+def opened(arguments: Sequence[str], choices: Choices) -> Iterator[Session]:
     """Hold a session open. However it ends, its jobs are saved and its machine is removed."""
-    session = Session(arguments)
+    session = Session(arguments, choices)
     _open.append(session)
     try:
         yield session
@@ -130,7 +139,7 @@ def opened(arguments: Sequence[str]) -> Iterator[Session]:
         try:
             session.save()
         finally:
-            session.machine.remove()
+            session.machines.remove()
 
 
 def current() -> Session:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from cnw.results.output import Output, Record
-from cnw.results.schema import Measurement, ResultsError
+from cnw.results.schema import BUSY_CASES, QUIET_CASES, Measurement, ResultsError
 
 NS_PER_SECOND = 1e9
 
@@ -35,16 +35,18 @@ def _streams(output: Output) -> Iterator[Measurement]:
 
 
 def _selfish(output: Output) -> Iterator[Measurement]:
+    busy = "messages" in output.header.fields and output.header.whole("messages")
+    noise_case, trace_case = BUSY_CASES if busy else QUIET_CASES
     detours = output.all("detour")
     traced = Counter(record.whole("rank") for record in detours)
     for record in output.all("noise"):
         rank = record.whole("rank")
         if not record.whole("full") and traced[rank] != record.whole("detours"):
             raise ResultsError(f"the trace of rank {rank} lacks some of its detours")
-        yield from _noise_of_rank(record)
+        yield from _noise_of_rank(record, noise_case)
     for record in detours:
         yield Measurement(
-            "trace",
+            trace_case,
             "detour_length",
             "ns",
             "lower",
@@ -54,13 +56,19 @@ def _selfish(output: Output) -> Iterator[Measurement]:
         )
 
 
-def _noise_of_rank(record: Record) -> Iterator[Measurement]:
+def _noise_of_rank(record: Record, case: str) -> Iterator[Measurement]:
     elapsed_ns = record.number("elapsed_ns")
     if elapsed_ns <= 0:
         raise ResultsError(f"line {record.line} of the output: the loop took no time")
     seconds = elapsed_ns / NS_PER_SECOND
-    note = f"core {record.whole('core')}" + ("; trace full" if record.whole("full") else "")
-    figure = partial(Measurement, "noise", better="lower", rank=record.whole("rank"), note=note)
+    figure = partial(
+        Measurement,
+        case,
+        better="lower",
+        rank=record.whole("rank"),
+        core=core if (core := record.whole("core")) >= 0 else None,
+        note="trace full" if record.whole("full") else "",
+    )
 
     yield figure("duration", "s", value=seconds)
     yield figure("loop_time", "ns", value=record.number("loop_ns"))

@@ -43,7 +43,7 @@ def read_published() -> pd.DataFrame:
 def read_run(folder: Path) -> Run:
     manifest = _read_manifest(folder)
     path = folder / schema.MEASUREMENTS
-    rows = _read_rows(path, schema.COLUMNS)
+    rows = _read_rows(path, schema.COLUMNS_OF_FORMAT[manifest["format"]])
     if len(rows) != manifest["rows"]:
         raise ResultsError(f"{path} has {len(rows)} rows, but the run wrote {manifest['rows']}")
     return Run(folder, manifest, rows)
@@ -82,9 +82,9 @@ def _read_manifest(folder: Path) -> dict[str, Any]:
         raise ResultsError(f"{path} is not JSON: {error}") from None
     if not isinstance(manifest, dict) or "format" not in manifest:
         raise ResultsError(f"{path} is not a run's manifest")
-    if manifest["format"] != schema.FORMAT:
+    if manifest["format"] not in tuple(schema.COLUMNS_OF_FORMAT):
         raise ResultsError(
-            f"{path} has format {manifest['format']!r}, and this version reads {schema.FORMAT}"
+            f"{path} has format {manifest['format']!r}, and this version reads 1 to {schema.FORMAT}"
         )
     for field, expected in MANIFEST_FIELDS.items():
         if not isinstance(manifest.get(field), expected):

@@ -6,7 +6,7 @@ from typing import Any
 
 from cnw.errors import CnwError
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "manifest.json"
 MEASUREMENTS = "measurements.csv"
 RAW = "raw"
@@ -29,8 +29,16 @@ PUBLISHED_COLUMNS = (
     "value",
     "note",
 )
-COLUMNS = (*PUBLISHED_COLUMNS, "kind", "indicative", "job", "path", "rank", "sample", "start_ns")
-WHOLE_NUMBERS = ("ranks", "ranks_per_node", "message_bytes", "rank", "sample", "start_ns")
+_OUR_COLUMNS = ("kind", "indicative", "job", "path", "rank", "sample", "start_ns")
+COLUMNS_OF_FORMAT = {
+    1: (*PUBLISHED_COLUMNS, *_OUR_COLUMNS),
+    2: (*PUBLISHED_COLUMNS, *_OUR_COLUMNS, "core", "seed"),
+}
+COLUMNS = COLUMNS_OF_FORMAT[FORMAT]
+WHOLE_NUMBERS = (
+    *("ranks", "ranks_per_node", "message_bytes"),
+    *("rank", "sample", "start_ns", "core", "seed"),
+)
 
 CHOICES = {
     "better": ("lower", "higher"),
@@ -55,6 +63,12 @@ PALLAS_TESTS = (
 STREAMS_KERNELS = ("copy", "scale", "add", "triad")
 RANKS_PER_NODE = {"SN": 1, "VN2": 2, "VN4": 4}
 
+# The `case` of selfish's figures and of its trace, in peace and under incoming messages.
+QUIET_CASES = ("noise", "trace")
+BUSY_CASES = ("busy_noise", "busy_trace")
+# The `case` of what the exact clock says of a whole job, whatever its benchmark.
+CLOCK_CASE = "clock"
+
 Row = dict[str, str | int | float | None]
 
 
@@ -76,6 +90,7 @@ class Measurement:
     rank: int | None = None
     sample: int | None = None
     start_ns: int | None = None
+    core: int | None = None
     note: str = ""
 
 

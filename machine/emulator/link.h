@@ -20,6 +20,7 @@
 
 #define LOCKSTEP_NEVER INT64_MAX
 #define LOCKSTEP_NODES 1024
+#define LOCKSTEP_CORES 32
 
 /* The fabric checks these against the firmware's. */
 #define LOCKSTEP_NIC_MAGIC 0x3143494eU
@@ -40,11 +41,18 @@ struct lockstep_order {
     bool interrupt; /* at `nic_acted` */
 };
 
+/* A resting core wakes when this word of the node's RAM file differs from `value`. */
+struct lockstep_watch {
+    uint64_t offset;
+    uint32_t value;
+};
+
 struct lockstep_report {
     int64_t next_work;             /* no core or timer has anything to do before this */
     int64_t first_ring, last_ring; /* of the doorbell, since the order; else LOCKSTEP_NEVER */
     int64_t paused_ns;             /* given up to the pause rule, by all cores, ever */
-    bool is_watching;              /* a core rests, and wakes if memory changes */
+    uint32_t watch_count;
+    struct lockstep_watch watches[LOCKSTEP_CORES];
 };
 
 struct lockstep_link {

@@ -34,8 +34,8 @@ struct poll_loop {
     uint64_t digest; /* of the core's state at the last hint */
     bool repeats;    /* the last turn changed nothing */
     bool shares_memory;
-    const uint32_t *word; /* while it rests: what it watches, */
-    uint32_t value;       /* for a change from this */
+    const uint32_t *word; /* what it watches while it rests */
+    struct lockstep_watch watch;
 };
 
 struct core {

@@ -5,6 +5,7 @@
  */
 #include "qemu/osdep.h"
 
+#include "hw/boards.h"
 #include "hw/pci/msix.h"
 #include "hw/pci/pci.h"
 #include "hw/qdev-properties.h"
@@ -111,6 +112,10 @@ static void realize(PCIDevice *pci, Error **errp)
 
     if (!settings->instruction_ps || !settings->quantum || !settings->save == !settings->load) {
         error_setg(errp, "cnw-nic needs instruction-ps, quantum, and one of save and load");
+        return;
+    }
+    if (current_machine->smp.cpus > LOCKSTEP_CORES) {
+        error_setg(errp, "an exact node has at most %d cores", LOCKSTEP_CORES);
         return;
     }
     if (settings->save) {

@@ -13,7 +13,7 @@
 
 #include "lockstep.h"
 
-static struct lockstep_report report;
+static struct lockstep_report *report;
 static int64_t earliest_ring, doorbell_ns;
 
 void node_ring(void)
@@ -21,8 +21,8 @@ void node_ring(void)
     /* A core that has rested takes up its loop a little in the past. */
     int64_t time = MAX(lockstep_ns(cores_clock()), earliest_ring);
 
-    report.first_ring = MIN(report.first_ring, time);
-    report.last_ring = report.last_ring == LOCKSTEP_NEVER ? time : MAX(report.last_ring, time);
+    report->first_ring = MIN(report->first_ring, time);
+    report->last_ring = report->last_ring == LOCKSTEP_NEVER ? time : MAX(report->last_ring, time);
     cores_stop_at(lockstep_settings.save ? 0 : lockstep_ticks(time + doorbell_ns));
 }
 
@@ -42,7 +42,7 @@ static G_NORETURN void boot_and_save(const char *path)
 {
     cores_start();
     cores_run(LOCKSTEP_NEVER);
-    if (report.first_ring == LOCKSTEP_NEVER)
+    if (report->first_ring == LOCKSTEP_NEVER)
         fail("the node halted for good before it started its NIC");
     FOR_EACH_CORE (core)
         cores_set_clock(MAX(cores_clock(), core->time));
@@ -62,7 +62,7 @@ static void restore(const char *path)
         fail("cannot read the snapshot");
     qemu_fclose(file);
     cores_start();
-    report.next_work = report.first_ring = report.last_ring = lockstep_ns(cores_clock());
+    report->next_work = report->first_ring = report->last_ring = lockstep_ns(cores_clock());
 }
 
 static void carry_out(const struct lockstep_order *order)
@@ -78,11 +78,13 @@ static void carry_out(const struct lockstep_order *order)
     }
     earliest_ring = order->from;
     doorbell_ns = order->doorbell_ns;
-    report = (struct lockstep_report){.first_ring = LOCKSTEP_NEVER, .last_ring = LOCKSTEP_NEVER};
-    report.next_work = lockstep_ns(cores_run(lockstep_ticks(order->until)));
-    report.paused_ns = lockstep_ns(cores_paused());
+    report->first_ring = report->last_ring = LOCKSTEP_NEVER;
+    report->watch_count = 0;
+    report->next_work = lockstep_ns(cores_run(lockstep_ticks(order->until)));
+    report->paused_ns = lockstep_ns(cores_paused());
     FOR_EACH_CORE (core)
-        report.is_watching |= core->state == CORE_RESTING;
+        if (core->state == CORE_RESTING)
+            report->watches[report->watch_count++] = core->loop.watch;
 }
 
 void lockstep_main(void)
@@ -91,14 +93,14 @@ void lockstep_main(void)
     struct lockstep_board *board = nic_board(&number);
 
     current_cpu = first_cpu;
-    report.first_ring = report.last_ring = LOCKSTEP_NEVER;
+    report = board ? &board->links[number].report : g_new0(struct lockstep_report, 1);
+    report->first_ring = report->last_ring = LOCKSTEP_NEVER;
     if (!board)
         boot_and_save(lockstep_settings.save);
     restore(lockstep_settings.load);
 
     struct lockstep_link *link = &board->links[number];
     for (uint32_t turn = 1;; turn++) {
-        link->report = report;
         qatomic_store_release(&link->reports, turn);
         lockstep_raise(&board->reports);
 

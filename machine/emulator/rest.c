@@ -13,6 +13,7 @@
 #include "cpu.h"
 #include "exec/cpu_ldst.h"
 #include "exec/exec-all.h"
+#include "hw/boards.h"
 #include "qemu/rcu.h"
 
 #include "hint.h"
@@ -34,6 +35,20 @@ static const void *host_address(const struct core *core, uint64_t address)
 
     RCU_READ_LOCK_GUARD();
     return tlb_vaddr_to_host(env, address, MMU_DATA_LOAD, cpu_mmu_index(env, false));
+}
+
+/* Returns false unless the address is of an aligned word of the node's RAM. */
+static bool find_word(struct core *core, uint64_t address)
+{
+    struct poll_loop *loop = &core->loop;
+    ram_addr_t offset;
+
+    loop->word = address % sizeof *loop->word == 0 ? host_address(core, address) : NULL;
+    if (!loop->word || qemu_ram_block_from_host((void *)loop->word, false, &offset) !=
+                           current_machine->ram->ram_block)
+        return false;
+    loop->watch.offset = offset;
+    return true;
 }
 
 static uint64_t mix(uint64_t digest, const uint64_t *words, size_t count)
@@ -93,16 +108,14 @@ bool rest_take_hint(struct core *core)
         .digest = digest,
         .repeats = digest && digest == loop->digest,
         .shares_memory = hint == PTL_HINT_SHARED,
-        .value = env->regs[R_ESI],
+        .watch.value = env->regs[R_ESI],
     };
     if (!loop->repeats) {
         core->last_work = core->time;
         return true;
     }
-    if (env->regs[R_EDI] % sizeof *loop->word == 0)
-        loop->word = host_address(core, env->regs[R_EDI]);
-    if (loop->word && *loop->word == loop->value && !cpu_has_work(core->cpu) &&
-        (!loop->shares_memory || is_undisturbed(core)))
+    if (find_word(core, env->regs[R_EDI]) && *loop->word == loop->watch.value &&
+        !cpu_has_work(core->cpu) && (!loop->shares_memory || is_undisturbed(core)))
         core->state = CORE_RESTING;
     return true;
 }
@@ -132,7 +145,7 @@ static void wake_those_concerned(int64_t time, bool memory_may_differ)
     FOR_EACH_CORE (core) {
         if (core->state != CORE_RESTING)
             continue;
-        if (*core->loop.word != core->loop.value)
+        if (*core->loop.word != core->loop.watch.value)
             resume_at(core, time + cores_draw(core->loop.period));
         else if (core->loop.shares_memory && memory_may_differ)
             resume_at(core, time - cores_draw(core->loop.period));

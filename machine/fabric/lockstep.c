@@ -33,7 +33,6 @@ struct exact_node {
     int64_t next_work;
     int64_t later_ring; /* when a second doorbell reaches the NIC; NEVER if none is on its way */
     int64_t paused_ns;
-    bool is_watching;
 };
 
 static struct {
@@ -42,8 +41,9 @@ static struct {
     struct exact_node *nodes[LOCKSTEP_NODES];
     uint32_t node_count;
     uint32_t reports_due;
+    int64_t least_receive_ns;
     bool is_phased;
-} machine;
+} machine = {.least_receive_ns = NEVER};
 
 #define FOR_EACH_LIVE_NODE(each)                                                                   \
     for (struct exact_node **at = machine.nodes, *each; (each = *at) != NULL; at++)                \
@@ -84,6 +84,7 @@ void lockstep_attach(struct network *network, uint32_t nid, const struct node_sp
     node->order.doorbell_ns = doorbell_ns(node);
     machine.nodes[machine.node_count++] = node;
     machine.reports_due++;
+    machine.least_receive_ns = MIN(machine.least_receive_ns, (int64_t)spec->model.costs.receive);
     node_tell_device(&node->node, &nid, sizeof nid, (int[]){machine.board_fd, node->node.memory_fd},
                      2);
 }
@@ -102,7 +103,6 @@ static void take_report(struct exact_node *node)
 
     node->owes_report = false;
     node->next_work = later(report->next_work, -ahead);
-    node->is_watching = report->is_watching;
     port->network->paused_ns += report->paused_ns - node->paused_ns;
     node->paused_ns = report->paused_ns;
     if (report->first_ring != NEVER) {
@@ -159,13 +159,24 @@ static bool is_settled(int64_t time)
     return true;
 }
 
+static bool has_woken_a_core(const struct exact_node *node)
+{
+    const struct lockstep_report *report = &node->link->report;
+
+    for (uint32_t i = 0; i < report->watch_count; i++)
+        if (*(const uint32_t *)(node->node.ram + report->watches[i].offset) !=
+            report->watches[i].value)
+            return true;
+    return false;
+}
+
 /* A NIC that runs may have given its node something to do. */
 static void after_nic(struct exact_node *node, int64_t time)
 {
     struct port *port = &node->node.port;
 
     node->order.nic_acted = time + node->node.clock_ahead;
-    if (node->order.interrupt || node->is_watching)
+    if (node->order.interrupt || has_woken_a_core(node))
         node->next_work = MIN(node->next_work, time);
     if (node->later_ring <= time)
         node->later_ring = NEVER;
@@ -192,15 +203,21 @@ static void run_network(struct network *network)
     }
 }
 
-/* The earliest that a packet which a port has yet to send could reach another. */
+/*
+ * The earliest that a packet which a port has yet to send could touch another's node. A NIC with
+ * nothing under way can only begin a message, which costs time at both ends.
+ */
 static int64_t earliest_effect(const struct port *port)
 {
     int64_t acts = port->next_use;
 
     if (port->is_on_torus) {
         const struct exact_node *node = (const struct exact_node *)port;
+        int64_t delay = doorbell_ns(node);
 
-        acts = MIN(acts, later(node->next_work, doorbell_ns(node)));
+        if (firmware_is_quiet(node->node.firmware))
+            delay += (int64_t)node->node.platform.costs.send + machine.least_receive_ns;
+        acts = MIN(acts, later(node->next_work, delay));
     }
     return port->lost ? NEVER : later(acts, port->outwards.latency_ns);
 }

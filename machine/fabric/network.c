@@ -151,9 +151,11 @@ void network_foresee(struct network *network)
     for (size_t i = 0; i < network->in_flight.count; i++) {
         const struct parcel *parcel = network->in_flight.parcels[i];
         struct port *port = target_of(network, parcel);
+        int64_t work =
+            port && parcel_packet(parcel)->header.kind == WIRE_MESSAGE ? port->receive_ns : 0;
 
         if (port && !port->lost)
-            port->next_use = MIN(port->next_use, parcel->tail);
+            port->next_use = MIN(port->next_use, parcel->tail + work);
     }
 }
 

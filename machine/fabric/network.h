@@ -26,6 +26,7 @@ struct port {
     bool is_on_torus;
     enum nic_loss lost; /* 0 while it is alive */
     struct link outwards, inwards;
+    int64_t receive_ns;        /* the least that `admit` adds for a message */
     struct parcel_queue inbox; /* arrived, with the times at which the NIC takes them */
     int64_t deadline;          /* when `run` is next due */
     int64_t next_use;          /* see network_foresee */

@@ -153,6 +153,7 @@ void node_attach(struct node *node, struct network *network, uint32_t nid,
         .outwards = {.latency_ns = (int64_t)model->injection_ns,
                      .mb_per_s = model->injection_mb_per_s},
         .inwards = {.mb_per_s = model->injection_mb_per_s},
+        .receive_ns = (int64_t)model->costs.receive,
     };
     node->memory_fd = make_shared_memory("cnw-nic", NIC_MEMORY_BYTES);
     node->platform = (struct firmware_platform){

@@ -145,5 +145,5 @@ uint64_t firmware_run(struct firmware *nic, uint64_t now)
 
 bool firmware_is_quiet(const struct firmware *nic)
 {
-    return nic->pendings_free == PENDINGS;
+    return nic->pendings_free == PENDINGS && !nic->busy_sources;
 }

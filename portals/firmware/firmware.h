@@ -60,7 +60,7 @@ void firmware_lose_peer(struct firmware *nic, uint32_t nid, enum nic_loss reason
  */
 uint64_t firmware_run(struct firmware *nic, uint64_t now);
 
-/* Whether every message that this NIC was given has been acknowledged by its peer. */
+/* Whether no message is under way, in or out, and no peer is owed anything. */
 bool firmware_is_quiet(const struct firmware *nic);
 
 #endif

@@ -1,6 +1,6 @@
 /*
  * The rank's files. Most are open at yod, and are a handle here. A few are the node's own and are
- * read from memory: those that came in the job image, and a few of /proc, /sys and /dev.
+ * read from memory: those that came in the job image, and /proc/interrupts.
  */
 #ifndef PERSONALITY_FILES_H
 #define PERSONALITY_FILES_H
@@ -21,7 +21,6 @@ struct file {
     const char *contents;
     uint64_t size, position;
     const struct job_file *in_image;
-    bool is_random; /* not the service node's bytes, which would keep a seed from repeating */
 };
 
 /* descriptors.c */

@@ -67,8 +67,6 @@ bool find_local_file(const char *path, struct file *file)
     else if (strcmp(path, "/sys/devices/system/cpu/online") == 0 ||
              strcmp(path, "/sys/devices/system/cpu/possible") == 0)
         *file = core_list();
-    else if (strcmp(path, "/dev/random") == 0 || strcmp(path, "/dev/urandom") == 0)
-        *file = (struct file){.handle = IO_NO_HANDLE, .is_random = true};
     else
         return false;
     return true;
@@ -82,7 +80,7 @@ void describe_local_file(const struct file *file, struct stat *status)
         .st_dev = LOCAL_DEVICE,
         .st_ino = (uint64_t)file->contents,
         .st_nlink = 1,
-        .st_mode = (file->is_random ? S_IFCHR : S_IFREG) | (file->in_image ? 0555 : 0444),
+        .st_mode = S_IFREG | (file->in_image ? 0555 : 0444),
         .st_size = (off_t)file->size,
         .st_blksize = PAGE_BYTES,
         .st_blocks = (blkcnt_t)(round_up(file->size, 512) / 512),
@@ -102,7 +100,8 @@ static bool is_under(const char *path, const char *folder)
 /* What these folders say of processes, processors and devices would be untrue of this node. */
 bool is_service_nodes_own(const char *path)
 {
-    static const char *const same_everywhere[] = {"/dev/null", "/dev/zero", "/dev/full"};
+    static const char *const same_everywhere[] = {"/dev/null", "/dev/zero", "/dev/full",
+                                                  "/dev/random", "/dev/urandom"};
 
     for (size_t i = 0; i < sizeof same_everywhere / sizeof *same_everywhere; i++)
         if (strcmp(path, same_everywhere[i]) == 0)

@@ -1,6 +1,5 @@
 /* Reading, writing and seeking. */
 #include "os/personality/files.h"
-#include "os/personality/identity.h"
 #include "os/personality/memory.h"
 #include "os/personality/signals.h"
 
@@ -12,10 +11,6 @@ static long read_local(struct file *file, void *buffer, size_t length, int64_t o
 {
     uint64_t start = offset == IO_STREAM ? file->position : (uint64_t)offset;
 
-    if (file->is_random) {
-        fill_with_random(buffer, length);
-        return (long)length;
-    }
     length = start < file->size ? lesser(length, file->size - start) : 0;
     memcpy(buffer, file->contents + start, length);
     if (offset == IO_STREAM)

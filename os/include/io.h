@@ -9,7 +9,8 @@
  * Linux's.
  *
  * Handles belong to the rank. It starts with those of enum io_stream, and yod closes what is left
- * when it ends. A path is absolute, or relative to the directory open as `handle`.
+ * when it ends. On Linux one rank's handles serve its whole node, so its files stay open until the
+ * job ends. A path is absolute, or relative to the directory open as `handle`.
  */
 #ifndef OS_IO_H
 #define OS_IO_H

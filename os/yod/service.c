@@ -11,8 +11,7 @@ enum stage {
     STAGE_REPLY,
 };
 
-/* A request on its way to its reply. It is in the service's list, or else in the network's hands.
- */
+/* A request on its way to its reply: in the service's list, or else in the network's hands. */
 struct exchange {
     TAILQ_ENTRY(exchange) link;
     struct service *service;

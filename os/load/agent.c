@@ -1,4 +1,5 @@
 #include "os/load/agent.h"
+#include "portals/firmware/nic.h"
 
 #include <p3/system.h>
 
@@ -6,6 +7,8 @@
 #define OUTBOX_MESSAGES 64 /* more than a job can have on their way: one a rank, and a few */
 #define LOSSES_KEPT     16 /* more than can come while an offer is on its way */
 #define NO_START_EVENTS PTL_MD_EVENT_START_DISABLE
+
+_Static_assert(AGENT_EVENTS >= 2 * NIC_EVENTS, "one interrupt can deliver all that the NIC holds");
 
 enum stage {
     IDLE,

@@ -44,8 +44,11 @@ struct agent_kernel {
     uint64_t (*now_ns)(void);
 };
 
-/* Starts taking jobs. The agent's events go to `eq`, which has room for AGENT_EVENTS of them. */
-#define AGENT_EVENTS 128
+/*
+ * Starts taking jobs. The agent's events go to `eq`, which has room for AGENT_EVENTS of them. That
+ * is more than the NIC can store up, as it does the obituaries of other jobs while a node is held.
+ */
+#define AGENT_EVENTS 2048
 int agent_start(ptl_handle_ni_t ni, ptl_handle_eq_t eq, const struct agent_kernel *kernel);
 
 /* Acts on an event from that queue. Returns false if it is not one of the agent's. */

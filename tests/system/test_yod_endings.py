@@ -3,6 +3,7 @@
 import os
 import re
 import signal
+import socket
 import subprocess
 import time
 from contextlib import contextmanager
@@ -17,6 +18,7 @@ ONE_OF_EACH_KERNEL = pytest.mark.parametrize("yod", ["cnw-gp", "cnl"], indirect=
 ON_CNW = pytest.mark.parametrize("yod", ["cnw-gp"], indirect=True)
 YOD = paths.BIN / "yod"
 HANG_SECONDS = 60
+MANY_JOBS = 1500
 
 
 @contextmanager
@@ -172,3 +174,17 @@ def test_a_loss_ends_the_job_with_a_message(runtime, program, victim, message):
     with booted(Spec("cnw", nodes=2, cores=1), "frail") as machine, running(command, 2) as job:
         os.kill(pids_of(machine)[victim], signal.SIGKILL)
         assert outcome(job) == (1, f"yod: {message}\n")
+
+
+def test_a_node_that_was_held_up_survives_the_news_of_many_jobs(runtime):
+    """Every node hears of every yod's end, and a stopped one hears of them all at once."""
+    with booted(Spec("cnw", nodes=1, cores=1), "frail") as machine:
+        os.kill(pids_of(machine)["node"], signal.SIGSTOP)
+        for _ in range(MANY_JOBS):
+            with socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as launcher:
+                launcher.settimeout(HANG_SECONDS)
+                launcher.connect(machine["fabric"])
+                assert launcher.recv(1)
+        os.kill(pids_of(machine)["node"], signal.SIGCONT)
+        command = [YOD, "-machine", "frail", "/bin/echo", "next"]
+        assert subprocess.check_output(command, timeout=HANG_SECONDS) == b"next\n"

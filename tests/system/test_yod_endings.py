@@ -19,6 +19,7 @@ ON_CNW = pytest.mark.parametrize("yod", ["cnw-gp"], indirect=True)
 YOD = paths.BIN / "yod"
 HANG_SECONDS = 60
 MANY_JOBS = 1500
+INVALID_INSTRUCTION = b"\x0f\x0b"
 
 
 @contextmanager
@@ -174,6 +175,28 @@ def test_a_loss_ends_the_job_with_a_message(runtime, program, victim, message):
     with booted(Spec("cnw", nodes=2, cores=1), "frail") as machine, running(command, 2) as job:
         os.kill(pids_of(machine)[victim], signal.SIGKILL)
         assert outcome(job) == (1, f"yod: {message}\n")
+
+
+def spoil_kernel_function(node, name):
+    """Put an invalid instruction at its start. The emulator must not have run it yet."""
+    table = subprocess.check_output(["nm", paths.SHARE / "qk.elf"], text=True)
+    symbols = {symbol: int(value, 16) for value, _, symbol in map(str.split, table.splitlines())}
+    descriptors = Path(f"/proc/{node['pid']}/fd").iterdir()
+    ram = next(path for path in descriptors if "memfd:cnw-node" in str(path.readlink()))
+    with ram.open("r+b") as memory:
+        memory.seek(symbols[name] - symbols["kernel_offset"])
+        memory.write(INVALID_INSTRUCTION)
+
+
+def test_a_panic_ends_the_job_and_shows_the_console(runtime, program):
+    command = [YOD, "-machine", "frail", "-sz", "2", program("ending"), "wait", "0"]
+    with booted(Spec("cnw", nodes=2, cores=1), "frail") as machine:
+        spoil_kernel_function(machine["nodes"][1], "process_end")
+        with running(command, ranks=0) as job:
+            status, message = outcome(job)
+    assert status == 1
+    assert message.startswith("yod: the kernel of node 1 has panicked\n")
+    assert "qk: panic: invalid instruction in the kernel" in message
 
 
 def test_a_node_that_was_held_up_survives_the_news_of_many_jobs(runtime):

@@ -1,4 +1,5 @@
 /* More messages and receives at once than the provider has credits, slots or match entries for. */
+#include <fcntl.h>
 #include <unistd.h>
 
 #include "mpi_check.h"
@@ -90,11 +91,41 @@ static void long_messages_last_first(void)
     free(out);
 }
 
+/* Rank 0 leaves MPI after its last send, and comes back only when that has been received. */
+static void sent_messages_need_no_sender(void)
+{
+    const char *receipt = "receipt";
+    if (rank == 0) {
+        send_numbers(BEYOND_CREDITS);
+        while (unlink(receipt) != 0)
+            usleep(NAP_MICROSECONDS);
+    }
+    if (rank == 1) {
+        usleep(NAP_MICROSECONDS);
+        receive_numbers(BEYOND_CREDITS);
+        CHECK(close(creat(receipt, S_IRUSR)) == 0);
+    }
+}
+
+/* MPICH's own shared memory loses a send that is still queued at MPI_Finalize. */
+static void abandon_numbers(int count)
+{
+    static int values[BEYOND_CREDITS];
+    static MPI_Request requests[BEYOND_CREDITS];
+    for (int i = 0; i < count; i++) {
+        values[i] = i;
+        MPI_Isend(&values[i], 1, MPI_INT, right, 0, WORLD, &requests[i]);
+        if (getenv("MPIR_CVAR_NOLOCAL"))
+            MPI_Request_free(&requests[i]);
+    }
+    wait_for_each(count, requests);
+}
+
 /* Rank 0 reaches MPI_Finalize with most of its messages still in the backlog. */
 static void finish_with_backlog(void)
 {
     if (rank == 0)
-        send_numbers(BEYOND_CREDITS);
+        abandon_numbers(BEYOND_CREDITS);
     if (rank == 1) {
         usleep(NAP_MICROSECONDS);
         receive_numbers(BEYOND_CREDITS);
@@ -109,6 +140,7 @@ int main(void)
     RUN(all_send_before_any_receives);
     RUN(many_posted_receives);
     RUN(long_messages_last_first);
+    RUN(sent_messages_need_no_sender);
     finish_with_backlog();
     return MPI_Finalize();
 }

@@ -20,6 +20,7 @@ CASES = {
         "all_send_before_any_receives",
         "many_posted_receives",
         "long_messages_last_first",
+        "sent_messages_need_no_sender",
         "finish_with_backlog",
     ],
     "mpi_collectives": [
@@ -94,14 +95,14 @@ def test_program(yod, program, tmp_path, name, mode):
 
 @only(slow("cnw-gp"), "cnw-ap", slow("cnl"))
 @pytest.mark.parametrize("name", ["mpi_messages", "mpi_floods"])
-def test_long_messages_without_mpichs_rendezvous(yod, program, name):
-    assert_passes(yod("-sz", 2, program(name), env=NO_RENDEZVOUS), name)
+def test_long_messages_without_mpichs_rendezvous(yod, program, tmp_path, name):
+    assert_passes(yod("-sz", 2, program(name), env=NO_RENDEZVOUS, cwd=tmp_path), name)
 
 
 @only("cnw-gp", "cnw-ap")
 @pytest.mark.parametrize("name", ["mpi_collectives", slow("mpi_floods")])
-def test_sixteen_ranks_on_four_nodes(yod, program, name):
-    assert_passes(yod("-sz", 16, "-VN4", program(name)), name)
+def test_sixteen_ranks_on_four_nodes(yod, program, tmp_path, name):
+    assert_passes(yod("-sz", 16, "-VN4", program(name), cwd=tmp_path), name)
 
 
 def test_abort_ends_the_job_with_its_code(yod, program):

@@ -1,4 +1,4 @@
-# The programs of the Linux node's initramfs, which cnw.machine.linux packs from where they install.
+# The programs of the Linux node's initramfs, which cnw.machine.linux_image packs once installed.
 node_programs = {
   'init': load_agent_sources + files('daemon/configuration.c', 'daemon/job.c', 'daemon/main.c'),
   'shepherd': io_client_sources + files(

@@ -1,5 +1,5 @@
 /*
- * The I/O protocol: file calls shipped to yod by the personality and by the Linux node's daemon.
+ * The I/O protocol: file calls shipped to yod by the personality and by a Linux node's helpers.
  *
  * Each rank has IO_LANES lanes, and a lane carries one request at a time. The client puts a struct
  * io_request, cut short after its payload, to IO_REQUEST_PORTAL at yod, at the remote offset

@@ -45,6 +45,7 @@ def test_nothing_is_asked_when_nothing_is_missing(check):
     result, privileged = check("present", sudo=SUDO)
     assert (result.returncode, privileged) == (0, [])
     assert "minutes" in result.stdout
+    assert "make compare then takes" in result.stdout
 
 
 @pytest.mark.parametrize(

@@ -12,4 +12,11 @@ int64_t lockstep_ns(int64_t ticks);
 /* An interrupt has been raised for a core. */
 void lockstep_interrupted(CPUState *cpu);
 
+/* Whether a core's stores must take the slow path. The second tells of one that is about to. */
+bool lockstep_audits(const CPUState *cpu);
+bool lockstep_audits_store(const CPUState *cpu, uint64_t ram_address, unsigned size);
+
+/* A core reads its cycle counter. */
+void lockstep_clock_read(const CPUState *cpu);
+
 #endif

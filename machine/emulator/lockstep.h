@@ -5,6 +5,7 @@
  *   node.c   takes the fabric's orders, or boots a node and saves it
  *   cores.c  runs the cores in lockstep
  *   rest.c   lets a core that only polls sleep through the polls that would find nothing
+ *   audit.c  finds out whether a loop only polls
  *   nic.c    is the NIC's PCI device, whose properties configure it all
  */
 #ifndef LOCKSTEP_LOCKSTEP_H
@@ -31,11 +32,17 @@ enum core_state {
 /* A core's polling loop, as its hints have shown it. */
 struct poll_loop {
     int64_t last_hint, period;
-    uint64_t digest; /* of the core's state at the last hint */
+    uint64_t digest; /* of the registers at the last hint */
+    uint64_t streak; /* turns in a row with that period and digest */
     bool repeats;    /* the last turn changed nothing */
     bool shares_memory;
     const uint32_t *word; /* what it watches while it rests */
     struct lockstep_watch watch;
+};
+
+struct audit {
+    int64_t stores_left;   /* 0 unless one is under way, and has not failed */
+    GHashTable *old_words; /* by their addresses on the host */
 };
 
 struct core {
@@ -44,6 +51,7 @@ struct core {
     int64_t time;      /* the ticks that it has lived through */
     int64_t last_work; /* when it last did anything but repeat a poll */
     struct poll_loop loop;
+    struct audit audit;
 };
 
 extern struct core *lockstep_cores, *lockstep_cores_end;
@@ -72,6 +80,10 @@ int64_t rest_deadline(const struct core *core);
 void rest_end(struct core *core); /* at its deadline */
 void rest_after_slice(struct core *core, int64_t start);
 void rest_after_nic(int64_t time);
+
+/* audit.c */
+void audit_begin(struct core *core, int64_t most_stores);
+bool audit_end(struct core *core); /* whether there was one, and the core passed it */
 
 /* nic.c */
 void nic_interrupt(void);

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-or-later */
 /*
  * Waiting cores. Between a poll that finds nothing and the next, the Portals library gives a hint:
- * a PAUSE with the registers of portals/user/hint.h. When the registers and the top of the stack
- * are the same at two hints running, the loop between them gets nowhere, and will get nowhere until
+ * a PAUSE with the registers of hint.h. When a turn from one hint to the next leaves the registers
+ * and memory as they were, and reads no clock, the loop gets nowhere, and will get nowhere until
  * the word that it watches changes. The core then rests until it does, and sees the change after a
  * part of a turn that is drawn by lot, as if it had polled all along. Only the host is spared.
  *
@@ -19,9 +19,10 @@
 #include "hint.h"
 #include "lockstep.h"
 
-#define LONGEST_REST_NS 100000 /* in case the loop counts its turns somewhere that is not seen */
-#define LONGEST_TURN    20000  /* ticks; a slower loop is doing more than poll */
-#define STACK_BYTES     4096
+#define LONGEST_REST_NS                                                                            \
+    100000 /* in case the loop also watches memory that the hint does not name */
+#define LONGEST_TURN       20000 /* ticks; a slower loop is doing more than poll */
+#define MOST_STORES_A_TICK 4
 
 static CPUX86State *registers_of(const struct core *core)
 {
@@ -51,27 +52,33 @@ static bool find_word(struct core *core, uint64_t address)
     return true;
 }
 
-static uint64_t mix(uint64_t digest, const uint64_t *words, size_t count)
+static uint64_t digest_of(const CPUX86State *env)
 {
-    for (size_t i = 0; i < count; i++)
-        digest = rol64(digest, 7) + words[i];
+    uint64_t digest = env->eip;
+
+    for (int i = 0; i < CPU_NB_REGS; i++)
+        digest = rol64(digest, 7) + env->regs[i];
     return digest;
 }
 
-static uint64_t digest_of(const struct core *core)
+/* Audits are slow, so a loop that keeps failing them gets ever fewer. */
+static void judge_turn(struct core *core)
 {
-    const CPUX86State *env = registers_of(core);
-    uint64_t digest = mix(env->eip, env->regs, CPU_NB_REGS);
-    uint64_t address = QEMU_ALIGN_UP(env->regs[R_ESP], sizeof(uint64_t));
+    struct poll_loop *loop = &core->loop;
+    int64_t period = core->time - loop->last_hint;
+    uint64_t digest = digest_of(registers_of(core));
+    bool is_alike = period == loop->period && period <= LONGEST_TURN && digest == loop->digest;
+    bool is_proven = audit_end(core) || loop->repeats;
 
-    for (uint64_t end = address + STACK_BYTES, stop; address < end; address = stop) {
-        const uint64_t *words = host_address(core, address);
-
-        stop = MIN(end, TARGET_PAGE_ALIGN(address + 1));
-        if (words)
-            digest = mix(digest, words, (stop - address) / sizeof *words);
-    }
-    return digest;
+    *loop = (struct poll_loop){
+        .last_hint = core->time,
+        .period = period,
+        .digest = digest,
+        .streak = is_alike ? loop->streak + 1 : 0,
+        .repeats = is_alike && is_proven,
+    };
+    if (!loop->repeats && is_power_of_2(loop->streak))
+        audit_begin(core, MOST_STORES_A_TICK * period);
 }
 
 static bool only_polls(const struct core *core)
@@ -99,17 +106,9 @@ bool rest_take_hint(struct core *core)
 
     if (hint != PTL_HINT_PRIVATE && hint != PTL_HINT_SHARED)
         return false;
-    int64_t period = core->time - loop->last_hint;
-    uint64_t digest = period == loop->period && period <= LONGEST_TURN ? digest_of(core) : 0;
-
-    *loop = (struct poll_loop){
-        .last_hint = core->time,
-        .period = period,
-        .digest = digest,
-        .repeats = digest && digest == loop->digest,
-        .shares_memory = hint == PTL_HINT_SHARED,
-        .watch.value = env->regs[R_ESI],
-    };
+    judge_turn(core);
+    loop->shares_memory = hint == PTL_HINT_SHARED;
+    loop->watch.value = env->regs[R_ESI];
     if (!loop->repeats) {
         core->last_work = core->time;
         return true;

@@ -19,7 +19,7 @@
 #include "lockstep.h"
 
 #define PS_PER_NS     1000
-#define LONGEST_NS    (INT64_MAX / PS_PER_NS / 2) /* 53 days; anything later is never */
+#define LAST_TIMER_NS (INT64_MAX / PS_PER_NS / 2) /* 53 days; as many are left to end a job in */
 #define LONGEST_SLICE 1000000                     /* for a core that has the node to itself */
 #define MAX_COUNTDOWN 0xffff                      /* what QEMU's translated code can count */
 
@@ -39,8 +39,9 @@ int64_t lockstep_ns(int64_t ticks)
 
 int64_t lockstep_ticks(int64_t ns)
 {
-    return ns > LONGEST_NS ? LOCKSTEP_NEVER
-                           : DIV_ROUND_UP(ns * PS_PER_NS, lockstep_settings.instruction_ps);
+    if (ns == LOCKSTEP_NEVER)
+        return LOCKSTEP_NEVER;
+    return DIV_ROUND_UP(ns * PS_PER_NS, lockstep_settings.instruction_ps);
 }
 
 /* QEMU has one clock. It is set to the time of whichever core or timer is about to run. */
@@ -115,7 +116,7 @@ static int64_t next_timer(void)
     int64_t ns = qemu_clock_deadline_ns_all(QEMU_CLOCK_VIRTUAL, QEMU_TIMER_ATTR_ALL);
     int64_t clock = cores_clock();
 
-    if (ns < 0 || ns > LONGEST_NS)
+    if (ns < 0 || ns > LAST_TIMER_NS - lockstep_ns(clock))
         return LOCKSTEP_NEVER;
     return MAX(clock, lockstep_ticks(lockstep_ns(clock) + ns));
 }

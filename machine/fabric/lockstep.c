@@ -40,7 +40,6 @@ static struct {
     int board_fd;
     struct exact_node *nodes[LOCKSTEP_NODES];
     uint32_t node_count;
-    uint32_t reports_due;
     int64_t least_receive_ns;
     bool is_phased;
 } machine = {.least_receive_ns = NEVER};
@@ -83,7 +82,6 @@ void lockstep_attach(struct network *network, uint32_t nid, const struct node_sp
     node->later_ring = NEVER;
     node->order.doorbell_ns = doorbell_ns(node);
     machine.nodes[machine.node_count++] = node;
-    machine.reports_due++;
     machine.least_receive_ns = MIN(machine.least_receive_ns, (int64_t)spec->model.costs.receive);
     node_tell_device(&node->node, &nid, sizeof nid, (int[]){machine.board_fd, node->node.memory_fd},
                      2);
@@ -111,41 +109,48 @@ static void take_report(struct exact_node *node)
     }
 }
 
-/* Takes the reports that have come. Returns whether a live node still owes one. */
-static bool take_reports(void)
+/* Takes the reports that have come. Returns how many live nodes still owe one. */
+static uint32_t take_reports(void)
 {
-    bool is_owed = false;
+    uint32_t owed = 0;
 
-    for (uint32_t nid = 0; nid < machine.node_count; nid++) {
-        struct exact_node *node = machine.nodes[nid];
-
-        if (!node->owes_report)
-            continue;
-        if (__atomic_load_n(&node->link->reports, __ATOMIC_ACQUIRE) == node->orders + 1) {
+    FOR_EACH_LIVE_NODE (node) {
+        if (node->owes_report &&
+            __atomic_load_n(&node->link->reports, __ATOMIC_ACQUIRE) == node->orders + 1)
             take_report(node);
-        } else if (node->node.port.lost) {
-            node->owes_report = false;
-            machine.reports_due--;
-        }
-        is_owed |= node->owes_report;
+        owed += node->owes_report;
     }
-    return is_owed;
+    return owed;
 }
 
-/* A node that has died or stalled is left behind. Only time spent waiting here counts against it.
+static void lose_the_stalled(void)
+{
+    FOR_EACH_LIVE_NODE (node)
+        if (node->owes_report)
+            node_lose(&node->node, NIC_LOST_STALLED);
+}
+
+/*
+ * A node that has died or stalled is left behind. Only time spent here with no report from any node
+ * counts against it. The count to await is worked out afresh, since a lost node may yet raise it.
  */
 static void await_reports(const struct model *model, const bool *finished)
 {
     const struct timespec patience = {.tv_nsec = PATIENCE_NS};
 
-    for (int64_t waited = 0; take_reports() && !*finished;) {
-        if (lockstep_await(&machine.board->reports, machine.reports_due, &patience))
-            continue;
-        watch_wait(0);
-        waited += PATIENCE_NS;
-        FOR_EACH_LIVE_NODE (node)
-            if (node->owes_report && waited > (int64_t)model->stall_seconds * NS_PER_SECOND)
-                node_lose(&node->node, NIC_LOST_STALLED);
+    for (int64_t silence = 0; machine.board && !*finished;) {
+        struct lockstep_count *count = &machine.board->reports;
+        uint32_t seen = __atomic_load_n(&count->value, __ATOMIC_SEQ_CST);
+        uint32_t owed = take_reports();
+
+        if (!owed)
+            return;
+        if (silence > (int64_t)model->stall_seconds * NS_PER_SECOND) {
+            lose_the_stalled();
+        } else if (!lockstep_await(count, seen + owed, &patience)) {
+            watch_wait(0);
+            silence = lockstep_has_reached(count, seen + 1) ? 0 : silence + PATIENCE_NS;
+        }
     }
 }
 
@@ -232,7 +237,6 @@ static void give_order(struct exact_node *node, int64_t until)
     node->order.interrupt = false;
     node->orders++;
     node->owes_report = true;
-    machine.reports_due++;
     network->frontier = MAX(network->frontier, until);
     lockstep_raise(&node->link->orders);
 }

@@ -74,14 +74,21 @@ void network_lose(struct port *port, enum nic_loss reason)
             send_obituary(port->network, port->nid, reason, other->nid);
 }
 
-/* A NIC takes packets in the order that they arrive, however little work some are. */
+/* A packet's work is reckoned only when its turn comes, as those before it may change what it is.
+ */
+static void admit_first(struct port *port, int64_t now)
+{
+    struct parcel *parcel = port->inbox.first;
+
+    if (parcel && port->operations->admit)
+        parcel->time = port->operations->admit(port, parcel_packet(parcel), now);
+}
+
 static void arrive(struct port *port, struct parcel *parcel)
 {
-    if (port->operations->admit)
-        parcel->time = port->operations->admit(port, parcel_packet(parcel), parcel->time);
-    if (port->inbox.first)
-        parcel->time = MAX(parcel->time, port->inbox.last->time);
     queue_add(&port->inbox, parcel);
+    if (port->inbox.first == parcel)
+        admit_first(port, parcel->time);
 }
 
 static bool is_from_system_process(const struct wire_packet *packet)
@@ -167,6 +174,7 @@ static void serve(struct port *port, int64_t now)
     while (port->inbox.first && port->inbox.first->time <= now) {
         port->operations->receive(port, parcel_packet(port->inbox.first));
         queue_drop_first(&port->inbox);
+        admit_first(port, now);
         if (takes_one)
             break;
     }

@@ -11,7 +11,7 @@
 struct port;
 
 struct port_operations {
-    /* Optional: when a packet that arrives `now` will have been dealt with. */
+    /* Optional: when a packet whose turn comes `now` will have been dealt with. */
     int64_t (*admit)(struct port *port, const struct wire_packet *packet, int64_t now);
     void (*receive)(struct port *port, const struct wire_packet *packet);
     int64_t (*run)(struct port *port, int64_t now); /* returns when to run again */
@@ -27,7 +27,7 @@ struct port {
     enum nic_loss lost; /* 0 while it is alive */
     struct link outwards, inwards;
     int64_t receive_ns;        /* the least that `admit` adds for a message */
-    struct parcel_queue inbox; /* arrived, with the times at which the NIC takes them */
+    struct parcel_queue inbox; /* arrived; the first has the time at which the NIC takes it */
     int64_t deadline;          /* when `run` is next due */
     int64_t next_use;          /* see network_foresee */
 };

@@ -44,7 +44,7 @@ size_t firmware_bytes(void);
 
 void firmware_start(struct firmware *nic, const struct firmware_platform *platform);
 
-/* Books the work on a packet that arrives `now`, and returns when to call firmware_receive. */
+/* Books the work on the next packet to be received, and returns when to call firmware_receive. */
 uint64_t firmware_admit(struct firmware *nic, const struct wire_packet *packet, uint64_t now);
 
 /* Takes bytes from the wire. Call firmware_run after a batch of these. */

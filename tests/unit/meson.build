@@ -1,6 +1,9 @@
 # test_NAME.c, and the sources that it tests, named from the top of the tree.
 unit_tests = {
   'benchmark_common': ['benchmarks/common/cores.c', 'benchmarks/common/options.c', 'benchmarks/common/samples.c'],
+  'fabric_model': ['machine/fabric/model.c'],
+  'fabric_network': ['machine/fabric/network.c', 'machine/fabric/parcel.c', 'machine/fabric/torus.c', 'portals/firmware/wire.c'],
+  'fabric_torus': ['machine/fabric/parcel.c', 'machine/fabric/torus.c'],
   'os_format': ['os/lib/format.c'],
   'pct_memory': ['os/pct/memory.c'],
   'provider_slab': ['portals/provider/slab.c', 'portals/provider/support.c'],
@@ -62,6 +65,7 @@ portals_tests = {
   'firmware_endings': rig,
   'firmware_mailbox': rig,
   'firmware_stress': rig,
+  'firmware_timing': rig,
   'firmware_transfers': rig,
   'load_agent': lone_ni,
   'portals_address_map': [],

@@ -112,7 +112,7 @@ struct ptl_command {
 
 /* In the process's memory. The core only writes here, and so need not trust it. */
 struct ptl_shared {
-    uint32_t activity; /* changes with each event and result: the word that a process sleeps on */
+    uint32_t activity; /* changes with each event, result and delivery: a process sleeps on it */
     uint32_t results;  /* how many commands that wanted a result have had it */
     uint32_t result;
     uint32_t freed_count;

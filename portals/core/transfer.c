@@ -55,6 +55,9 @@ void ptl_finish(struct ptl_ni *ni, const struct ptl_transfer *transfer, bool fai
     if (queue) {
         queue->owed--;
         ptl_log(ni, md, transfer->start_event + 1, transfer, failed);
+    } else if (transfer->start_event == PTL_EVENT_PUT_START ||
+               transfer->start_event == PTL_EVENT_REPLY_START) {
+        ptl_note_activity(ni); /* the process may be watching the bytes themselves */
     }
     retire(ni, md, transfer);
 }

@@ -19,9 +19,8 @@
 #include "hint.h"
 #include "lockstep.h"
 
-#define LONGEST_REST_NS                                                                            \
-    100000 /* in case the loop also watches memory that the hint does not name */
-#define LONGEST_TURN       20000 /* ticks; a slower loop is doing more than poll */
+#define LONGEST_REST_NS    100000 /* in case the loop also watches what another core writes */
+#define LONGEST_TURN       20000  /* ticks; a slower loop is doing more than poll */
 #define MOST_STORES_A_TICK 4
 
 static CPUX86State *registers_of(const struct core *core)

@@ -19,6 +19,7 @@
 #define LISTEN_EVERY_NS  1000000       /* real time, as is the next */
 #define PATIENCE_NS      20000000
 
+// NOLINTNEXTLINE(misc-redundant-expression)
 _Static_assert(LOCKSTEP_NIC_MAGIC == NIC_MAGIC && LOCKSTEP_NIC_BYTES == NIC_MEMORY_BYTES &&
                    LOCKSTEP_NEVER == NEVER,
                "the emulator has its own copies of these");
@@ -45,8 +46,8 @@ static struct {
 } machine = {.least_receive_ns = NEVER};
 
 #define FOR_EACH_LIVE_NODE(each)                                                                   \
-    for (struct exact_node **at = machine.nodes, *each; (each = *at) != NULL; at++)                \
-        if (!each->node.port.lost)
+    for (struct exact_node **at = machine.nodes, *(each); ((each) = *at) != NULL; at++)            \
+        if (!(each)->node.port.lost)
 
 static int64_t later(int64_t time, int64_t delay)
 {

@@ -8,7 +8,7 @@ PREFIX = paths.PREFIX / "reframe"
 PREFIX.mkdir(exist_ok=True)
 
 PAGES = {"cnw": "2m", "cnl": "4k", "cnl-tuned": "2m"}
-POLLS_A_SECOND = 5
+POLLS_A_SECOND = 3  # each takes ReFrame some 15 ms
 
 
 def partition(os: str, environs: list[str]) -> dict[str, object]:

@@ -16,7 +16,9 @@
 #define NS_PER_SECOND    1000000000LL
 #define LONGEST_ORDER_NS 1000000       /* so that news from outside is never kept waiting long */
 #define LONGEST_PHASE_NS NS_PER_SECOND /* as slow as any of a kernel's usual rhythms */
-#define LISTEN_EVERY_NS  1000000       /* real time, as is the next */
+#define SHORTEST_LEAP_NS (2 * NS_PER_SECOND)
+#define LEAP_SPEED       2000    /* times real time */
+#define LISTEN_EVERY_NS  1000000 /* real time, as is the next */
 #define PATIENCE_NS      20000000
 
 // NOLINTNEXTLINE(misc-redundant-expression)
@@ -304,6 +306,21 @@ static bool is_booted(const struct network *network)
     return network_next_event(network) == NEVER;
 }
 
+/*
+ * A job that waits for the real world, as for a terminal, would otherwise leap through all the time
+ * that there is. So a long leap takes a little real time. Returns false if news came meanwhile.
+ */
+static bool may_leap(const struct network *network)
+{
+    int64_t next = network_next_event(network);
+
+    FOR_EACH_LIVE_NODE (node)
+        next = MIN(next, node->next_work);
+    if (next == NEVER || next - network->frontier < SHORTEST_LEAP_NS)
+        return true;
+    return !watch_wait((next - network->frontier) / LEAP_SPEED);
+}
+
 void lockstep_run(struct network *network, const struct model *model, const bool *finished)
 {
     uint64_t lot = model->seed;
@@ -321,7 +338,7 @@ void lockstep_run(struct network *network, const struct model *model, const bool
             service_open();
         }
         if (!network->holders && (!machine.is_phased || network->services))
-            is_moving = run_nodes(network);
+            is_moving = !may_leap(network) || run_nodes(network);
         if (!is_moving || wall_clock() - listened > LISTEN_EVERY_NS) {
             watch_wait(is_moving ? 0 : -1);
             listened = wall_clock();

@@ -29,7 +29,7 @@ void watch_for(struct watch *watch, uint32_t events)
         err(EXIT_FAILURE, "cannot watch descriptor %d", watch->fd);
 }
 
-void watch_wait(int64_t timeout_ns)
+bool watch_wait(int64_t timeout_ns)
 {
     struct epoll_event events[BATCH];
     int timeout_ms = timeout_ns < 0 ? -1 : (int)((timeout_ns + NS_PER_MS - 1) / NS_PER_MS);
@@ -41,6 +41,7 @@ void watch_wait(int64_t timeout_ns)
         struct watch *watch = events[i].data.ptr;
         watch->ready(watch->owner);
     }
+    return count != 0;
 }
 
 int64_t wall_clock(void)

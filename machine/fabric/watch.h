@@ -2,6 +2,7 @@
 #ifndef MACHINE_FABRIC_WATCH_H
 #define MACHINE_FABRIC_WATCH_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 struct watch {
@@ -14,7 +15,7 @@ struct watch {
 void watch_for(struct watch *watch, uint32_t events);
 
 /* Calls those that are ready, waiting up to `timeout_ns` for one; for ever if it is negative. */
-void watch_wait(int64_t timeout_ns);
+bool watch_wait(int64_t timeout_ns); /* false if the time ran out */
 
 /* Real time, in nanoseconds. */
 int64_t wall_clock(void);

@@ -119,6 +119,19 @@ def test_only_reading_a_terminal_makes_a_job_unrepeatable(exact, target, action,
     assert (output == "typed\n") == (action == "echo")
 
 
+def test_a_job_that_awaits_its_terminal_does_not_use_up_all_time(exact):
+    keyboard, terminal = pty.openpty()
+    with (
+        os.fdopen(keyboard, "wb", 0) as keys,
+        os.fdopen(terminal) as stdin,
+        started(exact("cnw", "echo"), stdin) as job,
+    ):
+        time.sleep(1)
+        keys.write(b"typed\n")
+        _, line = finish(job)
+    assert float(line["ms"]) < 10 * 24 * 3600 * 1000
+
+
 def test_a_writer_that_waits_for_the_job_does_not_hang_it(exact):
     with started(exact("cnw", "echo")) as job:
         print("question", file=job.stdin, flush=True)

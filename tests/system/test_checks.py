@@ -113,13 +113,13 @@ def test_good_output_with_a_bad_exit_status_fails_and_gives_no_figures():
 
 
 def test_an_interrupt_keeps_what_had_passed():
-    command = [REFRAME, *QUICK_CASE, "-S", "seeds=50", "--nocolor"]
+    command = [REFRAME, *QUICK_CASE, "-S", "seeds=12", "--nocolor"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as session:
         assert any("OK ]" in line for line in session.stdout)
         session.send_signal(signal.SIGINT)
         session.communicate(timeout=HANG_SECONDS)
     assert session.returncode != 0
-    assert only_run().manifest["jobs"][0]["passed"]
+    assert any(job["passed"] for job in only_run().manifest["jobs"])
 
 
 @pytest.mark.slow

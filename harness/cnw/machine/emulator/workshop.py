@@ -13,8 +13,9 @@ OPTIONS = (
     *("--target-list=x86_64-softmmu", "--enable-tcg", "--enable-fdt=system"),
     *("--without-default-features", "--without-default-devices", "--with-devices-x86_64=cnw"),
     *("--disable-install-blobs", "--disable-debug-info", "--disable-werror"),
-    *("--disable-stack-protector", "--disable-qom-cast-debug", "--with-git-submodules=ignore"),
+    *("--disable-stack-protector", "--with-git-submodules=ignore"),
     *("--meson=meson", "--cxx=false"),
+    "--enable-qom-cast-debug",  # only then are casts cached, and each turn of a core makes several
 )
 
 # Most of QEMU runs once or never, and compiles much sooner without optimization.
@@ -22,7 +23,7 @@ COMPILER = """\
 #!/bin/sh
 for last; do :; done
 case ${last#../source/} in
-accel/* | fpu/* | softmmu/* | target/* | tcg/* | util/* | hw/intc/* | hw/core/cpu* | cpu*)
+accel/* | fpu/* | qom/* | softmmu/* | target/* | tcg/* | util/* | hw/intc/* | hw/core/cpu* | cpu*)
     exec gcc "$@" ;;
 *)
     exec gcc "$@" -O0 -U_FORTIFY_SOURCE ;;

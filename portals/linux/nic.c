@@ -4,7 +4,7 @@
 
 #include <linux/interrupt.h>
 #include <linux/module.h>
-#include <linux/panic_notifier.h>
+#include <linux/panic.h>
 #include <linux/pci.h>
 
 #define INTERRUPT_CORE 0
@@ -17,13 +17,15 @@ static irqreturn_t on_interrupt(int irq, void *nic)
     return IRQ_HANDLED;
 }
 
-static int on_panic(struct notifier_block *block, unsigned long event, void *message)
+/*
+ * The exact clock stops a node for good when it hears of its panic. So it hears from the hook that
+ * blinks a keyboard's lights, which unlike a panic notifier runs after the console is flushed.
+ */
+static long after_panic(int state)
 {
     generic_set_health(&portals_nic, NIC_HOST_PANICKED);
-    return NOTIFY_DONE;
+    return 0;
 }
-
-static struct notifier_block panic_notifier = {.notifier_call = on_panic};
 
 /* The mailboxes are ordinary memory behind a BAR, so they are mapped cached. */
 static int map_nic(struct pci_dev *pci)
@@ -78,7 +80,8 @@ static int probe(struct pci_dev *pci, const struct pci_device_id *id)
     error = map_nic(pci) ?: connect_interrupt(pci) ?: start_nic() ?: misc_register(&portals_device);
     if (error)
         return error;
-    return atomic_notifier_chain_register(&panic_notifier_list, &panic_notifier);
+    panic_blink = after_panic;
+    return 0;
 }
 
 static const struct pci_device_id ids[] = {{PCI_DEVICE(NIC_PCI_VENDOR, NIC_PCI_DEVICE)}, {}};

@@ -71,6 +71,7 @@ def test_a_panic_ends_the_job(runtime):
         result = run([*command, "dd", "if=/dev/zero", "of=/dev/null", "bs=200M", "count=1"])
         assert result.returncode != 0
         assert "panicked" in result.stderr
+        assert "end Kernel panic" in result.stderr
 
 
 @on_cnl

@@ -2,6 +2,7 @@
 
 import functools
 import os
+import signal
 import subprocess
 import tempfile
 from contextlib import ExitStack
@@ -44,6 +45,14 @@ def _keep_away_from_the_users_machines():
         patch.delenv("CNW_MACHINE", raising=False)
         patch.setenv("CNW_REQUIRE_EXACT", "1")  # so that no test passes on the wall clock instead
         yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _let_children_be_interrupted():
+    """A run in the background or under nohup ignores these, and so would every process it starts."""
+    for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 @pytest.fixture

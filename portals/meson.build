@@ -2,18 +2,23 @@ core_sources = files(
   'core/address_map.c',
   'core/descriptor.c',
   'core/entry.c',
+  'core/match.c',
   'core/ni.c',
   'core/queue.c',
+  'core/segment.c',
   'core/transfer.c',
 )
-generic_sources = files('generic/generic.c')
+generic_sources = files('generic/control.c', 'generic/local.c', 'generic/receive.c', 'generic/submit.c')
 firmware_sources = files(
+  'firmware/control.c',
   'firmware/deliver.c',
   'firmware/firmware.c',
   'firmware/host.c',
   'firmware/mailbox.c',
   'firmware/pool.c',
+  'firmware/process.c',
   'firmware/receive.c',
+  'firmware/source.c',
   'firmware/timing.c',
   'firmware/transmit.c',
   'firmware/wire.c',
@@ -21,12 +26,16 @@ firmware_sources = files(
 
 # The library without its bridges and its surroundings: this much is freestanding.
 library_sources = files(
+  'user/cray.c',
+  'user/descriptors.c',
   'user/events.c',
   'user/handles.c',
   'user/interface.c',
   'user/names.c',
   'user/objects.c',
   'user/requests.c',
+  'user/settings.c',
+  'user/submit.c',
   'user/wait.c',
 )
 qk_bridge_sources = files('user/bridge_qk.c')
@@ -49,6 +58,8 @@ libportals = both_libraries(
   'user/bridge_device.c',
   'user/bridge_service.c',
   'user/hosted.c',
+  'user/listings.c',
+  c_args: '-fno-semantic-interposition',
   include_directories: project_includes,
   link_whole: firmware_library,
   soversion: '3',
@@ -63,5 +74,4 @@ portals_static_dep = declare_dependency(
   include_directories: project_includes,
 )
 
-install_headers('include/portals3.h')
-install_headers('include/p3/base.h', 'include/p3/types.h', subdir: 'p3')
+install_subdir('include', install_dir: '.', exclude_files: 'p3/system.h')

@@ -96,6 +96,7 @@ struct qk_counters {
 
 struct qk_process_spec {
     uint32_t core;
+    uint32_t place; /* among the node's ranks, which gives it its pids */
     uint32_t uid, jid;
     uint32_t accelerated;
     struct qk_region private_extent, shared_extent;
@@ -135,15 +136,21 @@ static inline uint32_t qk_capacity(enum qk_portals_role role)
     return role == QK_ROLE_RUNTIME ? QK_RUNTIME_CAPACITY : PTL_MAX_CAPACITY;
 }
 
-/* What the QK needs for a process: page tables for the worst case, and the Portals core's tables.
- */
+static inline uint64_t qk_portals_bytes(enum qk_portals_role role)
+{
+    uint32_t capacity = qk_capacity(role);
+
+    return round_up(ptl_table_bytes(capacity) + ptl_segment_bytes(capacity), PAGE_BYTES);
+}
+
+/* What the QK needs for a process: page tables for the worst case, and the Portals core's. */
 static inline uint64_t qk_kernel_bytes(uint64_t private_bytes, uint64_t shared_bytes)
 {
     uint64_t upper_tables = 8 + (private_bytes >> 30) + (shared_bytes >> 30);
     uint64_t bytes = (upper_tables + private_bytes / LARGE_PAGE_BYTES) * PAGE_BYTES;
 
     for (int role = 0; role < QK_ROLES; role++)
-        bytes += round_up(ptl_table_bytes(qk_capacity(role)), PAGE_BYTES);
+        bytes += qk_portals_bytes(role);
     return bytes;
 }
 

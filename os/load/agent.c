@@ -17,7 +17,7 @@ enum stage {
     RUNNING,
 };
 
-static const ptl_process_id_t from_the_nic = {PTL_NID_ANY, 0}; /* no process has pid 0 */
+static const ptl_process_id_t from_the_nic = {PTL_NID_ANY, NIC_KERNEL_PID};
 static const ptl_process_id_t any_system_process = {PTL_NID_ANY, NIC_SYSTEM_PID};
 
 /* An event's user pointer is one of these members, which tells what it is about. */

@@ -2,6 +2,7 @@
 #include "os/include/rank.h"
 #include "os/pct/pct.h"
 
+#include <p3/system.h>
 #include <string.h>
 
 #define LEAST_HEAP_BYTES (8UL << 20)
@@ -76,6 +77,7 @@ static struct agent_refusal prepare(const struct agent_job *job)
     for (uint32_t i = 0; i < count; i++) {
         struct qk_process_spec spec = {
             .core = this_node.cores - count + i,
+            .place = i,
             .uid = job->image->uid,
             .jid = job->id,
             .accelerated = (job->image->flags & JOB_ACCELERATED) != 0,
@@ -170,7 +172,7 @@ const struct agent_kernel ranks_kernel = {
 
 int ranks_listen(ptl_handle_ni_t ni, ptl_handle_eq_t *queue)
 {
-    const ptl_process_id_t the_qk = {this_node.nid, 0};
+    const ptl_process_id_t the_qk = {this_node.nid, NIC_KERNEL_PID};
     ptl_handle_me_t me;
     int result = PtlEQAlloc(ni, QK_MAX_CORES, PTL_EQ_HANDLER_NONE, &notice_queue);
     ptl_md_t md = {

@@ -15,7 +15,7 @@
 _Static_assert(sizeof(struct qk_notice) <= PTL_INLINE_BYTES, "a notice is one short put");
 
 static struct generic_nic nic;
-static _Alignas(PAGE_BYTES) struct nic_event events[NIC_EVENTS];
+static _Alignas(PAGE_BYTES) struct nic_host host;
 
 void nic_start(void)
 {
@@ -30,8 +30,8 @@ void nic_start(void)
     nic.doorbell = memory_reach(pci_range(device, NIC_REGISTER_BAR) + NIC_DOORBELL_OFFSET,
                                 sizeof *nic.doorbell);
     nic.memory = memory_reach(pci_range(device, NIC_MEMORY_BAR), NIC_MEMORY_BYTES);
-    nic.events = events;
-    if (!generic_start(&nic, physical_of(events)))
+    nic.host = &host;
+    if (!generic_start(&nic, physical_of(&host)))
         panic("the NIC's firmware is not the one that this kernel was built with");
     node.nid = nic.memory->status.nid;
 }
@@ -80,11 +80,12 @@ long nic_open(struct endpoint *endpoint, struct qk_portals_open *request)
     enum qk_portals_role role = endpoint - process->endpoints;
     bool accelerated = process->accelerated && role == QK_ROLE_PROGRAM;
     struct ptl_ni_config config = {
-        .id = {node.nid, endpoint->pid},
+        .id = {node.nid, request->id.pid},
         .uid = process->uid,
         .jid = process->jid,
         .capacity = request->capacity,
         .tables = endpoint->tables,
+        .segments = (void *)((char *)endpoint->tables + ptl_table_bytes(qk_capacity(role))),
     };
 
     if (!nic.memory)
@@ -95,13 +96,17 @@ long nic_open(struct endpoint *endpoint, struct qk_portals_open *request)
                                 _Alignof(struct ptl_shared), QK_WRITE);
     if (!config.shared)
         return -EFAULT;
+    config.segments_physical = physical_of(config.segments);
     struct nic_open offload = {
         .address_map = physical_of(process->space.map),
         .tables = physical_of(config.tables),
+        .segments = config.segments_physical,
         .shared = physical_of(config.shared),
     };
-    if (!generic_open(&nic, &endpoint->client, &config, accelerated ? &offload : NULL))
-        return -EBUSY;
+    int result = generic_open(&nic, &endpoint->client, endpoint->mailbox, &config,
+                              accelerated ? &offload : NULL);
+    if (result != PTL_OK)
+        return result == PTL_PID_INVALID ? -EADDRNOTAVAIL : -EBUSY;
 
     endpoint->is_open = true;
     *request = (struct qk_portals_open){.id = config.id, .uid = config.uid, .jid = config.jid};
@@ -138,6 +143,7 @@ void nic_notify_pct(uint32_t core, const struct qk_notice *notice)
         .header.kind = PTL_MESSAGE_PUT,
         .header.portal = QK_NOTICE_PORTAL,
         .header.source_nid = node.nid,
+        .header.source_pid = NIC_KERNEL_PID,
         .header.jid = NIC_SYSTEM_JID,
         .header.offset = core * sizeof *notice,
         .header.requested = sizeof *notice,

@@ -6,8 +6,7 @@
 #include <p3/system.h>
 #include <string.h>
 
-_Static_assert(NIC_SYSTEM_PID + 1 + QK_MAX_CORES * QK_ROLES <= NIC_MAILBOXES,
-               "each pid has a page");
+_Static_assert(NIC_RANK_PID(QK_MAX_CORES) - NIC_FIRST_PID <= NIC_MAILBOXES, "each has a mailbox");
 
 extern const char embedded_start[], embedded_end[];
 
@@ -22,10 +21,10 @@ static void create(struct process *process, const struct qk_process_spec *spec)
         process->endpoints[role] = (struct endpoint){
             .process = process,
             .tables = memory_at(memory),
-            .pid = process == &pct ? NIC_SYSTEM_PID
-                                   : NIC_SYSTEM_PID + 1 + spec->core * QK_ROLES + role,
+            .mailbox = process == &pct ? NIC_SYSTEM_MAILBOX
+                                       : NIC_RANK_PID(spec->place) - NIC_FIRST_PID + role,
         };
-        memory += round_up(ptl_table_bytes(qk_capacity(role)), PAGE_BYTES);
+        memory += qk_portals_bytes(role);
     }
     space_create(&process->space, spec, memory, process == &pct);
     thread_create(&process->thread, process, &cores[spec->core]);
@@ -92,7 +91,8 @@ long process_create(const struct qk_process_spec *spec)
         !is_free_memory(shared.start, shared.bytes, LARGE_PAGE_BYTES) ||
         !is_free_memory(spec->kernel_memory, qk_kernel_bytes(private.bytes, shared.bytes),
                         PAGE_BYTES) ||
-        private.bytes < QK_RUNTIME_END || private.bytes > QK_DEVICE_VIEW)
+        private.bytes < QK_RUNTIME_END || private.bytes > QK_DEVICE_VIEW ||
+        spec->place >= QK_MAX_CORES)
         return -EINVAL;
     create(process, spec);
     return 0;

@@ -11,7 +11,7 @@ struct endpoint {
     struct generic_client client;
     struct process *process;
     void *tables;
-    uint32_t pid;
+    uint32_t mailbox;
     bool is_open;
 };
 

@@ -17,7 +17,7 @@ void network_open(struct network *network, const char *fabric, size_t event_coun
     setenv("CNW_FABRIC", fabric, 1);
     check(PtlInit(&interfaces), "PtlInit");
     ptl_ni_limits_t limits;
-    int result = PtlNIInit(PTL_IFACE_DEFAULT, PTL_PID_ANY, NULL, &limits, &network->interface);
+    int result = PtlNIInit(PTL_IFACE_SYSTEM, PTL_PID_ANY, NULL, &limits, &network->interface);
     if (result != PTL_OK)
         give_up("cannot join the fabric at %s: %s", fabric, PtlErrorStr((unsigned)result));
     check(PtlEQAlloc(network->interface, event_count, PTL_EQ_HANDLER_NONE, &network->events),

@@ -2,13 +2,14 @@
 #ifndef PORTALS_CORE_MESSAGE_H
 #define PORTALS_CORE_MESSAGE_H
 
-#include <p3/types.h>
+#include "portals/core/buffer.h"
 
-#define PTL_INLINE_BYTES 32 /* a payload this short rides with its header */
+#define PTL_INLINE_BYTES 32 /* a payload this short rides with its header; a swap's always does */
 
 enum ptl_message_kind {
     PTL_MESSAGE_PUT = 1,
     PTL_MESSAGE_GET,
+    PTL_MESSAGE_SWAP,
     PTL_MESSAGE_ACK,
     PTL_MESSAGE_REPLY,
 };
@@ -23,10 +24,10 @@ struct ptl_header {
     uint32_t source_nid, target_nid;
     uint32_t uid, jid;
     uint64_t match_bits;
-    uint64_t data;      /* a put's header data; for a get and its reply, the initiator's offset */
+    uint64_t data;      /* a put's header data; otherwise where the initiator wants the reply */
     uint64_t offset;    /* at the target */
     uint32_t requested; /* the bytes that the initiator named */
-    uint32_t length;    /* the bytes that a put or reply carries, or that an ack reports */
+    uint32_t length;    /* the bytes that it carries, or that an ack reports */
     uint32_t md;        /* the initiator's descriptor, for the response to find */
     uint32_t link;      /* and its number for the operation */
 };
@@ -36,34 +37,24 @@ struct ptl_message {
     uint8_t payload[PTL_INLINE_BYTES];
 };
 
-#define PTL_PAGE_BYTES 4096
-
-/*
- * Memory as the NIC sees it. If `pages` is 0, it is contiguous from the physical `address`.
- * Otherwise `pages` is the physical address of an array of the uint64_t physical addresses of
- * pages, and `address` counts bytes from the start of the first.
- */
-struct ptl_buffer {
-    uint64_t address;
-    uint64_t pages;
-};
-
 /* An operation between its START and END events. Whoever moves the data keeps this meanwhile. */
 struct ptl_transfer {
     struct ptl_header header;
     struct ptl_buffer buffer; /* the local bytes */
-    uint64_t offset;          /* what the events report */
-    uint32_t length;          /* how many local bytes move */
+    uint32_t length;          /* how many of them the operation covers */
+    int32_t threshold;        /* this and the next are what the events report */
+    uint64_t offset;
+    ptl_handle_eq_t end_queue; /* which is owed the END event */
     ptl_handle_md_t md;
     ptl_seq_t link;
     uint8_t start_event;
     uint8_t owes_ack;
+    uint8_t has_header_data;
 };
 
 static inline uint32_t ptl_payload_bytes(const struct ptl_header *header)
 {
-    bool carries = header->kind == PTL_MESSAGE_PUT || header->kind == PTL_MESSAGE_REPLY;
-    return carries ? header->length : 0;
+    return header->kind == PTL_MESSAGE_GET || header->kind == PTL_MESSAGE_ACK ? 0 : header->length;
 }
 
 static inline bool ptl_is_inline(const struct ptl_header *header)
@@ -71,10 +62,30 @@ static inline bool ptl_is_inline(const struct ptl_header *header)
     return ptl_payload_bytes(header) <= PTL_INLINE_BYTES;
 }
 
-/* The physical address of the page list's entry for the first byte of a buffer that has a list. */
-static inline uint64_t ptl_buffer_page_entry(struct ptl_buffer buffer)
+static inline bool ptl_is_response(const struct ptl_header *header)
 {
-    return buffer.pages + buffer.address / PTL_PAGE_BYTES * sizeof(uint64_t);
+    return header->kind == PTL_MESSAGE_ACK || header->kind == PTL_MESSAGE_REPLY;
+}
+
+static inline bool ptl_expects_response(const struct ptl_header *header)
+{
+    return !ptl_is_response(header) && (header->kind != PTL_MESSAGE_PUT || header->wants_ack);
+}
+
+/* The acknowledgement or reply of a request that has matched. Its uid and jid are yet to be set. */
+static inline struct ptl_header ptl_response(const struct ptl_transfer *transfer)
+{
+    const struct ptl_header *request = &transfer->header;
+    struct ptl_header response = *request;
+
+    response.kind = request->kind == PTL_MESSAGE_PUT ? PTL_MESSAGE_ACK : PTL_MESSAGE_REPLY;
+    response.wants_ack = false;
+    response.source_nid = request->target_nid;
+    response.source_pid = request->target_pid;
+    response.target_nid = request->source_nid;
+    response.target_pid = request->source_pid;
+    response.length = transfer->length;
+    return response;
 }
 
 #endif

@@ -3,7 +3,12 @@
 
 void ptl_ni_open(struct ptl_ni *ni, const struct ptl_ni_config *config)
 {
+    const struct ptl_access anyone = {
+        {PTL_NID_ANY, PTL_PID_ANY}, PTL_UID_ANY, PTL_JID_ANY, PTL_PT_INDEX_ANY};
+
     __builtin_memset(ni, 0, sizeof *ni);
+    for (ptl_ac_index_t index = 0; index < PTL_ACCESS_ENTRIES; index++)
+        ni->access[index] = anyone;
     ni->config = *config;
     ni->entries = config->tables;
     ni->descriptors = (struct ptl_descriptor *)(ni->entries + config->capacity);
@@ -15,9 +20,10 @@ void ptl_ni_close(struct ptl_ni *ni)
 
     for (i = 0; i < ni->descriptors_used; i++)
         if (ni->descriptors[i].spec.handle)
-            ptl_release(ni, ni->descriptors[i].hold);
+            ptl_release_memory(ni, &ni->descriptors[i]);
     for (i = 0; i < PTL_QUEUES; i++)
-        ptl_free_queue(ni, ni->queues[i].handle);
+        ptl_free_queue(ni, ni->queues[i].handle, false);
+    ptl_clear_staging(ni);
     ni->entries_used = ni->descriptors_used = 0;
 }
 
@@ -28,28 +34,6 @@ void ptl_hand_back(struct ptl_ni *ni, ptl_handle_any_t handle)
 
     shared->freed[ni->freed_count & (2 * ni->config.capacity - 1)] = handle;
     __atomic_store_n(&shared->freed_count, ++ni->freed_count, __ATOMIC_RELEASE);
-}
-
-void ptl_count_drop(struct ptl_ni *ni)
-{
-    ni->config.shared->drops = ++ni->drops;
-}
-
-void ptl_note_activity(struct ptl_ni *ni)
-{
-    __atomic_store_n(&ni->config.shared->activity, ++ni->activity, __ATOMIC_RELEASE);
-}
-
-void ptl_report(struct ptl_ni *ni, const struct ptl_command *command, int result)
-{
-    if (!command->wants_result) {
-        if (result != PTL_OK)
-            ptl_count_drop(ni);
-        return;
-    }
-    ni->config.shared->result = result;
-    __atomic_store_n(&ni->config.shared->results, ++ni->results, __ATOMIC_RELEASE);
-    ptl_note_activity(ni);
 }
 
 static int check_post(struct ptl_ni *ni, const struct ptl_post *post,
@@ -99,7 +83,16 @@ static int dispatch(struct ptl_ni *ni, const struct ptl_command *command,
     case PTL_OP_EQ_ALLOC:
         return ptl_make_queue(ni, &command->queue, region);
     case PTL_OP_EQ_FREE:
-        return ptl_free_queue(ni, command->handle);
+    case PTL_OP_EQ_FREE_IDLE:
+        return ptl_free_queue(ni, command->handle, command->operation == PTL_OP_EQ_FREE_IDLE);
+    case PTL_OP_SEGMENT:
+        return ptl_stage_segment(ni, &command->segment, region);
+    case PTL_OP_ACCESS:
+        return ptl_set_access(ni, command->access.index, &command->access.rule);
+    case PTL_OP_INSPECT:
+        return ptl_inspect_entry(ni, &command->post);
+    case PTL_OP_SYNC:
+        return PTL_OK;
     default:
         return PTL_FAIL;
     }
@@ -112,5 +105,7 @@ int ptl_execute(struct ptl_ni *ni, const struct ptl_command *command,
 
     if (result != PTL_OK)
         ptl_release(ni, region->hold);
+    if (ni->staging.count && command->operation != PTL_OP_SEGMENT)
+        ptl_clear_staging(ni);
     return result;
 }

@@ -21,15 +21,19 @@ int ptl_make_queue(struct ptl_ni *ni, const struct ptl_queue_spec *spec,
         .handle = spec->handle,
         .count = spec->count,
     };
+    ptl_count_made(ni, PTL_SR_EQS_ALLOC);
     return PTL_OK;
 }
 
-int ptl_free_queue(struct ptl_ni *ni, ptl_handle_eq_t handle)
+int ptl_free_queue(struct ptl_ni *ni, ptl_handle_eq_t handle, bool must_be_idle)
 {
     struct ptl_queue *queue = ptl_find_queue(ni, handle);
 
     if (!queue)
         return PTL_EQ_INVALID;
+    if (must_be_idle && queue->owed)
+        return PTL_EQ_IN_USE;
+    ptl_count_gone(ni, PTL_SR_EQS_ALLOC);
     ptl_release(ni, queue->hold);
     queue->handle = 0;
     return PTL_OK;
@@ -47,10 +51,10 @@ int ptl_check_condition(struct ptl_ni *ni, struct ptl_condition condition)
     return queue->logged == condition.consumed && !queue->owed ? PTL_OK : PTL_MD_NO_UPDATE;
 }
 
-void ptl_log(struct ptl_ni *ni, const struct ptl_descriptor *md, ptl_event_kind_t kind,
-             const struct ptl_transfer *transfer, bool failed)
+/* Does nothing if there is no queue. */
+void ptl_log(struct ptl_ni *ni, struct ptl_queue *queue, const struct ptl_descriptor *md,
+             ptl_event_kind_t kind, const struct ptl_transfer *transfer, unsigned outcome)
 {
-    struct ptl_queue *queue = ptl_find_queue(ni, md->spec.eq);
     const struct ptl_header *header = &transfer->header;
     ptl_event_t *event;
 
@@ -72,9 +76,11 @@ void ptl_log(struct ptl_ni *ni, const struct ptl_descriptor *md, ptl_event_kind_
     event->offset = transfer->offset;
     event->md_handle = md->spec.handle;
     event->md = ptl_describe(md);
-    event->hdr_data = header->kind == PTL_MESSAGE_PUT ? header->data : 0;
+    event->md.threshold = transfer->threshold;
+    event->hdr_data = transfer->has_header_data ? header->data : 0;
     event->link = transfer->link;
-    event->ni_fail_type = failed ? PTL_NI_FAIL : PTL_NI_OK;
+    event->ni_fail_type = outcome & PTL_LOG_FAILED ? PTL_NI_FAIL : PTL_NI_OK;
+    event->unlinked = (outcome & PTL_LOG_UNLINKED) != 0;
     __atomic_store_n(&event->sequence, ++queue->logged, __ATOMIC_RELEASE);
     ptl_note_activity(ni);
 }

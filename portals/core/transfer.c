@@ -1,200 +1,195 @@
-/* The way of an operation through the core: started or matched, and then finished. */
+/* The way of an operation through the core: started or accepted, and then finished. */
 #include "portals/core/tables.h"
 
 #include <p3/system.h>
 
 #define NO_EVENTS (PTL_MD_EVENT_START_DISABLE | PTL_MD_EVENT_END_DISABLE)
 
-static void use_threshold(struct ptl_descriptor *md)
+_Static_assert((int)PTL_OP_PUT == PTL_MESSAGE_PUT && (int)PTL_OP_GET == PTL_MESSAGE_GET &&
+                   (int)PTL_OP_SWAP == PTL_MESSAGE_SWAP,
+               "a request's operation is its message's kind");
+
+static bool is_cray(const struct ptl_descriptor *md)
 {
-    if (md->spec.threshold > 0 && --md->spec.threshold == 0)
-        md->spent = true;
+    return md->spec.options & PTL_MD_CRAY_RULES;
 }
 
-/* The queue that awaits the END events of a descriptor's transfers, if there is one. */
-static struct ptl_queue *end_queue(struct ptl_ni *ni, const struct ptl_descriptor *md)
+/* Cray's events show the threshold before their operation, and Sandia's after it. */
+static void use_threshold(struct ptl_descriptor *md, struct ptl_transfer *transfer)
 {
-    return md->spec.options & PTL_MD_EVENT_END_DISABLE ? NULL : ptl_find_queue(ni, md->spec.eq);
+    transfer->threshold = md->spec.threshold;
+    if (md->spec.threshold <= 0)
+        return;
+    md->spent |= --md->spec.threshold == 0;
+    transfer->threshold -= !is_cray(md);
 }
 
 /* Binds a transfer to its bytes, `at` an offset in a descriptor, and logs its START event. */
-static void begin(struct ptl_ni *ni, struct ptl_descriptor *md, uint64_t at, ptl_event_kind_t kind,
-                  struct ptl_transfer *transfer)
+static inline void begin(struct ptl_ni *ni, struct ptl_descriptor *md, uint64_t at,
+                         ptl_event_kind_t kind, struct ptl_transfer *transfer)
 {
-    struct ptl_queue *queue = end_queue(ni, md);
+    struct ptl_queue *queue = ptl_find_queue(ni, md->spec.eq);
 
+    use_threshold(md, transfer);
     transfer->md = md->spec.handle;
     transfer->buffer = (struct ptl_buffer){md->buffer.address + at, md->buffer.pages};
     transfer->start_event = kind;
+    transfer->end_queue = 0;
     md->transfers++;
-    if (queue)
+    ptl_count_made(ni, PTL_SR_MSGS_ALLOC);
+    if (!queue)
+        return;
+    if (!(md->spec.options & PTL_MD_EVENT_END_DISABLE)) {
+        transfer->end_queue = queue->handle;
         queue->owed++;
+    }
     if (!(md->spec.options & PTL_MD_EVENT_START_DISABLE))
-        ptl_log(ni, md, kind, transfer, false);
+        ptl_log(ni, queue, md, kind, transfer, 0);
 }
 
-/* Removes a descriptor that is used up and idle, if it was made to go then. */
+/* PTL_LOG_UNLINKED if a descriptor is used up and idle, and was made to go then; otherwise 0. */
+static unsigned fate_of(const struct ptl_descriptor *md)
+{
+    return md->spent && md->unlink && !md->transfers ? PTL_LOG_UNLINKED : 0;
+}
+
 static void retire(struct ptl_ni *ni, struct ptl_descriptor *md, const struct ptl_transfer *last)
 {
-    if (!md->spent || md->transfers || !md->unlink)
-        return;
-    if ((md->spec.options & NO_EVENTS) != NO_EVENTS)
-        ptl_log(ni, md, PTL_EVENT_UNLINK, last, false);
+    uint32_t options = md->spec.options;
+
+    if (is_cray(md) ? options & PTL_MD_EVENT_AUTO_UNLINK_ENABLE
+                    : (options & NO_EVENTS) != NO_EVENTS)
+        ptl_log(ni, ptl_find_queue(ni, md->spec.eq), md, PTL_EVENT_UNLINK, last, PTL_LOG_UNLINKED);
     ptl_remove_descriptor(ni, md);
 }
 
 void ptl_finish(struct ptl_ni *ni, const struct ptl_transfer *transfer, bool failed)
 {
     struct ptl_descriptor *md = ptl_find_descriptor(ni, transfer->md);
-    struct ptl_queue *queue;
+    struct ptl_queue *queue = ptl_find_queue(ni, transfer->end_queue);
 
     if (!md)
         return;
-    md->transfers--;
-    queue = end_queue(ni, md);
+    if (--md->transfers == 0 && md->retired)
+        ptl_free_segments(ni, &md->retired);
+    ptl_count_gone(ni, PTL_SR_MSGS_ALLOC);
+    unsigned fate = fate_of(md);
+
     if (queue) {
         queue->owed--;
-        ptl_log(ni, md, transfer->start_event + 1, transfer, failed);
-    } else if (transfer->start_event == PTL_EVENT_PUT_START ||
-               transfer->start_event == PTL_EVENT_REPLY_START) {
+        ptl_log(ni, queue, md, transfer->start_event + 1, transfer,
+                fate | (failed ? PTL_LOG_FAILED : 0));
+    } else if (transfer->start_event != PTL_EVENT_SEND_START &&
+               transfer->start_event != PTL_EVENT_GET_START) {
         ptl_note_activity(ni); /* the process may be watching the bytes themselves */
     }
-    retire(ni, md, transfer);
+    if (fate)
+        retire(ni, md, transfer);
 }
 
-int ptl_check_request(const struct ptl_command *command, uint64_t md_length, bool writable)
+static int check_swap(struct ptl_ni *ni, const struct ptl_request *request)
+{
+    const struct ptl_descriptor *md = ptl_find_descriptor(ni, request->swap_md);
+
+    if (!md || !ptl_is_active(md))
+        return PTL_MD_INVALID;
+    return md->writable && request->swap_offset <= md->bytes ? PTL_OK : PTL_MD_ILLEGAL;
+}
+
+static void write_header(const struct ptl_ni *ni, const struct ptl_command *command,
+                         struct ptl_header *header)
 {
     const struct ptl_request *request = &command->request;
+    bool is_get = command->operation == PTL_OP_GET;
 
-    if (request->local_offset > md_length || request->length > md_length - request->local_offset ||
-        request->length > PTL_MAX_TRANS_SZ || (command->operation == PTL_OP_GET && !writable))
-        return PTL_MD_ILLEGAL;
-    if (request->target.nid == PTL_NID_ANY || request->target.pid > PTL_MAX_PID)
-        return PTL_PROCESS_INVALID;
-    return PTL_OK;
+    header->kind = command->operation;
+    header->wants_ack = command->operation == PTL_OP_PUT && request->wants_ack;
+    header->portal = request->portal;
+    header->access = request->access;
+    header->source_pid = ni->config.id.pid;
+    header->target_pid = request->target.pid;
+    header->source_nid = ni->config.id.nid;
+    header->target_nid = request->target.nid;
+    header->uid = ni->config.uid;
+    header->jid = ni->config.jid;
+    header->match_bits = request->bits;
+    header->data = is_get ? request->local_offset : request->data;
+    header->offset = request->remote_offset;
+    header->requested = request->length;
+    header->length = is_get ? 0 : request->length;
+    header->md = command->operation == PTL_OP_SWAP ? request->swap_md : request->md;
+    header->link = ni->link;
 }
 
 int ptl_start(struct ptl_ni *ni, const struct ptl_command *command, struct ptl_transfer *transfer)
 {
     const struct ptl_request *request = &command->request;
     struct ptl_descriptor *md = ptl_find_descriptor(ni, request->md);
-    bool is_put = command->operation == PTL_OP_PUT;
-    int result;
+    bool is_get = command->operation == PTL_OP_GET;
 
     if (!md || !ptl_is_active(md))
         return PTL_MD_INVALID;
-    result = ptl_check_request(command, md->spec.length, md->writable);
+    int result = ptl_check_request(command, md->bytes, md->writable);
+    if (result == PTL_OK && command->operation == PTL_OP_SWAP)
+        result = check_swap(ni, request);
     if (result != PTL_OK)
         return result;
-    transfer->header = (struct ptl_header){
-        .kind = is_put ? PTL_MESSAGE_PUT : PTL_MESSAGE_GET,
-        .wants_ack = is_put && request->wants_ack,
-        .portal = request->portal,
-        .access = request->access,
-        .source_pid = ni->config.id.pid,
-        .target_pid = request->target.pid,
-        .source_nid = ni->config.id.nid,
-        .target_nid = request->target.nid,
-        .uid = ni->config.uid,
-        .jid = ni->config.jid,
-        .match_bits = request->bits,
-        .data = is_put ? request->data : request->local_offset,
-        .offset = request->remote_offset,
-        .requested = request->length,
-        .length = is_put ? request->length : 0,
-        .md = request->md,
-        .link = ++ni->link,
-    };
-    transfer->offset = request->remote_offset;
-    transfer->length = transfer->header.length;
-    transfer->link = ni->link;
+
+    transfer->link = ++ni->link;
+    write_header(ni, command, &transfer->header);
+    transfer->offset = is_cray(md) ? request->local_offset : request->remote_offset;
+    transfer->length = request->length;
     transfer->owes_ack = false;
-    transfer->md = 0; /* a get touches its descriptor only when the reply comes */
-    if (is_put) {
-        use_threshold(md);
+    transfer->has_header_data = !is_get;
+    ni->config.shared->status[PTL_SR_SEND_COUNT]++;
+    ni->config.shared->status[PTL_SR_SEND_LENGTH] += request->length;
+    if (!is_get || is_cray(md)) {
         begin(ni, md, request->local_offset, PTL_EVENT_SEND_START, transfer);
+    } else { /* Sandia's get touches its descriptor only when the reply comes */
+        transfer->buffer = (struct ptl_buffer){0};
+        transfer->md = transfer->end_queue = 0;
     }
     return PTL_OK;
 }
 
-static bool entry_matches(const struct ptl_entry *me, const struct ptl_header *header)
+/* Uses up the room that a request has taken. */
+static void advance(struct ptl_descriptor *md, const struct ptl_transfer *transfer)
 {
-    return ((me->bits ^ header->match_bits) & ~me->ignore) == 0 &&
-           (me->source.nid == PTL_NID_ANY || me->source.nid == header->source_nid) &&
-           (me->source.pid == PTL_PID_ANY || me->source.pid == header->source_pid);
-}
+    uint64_t end = transfer->offset + transfer->length;
 
-/* If a descriptor will take the request, sets where and how much. */
-static bool descriptor_takes(const struct ptl_descriptor *md, struct ptl_transfer *transfer)
-{
-    const struct ptl_header *header = &transfer->header;
-    uint32_t options = md->spec.options;
-    uint64_t offset = options & PTL_MD_MANAGE_REMOTE ? header->offset : md->offset;
-    uint32_t wanted = header->kind == PTL_MESSAGE_PUT ? header->length : header->requested;
-    uint64_t room = md->spec.length - offset;
-
-    if (!ptl_is_active(md) || offset > md->spec.length)
-        return false;
-    if (!(options & (header->kind == PTL_MESSAGE_PUT ? PTL_MD_OP_PUT : PTL_MD_OP_GET)))
-        return false;
-    if (wanted > room && !(options & PTL_MD_TRUNCATE))
-        return false;
-    transfer->offset = offset;
-    transfer->length = wanted < room ? wanted : room;
-    return true;
-}
-
-/* Changes nothing in the NI. Adds the entries that it looks at to `walked`. */
-static struct ptl_descriptor *match(struct ptl_ni *ni, struct ptl_transfer *transfer,
-                                    uint32_t *walked)
-{
-    const struct ptl_header *header = &transfer->header;
-    const struct ptl_entry *me;
-
-    if (header->portal >= PTL_PORTALS || header->access != 0)
-        return NULL;
-    for (me = ptl_find_entry(ni, ni->portals[header->portal].first); me;
-         me = ptl_find_entry(ni, me->next)) {
-        struct ptl_descriptor *md;
-
-        ++*walked;
-        if (!entry_matches(me, header))
-            continue;
-        md = ptl_find_descriptor(ni, me->md);
-        if (md && descriptor_takes(md, transfer))
-            return md;
+    if (md->spec.options & PTL_MD_LOCAL_ALIGN8) {
+        end += -end % sizeof(uint64_t);
+        end = end < md->bytes ? end : md->bytes;
     }
-    return NULL;
-}
-
-uint32_t ptl_entries_to_walk(struct ptl_ni *ni, const struct ptl_header *header)
-{
-    struct ptl_transfer trial = {.header = *header};
-    uint32_t walked = 0;
-
-    if (header->kind == PTL_MESSAGE_PUT || header->kind == PTL_MESSAGE_GET)
-        match(ni, &trial, &walked);
-    return walked;
+    if (!(md->spec.options & PTL_MD_MANAGE_REMOTE))
+        md->offset = end;
+    if ((md->spec.options & PTL_MD_MAX_SIZE) && md->bytes - end < md->spec.max_size)
+        md->spent = true;
 }
 
 static bool accept_request(struct ptl_ni *ni, struct ptl_transfer *transfer)
 {
-    uint32_t walked = 0;
-    struct ptl_descriptor *md = match(ni, transfer, &walked);
-    bool is_put = transfer->header.kind == PTL_MESSAGE_PUT;
+    static const uint8_t start_events[] = {
+        [PTL_MESSAGE_PUT] = PTL_EVENT_PUT_START,
+        [PTL_MESSAGE_GET] = PTL_EVENT_GET_START,
+        [PTL_MESSAGE_SWAP] = PTL_EVENT_GETPUT_START,
+    };
+    const struct ptl_header *header = &transfer->header;
+    struct ptl_descriptor *md = ptl_match(ni, transfer);
 
     if (!md) {
-        ptl_count_drop(ni);
+        ptl_count_drop(ni, header->requested);
         return false;
     }
-    if (!(md->spec.options & PTL_MD_MANAGE_REMOTE))
-        md->offset += transfer->length;
-    if ((md->spec.options & PTL_MD_MAX_SIZE) && md->spec.length - md->offset < md->spec.max_size)
-        md->spent = true;
-    use_threshold(md);
+    advance(md, transfer);
     transfer->link = ++ni->link;
-    transfer->owes_ack = transfer->header.wants_ack && !(md->spec.options & PTL_MD_ACK_DISABLE);
-    begin(ni, md, transfer->offset, is_put ? PTL_EVENT_PUT_START : PTL_EVENT_GET_START, transfer);
+    if (header->kind == PTL_MESSAGE_PUT) {
+        transfer->has_header_data = true;
+        transfer->owes_ack = header->wants_ack && !(md->spec.options & PTL_MD_ACK_DISABLE);
+    }
+    ni->config.shared->status[PTL_SR_RECV_COUNT]++;
+    ni->config.shared->status[PTL_SR_RECV_LENGTH] += transfer->length;
+    begin(ni, md, transfer->offset, start_events[header->kind], transfer);
     return true;
 }
 
@@ -203,16 +198,25 @@ static bool accept_reply(struct ptl_ni *ni, struct ptl_descriptor *md,
 {
     uint64_t offset = transfer->header.data;
 
-    if (!md->writable || offset > md->spec.length) {
-        ptl_count_drop(ni);
+    if (!md->writable || offset > md->bytes) {
+        ptl_count_drop(ni, transfer->length);
         return false;
     }
-    if (transfer->length > md->spec.length - offset)
-        transfer->length = md->spec.length - offset;
+    if (transfer->length > md->bytes - offset)
+        transfer->length = md->bytes - offset;
     transfer->offset = offset;
-    use_threshold(md);
     begin(ni, md, offset, PTL_EVENT_REPLY_START, transfer);
     return true;
+}
+
+static void accept_ack(struct ptl_ni *ni, struct ptl_descriptor *md, struct ptl_transfer *transfer)
+{
+    transfer->offset = transfer->header.offset;
+    use_threshold(md, transfer);
+    if ((md->spec.options & NO_EVENTS) != NO_EVENTS)
+        ptl_log(ni, ptl_find_queue(ni, md->spec.eq), md, PTL_EVENT_ACK, transfer, fate_of(md));
+    if (fate_of(md))
+        retire(ni, md, transfer);
 }
 
 /* A response skips matching, and goes to the descriptor that made the request if it still can. */
@@ -226,12 +230,7 @@ static bool accept_response(struct ptl_ni *ni, struct ptl_transfer *transfer)
     transfer->length = transfer->header.length;
     if (transfer->header.kind == PTL_MESSAGE_REPLY)
         return accept_reply(ni, md, transfer);
-
-    transfer->offset = transfer->header.offset;
-    use_threshold(md);
-    if ((md->spec.options & NO_EVENTS) != NO_EVENTS)
-        ptl_log(ni, md, PTL_EVENT_ACK, transfer, false);
-    retire(ni, md, transfer);
+    accept_ack(ni, md, transfer);
     return false;
 }
 
@@ -242,8 +241,6 @@ bool ptl_accept(struct ptl_ni *ni, const struct ptl_header *header, struct ptl_t
     if (header->jid != own && header->jid != NIC_SYSTEM_JID && own != NIC_SYSTEM_JID)
         return false;
     transfer->header = *header;
-    transfer->owes_ack = false;
-    if (header->kind == PTL_MESSAGE_PUT || header->kind == PTL_MESSAGE_GET)
-        return accept_request(ni, transfer);
-    return accept_response(ni, transfer);
+    transfer->owes_ack = transfer->has_header_data = false;
+    return ptl_is_response(header) ? accept_response(ni, transfer) : accept_request(ni, transfer);
 }

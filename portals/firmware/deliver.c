@@ -2,182 +2,197 @@
  * An arriving message's way into its process. This is where the two modes part: for an accelerated
  * process the firmware matches, and for a generic one it asks the kernel and waits.
  */
+#include "portals/core/short.h"
 #include "portals/firmware/state.h"
 
-/* Ends a put or reply whose payload has all come, or never will. */
-static void finish_receive(struct firmware *nic, struct pending *pending)
+/* Ends a message that has been matched or refused, and whose payload has come or never will. */
+static void settle(struct firmware *nic, struct pending *pending)
 {
-    host_complete(nic, pending);
-    if (pending->transfer.owes_ack && !pending->failed && !pending->orphan)
-        transmit_enqueue(nic, pending, PENDING_ACK);
-    else
-        pending_free(nic, pending);
-}
+    if (pending->role == PENDING_RECEIVE && !pending->orphan) {
+        struct nic_upper_pending *upper = upper_of(nic, pending);
 
-/* Goes on with a get or a long message once it has matched. */
-static void proceed(struct firmware *nic, struct pending *pending)
-{
-    if (pending->header.kind == PTL_MESSAGE_GET) {
-        transmit_enqueue(nic, pending, PENDING_REPLY);
-        return;
+        host_complete(nic, pending, NIC_EVENT_DONE);
+        if (upper->transfer.owes_ack && !pending->failed) {
+            upper->message.header = ptl_response(&upper->transfer);
+            transmit_enqueue(nic, pending, 0);
+            return;
+        }
     }
-    pending->role = PENDING_RECEIVE;
-    if (!pending->inbound)
-        finish_receive(nic, pending); /* its sender was lost while the kernel matched it */
+    pending_free(nic, pending);
 }
 
 static void discard(struct firmware *nic, struct pending *pending)
 {
-    if (pending->inbound)
-        pending->inbound->pending = NULL;
-    pending_free(nic, pending);
+    pending->role = PENDING_DISCARD;
+    if (!pending->is_awaiting_payload)
+        settle(nic, pending);
 }
 
+/* Goes on with a long put, reply or get once it has matched. */
+static void proceed(struct firmware *nic, struct pending *pending,
+                    const struct ptl_transfer *transfer)
+{
+    struct nic_upper_pending *upper = upper_of(nic, pending);
+
+    upper->transfer = *transfer;
+    pending->buffer = transfer->buffer;
+    pending->kept = transfer->length;
+    if (pending->length == 0) {
+        upper->message.header = ptl_response(transfer);
+        transmit_enqueue(nic, pending, NIC_EVENT_DONE);
+        return;
+    }
+    pending->role = PENDING_RECEIVE;
+    if (!pending->is_awaiting_payload)
+        settle(nic, pending); /* its sender was lost while the kernel matched it */
+}
+
+static void respond(struct firmware *nic, struct pending *pending,
+                    const struct ptl_message *response)
+{
+    upper_of(nic, pending)->message = *response;
+    transmit_enqueue(nic, pending, 0);
+}
+
+/* There is a pending if a payload follows the message, or a response may go back. */
 static void match_here(struct firmware *nic, struct ptl_ni *ni, const struct ptl_message *message,
                        struct pending *pending)
 {
-    const struct ptl_header *header = &message->header;
     struct ptl_transfer transfer;
+    struct ptl_message response = {0};
+    bool is_accepted = ptl_accept(ni, &message->header, &transfer);
+    bool is_long = is_accepted && !ptl_is_short(&transfer);
+    bool responds = is_accepted && !is_long &&
+                    ptl_serve_short(ni, host_memory(nic), message, &transfer, &response);
 
-    if (!ptl_accept(ni, header, &transfer)) {
-        if (pending)
-            discard(nic, pending);
+    if (!pending)
         return;
-    }
-    if (pending)
-        pending->transfer = transfer;
-    if (pending && (header->kind == PTL_MESSAGE_GET || !ptl_is_inline(header))) {
-        proceed(nic, pending);
-        return;
-    }
-    bool failed = !host_write(nic, transfer.buffer, 0, message->payload, transfer.length);
-    if (pending) {
-        pending->failed = failed;
-        finish_receive(nic, pending);
-    } else {
-        ptl_finish(ni, &transfer, failed);
-    }
-}
-
-/* A message needs a pending if a payload follows it or a response may go back. */
-static bool needs_pending(const struct ptl_header *header)
-{
-    return !ptl_is_inline(header) || header->kind == PTL_MESSAGE_GET ||
-           (header->kind == PTL_MESSAGE_PUT && header->wants_ack);
-}
-
-static bool has_room_for(struct firmware *nic, const struct process *process,
-                         const struct ptl_header *header)
-{
-    enum claim claim = header->kind == PTL_MESSAGE_REPLY ? CLAIM_RESPONSE : CLAIM_REQUEST;
-
-    return (!needs_pending(header) || pending_available(nic, claim)) &&
-           (process->accelerated || host_has_room(nic));
-}
-
-/* Begins a message on a stream that is between messages. Returns false if it must wait. */
-bool deliver_message(struct firmware *nic, struct inbound *inbound,
-                     const struct ptl_message *message)
-{
-    const struct ptl_header *header = &message->header;
-    uint32_t pid = header->target_pid;
-    struct process *process = pid < NIC_MAILBOXES ? &nic->processes[pid] : NULL;
-    bool is_wanted = process && process->open;
-    struct pending *pending = NULL;
-
-    if (is_wanted && !has_room_for(nic, process, header))
-        return false;
-    inbound->received = 0;
-    inbound->awaited = ptl_is_inline(header) ? 0 : header->length;
-    if (!is_wanted)
-        return true;
-
-    if (needs_pending(header)) {
-        pending = pending_take(nic, pid, PENDING_MATCHING);
-        pending->header = *header;
-        if (inbound->awaited) {
-            inbound->pending = pending;
-            pending->inbound = inbound;
-        }
-    }
-    if (process->accelerated)
-        match_here(nic, &process->ni, message, pending);
+    if (is_long)
+        proceed(nic, pending, &transfer);
+    else if (responds)
+        respond(nic, pending, &response);
     else
-        host_ask(nic, message, pending);
+        discard(nic, pending);
+}
+
+static bool has_room_for(struct firmware *nic, uint32_t mailbox, const struct ptl_header *header,
+                         bool needs_pending)
+{
+    const struct process *process = &nic->processes[mailbox];
+    enum claim claim = ptl_is_response(header) ? CLAIM_RESPONSE : CLAIM_REQUEST;
+
+    return (!needs_pending || pending_available(nic, claim)) &&
+           (!process->open || process->accelerated || host_has_room(nic));
+}
+
+static void match(struct firmware *nic, uint32_t mailbox, const struct ptl_message *message,
+                  struct pending *pending)
+{
+    struct process *process = &nic->processes[mailbox];
+
+    nic->counters->messages_received++;
+    nic->counters->bytes_received += ptl_payload_bytes(&message->header);
+    if (process->open && process->accelerated)
+        match_here(nic, &process->ni, message, pending);
+    else if (process->open)
+        host_ask(nic, mailbox, message, pending);
+    else if (pending)
+        discard(nic, pending);
+}
+
+/* Takes a message with no payload to follow. */
+bool deliver_whole(struct firmware *nic, const struct ptl_message *message)
+{
+    uint32_t mailbox = nic_look_up(&nic->directory, message->header.target_pid);
+    bool responds = ptl_expects_response(&message->header);
+
+    if (!has_room_for(nic, mailbox, &message->header, responds))
+        return false;
+    match(nic, mailbox, message, responds ? pending_take(nic, mailbox, PENDING_MATCHING) : NULL);
+    return true;
+}
+
+/* Takes the header of a long message, and puts it at the end of its stream's receive list. */
+bool deliver_header(struct firmware *nic, struct inbound *in, const struct ptl_message *message,
+                    uint32_t sequence)
+{
+    uint32_t mailbox = nic_look_up(&nic->directory, message->header.target_pid);
+
+    if (!has_room_for(nic, mailbox, &message->header, true))
+        return false;
+    struct pending *pending = pending_take(nic, mailbox, PENDING_MATCHING);
+
+    pending->sequence = sequence;
+    pending->length = message->header.length;
+    pending->is_awaiting_payload = true;
+    list_append(&in->list, pending);
+    match(nic, mailbox, message, pending);
     return true;
 }
 
 /* Acts on the kernel's answer to a header. */
 void deliver_answer(struct firmware *nic, const struct nic_command *command)
 {
-    if (command->pending >= PENDINGS || nic->pendings[command->pending].role != PENDING_MATCHING)
+    if (command->pending >= NIC_PENDINGS)
         return;
-    struct pending *pending = &nic->pendings[command->pending];
+    struct pending *pending = &nic->sram.pendings[command->pending];
 
-    if (command->operation == NIC_DISCARD || pending->orphan) {
-        discard(nic, pending);
+    if (pending->role != PENDING_MATCHING)
         return;
-    }
-    struct ptl_header header = pending->header;
-    pending->transfer = command->transfer;
-    pending->header = header;
-    if (command->operation == NIC_ACKNOWLEDGE && !pending->inbound)
-        transmit_enqueue(nic, pending, PENDING_ACK);
+    if (command->operation == NIC_RECEIVE && !pending->orphan)
+        proceed(nic, pending, &command->transfer);
+    else if (command->operation == NIC_RESPOND && !pending->orphan && pending->length == 0)
+        respond(nic, pending, &command->message);
     else
-        proceed(nic, pending);
+        discard(nic, pending);
 }
 
 /* Stores the part of a packet that the matched descriptor has room for. */
-static void deposit(struct firmware *nic, struct pending *pending, uint32_t offset,
-                    const struct wire_packet *packet)
+static void deposit(struct firmware *nic, struct pending *pending, const struct wire_packet *packet)
 {
+    struct ptl_buffer buffer = {pending->buffer.address + pending->received, pending->buffer.pages};
+
     pending->failed |= packet->header.spoiled;
-    if (pending->orphan || offset >= pending->transfer.length)
+    if (pending->orphan || pending->received >= pending->kept)
         return;
-    uint32_t room = pending->transfer.length - offset;
+    uint32_t room = pending->kept - pending->received;
     uint32_t length = packet->header.length < room ? packet->header.length : room;
 
-    pending->failed |= !host_write(nic, pending->transfer.buffer, offset, packet->data, length);
+    pending->failed |= !ptl_write(host_memory(nic), buffer, packet->data, length);
 }
 
-static void end_message(struct firmware *nic, struct inbound *inbound)
+static void end_first(struct firmware *nic, struct inbound *in)
 {
-    struct pending *pending = inbound->pending;
+    struct pending *pending = list_take(&in->list);
 
-    inbound->pending = NULL;
-    inbound->awaited = 0;
-    if (!pending)
-        return;
-    pending->inbound = NULL;
-    if (pending->role == PENDING_RECEIVE)
-        finish_receive(nic, pending);
+    pending->is_awaiting_payload = false;
+    if (pending->role != PENDING_MATCHING)
+        settle(nic, pending);
 }
 
-/* Takes a piece of the current message's payload. Returns false if it must wait. */
-bool deliver_data(struct firmware *nic, struct inbound *inbound, const struct wire_packet *packet)
+/* Takes a piece of the payload of the first message in a receive list. */
+bool deliver_data(struct firmware *nic, struct inbound *in, const struct wire_packet *packet)
 {
-    struct pending *pending = inbound->pending;
-    uint32_t length = packet->header.length;
+    struct pending *pending = in->list.first;
 
-    if (pending && pending->role == PENDING_MATCHING)
+    if (!pending || wire_before(packet->header.sequence, pending->sequence))
+        return true; /* it belongs to no message */
+    if (pending->role == PENDING_MATCHING)
         return false;
-    if (length > inbound->awaited) {
-        deliver_abandon(nic, inbound);
+    if (packet->header.length > pending->length - pending->received) {
+        deliver_abandon(nic, in);
         return true;
     }
-    if (pending)
-        deposit(nic, pending, inbound->received, packet);
-    inbound->received += length;
-    inbound->awaited -= length;
-    if (inbound->awaited == 0)
-        end_message(nic, inbound);
+    deposit(nic, pending, packet);
+    pending->received += packet->header.length;
+    if (pending->received == pending->length)
+        end_first(nic, in);
     return true;
 }
 
-/* Fails the message that a stream is in the middle of, if any. */
-void deliver_abandon(struct firmware *nic, struct inbound *inbound)
+/* Fails the first message in a receive list. */
+void deliver_abandon(struct firmware *nic, struct inbound *in)
 {
-    if (inbound->pending)
-        inbound->pending->failed = true;
-    end_message(nic, inbound);
+    in->list.first->failed = true;
+    end_first(nic, in);
 }

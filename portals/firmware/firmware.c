@@ -9,18 +9,22 @@ size_t firmware_bytes(void)
 void firmware_start(struct firmware *nic, const struct firmware_platform *platform)
 {
     nic->platform = *platform;
+    nic->counters = platform->counters ? platform->counters : &nic->unread_counters;
     pool_start(nic);
+    transmit_start(nic);
     platform->memory->status.nid = platform->nid;
     platform->memory->status.magic = NIC_MAGIC;
 }
 
-static void forget(struct firmware *nic, struct source *source)
+static void forget(struct firmware *nic, uint32_t nid)
 {
-    for (int stream = 0; stream < WIRE_STREAMS; stream++) {
+    struct source *source = source_find(nic, nid);
+
+    for (int stream = 0; source && stream < WIRE_STREAMS; stream++) {
         receive_abandon(nic, &source->inbound[stream]);
         transmit_abandon(nic, &source->outbound[stream]);
     }
-    source_free(nic, source);
+    source_forget(nic, nid);
 }
 
 /* Delivers the obituaries that are due, as far as the kernel has room for them. */
@@ -28,30 +32,27 @@ static void announce_losses(struct firmware *nic)
 {
     for (; nic->losses_announced != nic->losses_noted; nic->losses_announced++) {
         const struct loss *loss = &nic->losses[nic->losses_announced % LOSSES];
-        struct inbound no_stream = {0};
         struct ptl_message obituary = {
             .header.kind = PTL_MESSAGE_PUT,
             .header.portal = NIC_OBITUARY_PORTAL,
             .header.source_nid = loss->nid,
+            .header.source_pid = NIC_KERNEL_PID,
             .header.target_pid = NIC_SYSTEM_PID,
             .header.jid = NIC_SYSTEM_JID,
             .header.data = loss->reason,
         };
 
-        if (!deliver_message(nic, &no_stream, &obituary))
+        if (!deliver_whole(nic, &obituary))
             return;
     }
 }
 
 void firmware_lose_peer(struct firmware *nic, uint32_t nid, enum nic_loss reason)
 {
-    struct source *source = source_find(nic, nid);
-
-    if (source)
-        forget(nic, source);
-    for (int bucket = 0; nid == PTL_NID_ANY && bucket < SOURCE_BUCKETS; bucket++)
-        while (nic->buckets[bucket])
-            forget(nic, nic->buckets[bucket]);
+    forget(nic, nid);
+    for (int bucket = 0; nid == PTL_NID_ANY && bucket < BUCKETS; bucket++)
+        while (nic->peer_buckets[bucket])
+            forget(nic, nic->peer_buckets[bucket]->nid);
     if (reason != WIRE_LOST_QUIETLY && nic->losses_noted - nic->losses_announced < LOSSES)
         nic->losses[nic->losses_noted++ % LOSSES] = (struct loss){nid, reason};
     announce_losses(nic);
@@ -62,14 +63,14 @@ static struct source *source_of(struct firmware *nic, const struct wire_header *
 {
     struct source *source = source_get(nic, header->source);
 
-    if (source && source->epoch && source->epoch != header->epoch) {
-        if (wire_before(header->epoch, source->epoch))
+    if (source && source->peer->epoch && source->peer->epoch != header->epoch) {
+        if (wire_before(header->epoch, source->peer->epoch))
             return NULL;
         firmware_lose_peer(nic, header->source, NIC_LOST_GONE);
         source = source_get(nic, header->source);
     }
     if (source)
-        source->epoch = header->epoch;
+        source->peer->epoch = header->epoch;
     return source;
 }
 
@@ -77,8 +78,11 @@ void firmware_receive(struct firmware *nic, const struct wire_packet *packet, si
 {
     const struct wire_header *header = &packet->header;
 
-    if (!wire_is_sound(packet, size) || header->target != nic->platform.nid)
+    nic->counters->packets_received++;
+    if (!wire_is_sound(packet, size) || header->target != nic->platform.nid) {
+        nic->counters->packets_damaged++;
         return;
+    }
     if (header->kind == WIRE_LOST) {
         firmware_lose_peer(nic, header->source, header->sequence);
         return;
@@ -86,34 +90,35 @@ void firmware_receive(struct firmware *nic, const struct wire_packet *packet, si
     struct source *source = source_of(nic, header);
     if (!source)
         return;
+    struct outbound *out = &source->outbound[header->stream];
+
+    /* A response never gets ahead of its request's SEND_END, though a WIRE_ACK be lost. */
+    if (header->stream == WIRE_RESPONSES)
+        transmit_acknowledged(nic, &source->outbound[WIRE_REQUESTS], header->consumed);
     if (header->kind == WIRE_MESSAGE || header->kind == WIRE_DATA)
         receive_packet(nic, source, packet);
-    else if (header->kind == WIRE_ACK || header->kind == WIRE_REWIND)
-        transmit_feedback(nic, source, header);
+    else if (header->kind == WIRE_ACK)
+        transmit_acknowledged(nic, out, header->sequence);
+    else if (header->kind == WIRE_REWIND)
+        transmit_rewind(nic, out, header->sequence);
 }
 
-static bool has_work(const struct source *source)
-{
-    for (int stream = 0; stream < WIRE_STREAMS; stream++)
-        if (source->outbound[stream].first || source->inbound[stream].first ||
-            source->inbound[stream].owes_rewind)
-            return true;
-    return false;
-}
-
-/* Sends for every busy source, and drops from the list those with nothing left to do. */
-static uint64_t transmit_all(struct firmware *nic, uint64_t now)
+/* Drops from the list of busy sources those with nothing left to do. Returns the next time-out. */
+static uint64_t review_sources(struct firmware *nic)
 {
     uint64_t next = FIRMWARE_IDLE;
 
     for (struct source **link = &nic->busy_sources; *link;) {
         struct source *source = *link;
 
+        source->busy = source_holds_work(source);
         for (int stream = 0; stream < WIRE_STREAMS; stream++) {
-            uint64_t deadline = transmit_advance(nic, source, stream, now);
-            next = deadline < next ? deadline : next;
+            const struct outbound *out = &source->outbound[stream];
+
+            source->busy |= source->inbound[stream].owes_rewind;
+            if (out->list.first && out->deadline < next)
+                next = out->deadline;
         }
-        source->busy = has_work(source);
         if (source->busy)
             link = &source->next_busy;
         else
@@ -124,7 +129,7 @@ static uint64_t transmit_all(struct firmware *nic, uint64_t now)
 
 uint64_t firmware_run(struct firmware *nic, uint64_t now)
 {
-    uint32_t were_free;
+    uint32_t were_used;
 
     nic->now = now;
     nic->next_command = FIRMWARE_IDLE;
@@ -132,18 +137,19 @@ uint64_t firmware_run(struct firmware *nic, uint64_t now)
     announce_losses(nic);
     do { /* a held packet that frees a pending may let a command or another stream go on */
         mailbox_poll(nic);
-        were_free = nic->pendings_free;
+        were_used = nic->pendings_used;
         for (struct source *source = nic->busy_sources; source; source = source->next_busy)
-            for (int stream = 0; stream < WIRE_STREAMS; stream++)
-                receive_advance(nic, source, stream);
-    } while (nic->pendings_free > were_free);
+            receive_advance(nic, source);
+    } while (nic->pendings_used < were_used);
 
-    uint64_t next = transmit_all(nic, now);
+    transmit_run(nic);
     host_notify(nic);
+    uint64_t next = review_sources(nic);
+
     return next < nic->next_command ? next : nic->next_command;
 }
 
 bool firmware_is_quiet(const struct firmware *nic)
 {
-    return nic->pendings_free == PENDINGS && !nic->busy_sources;
+    return nic->pendings_used == 0 && !nic->busy_sources;
 }

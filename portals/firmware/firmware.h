@@ -6,6 +6,7 @@
 #ifndef PORTALS_FIRMWARE_FIRMWARE_H
 #define PORTALS_FIRMWARE_FIRMWARE_H
 
+#include "portals/firmware/counters.h"
 #include "portals/firmware/nic.h"
 #include "portals/firmware/wire.h"
 
@@ -13,13 +14,18 @@
 
 #define FIRMWARE_IDLE UINT64_MAX
 
-/* What the NIC's work takes, in nanoseconds. By the wall clock it takes what it takes, and all are
- * 0. */
+/* What the NIC's work takes, in nanoseconds. By the wall clock all are 0. */
 struct firmware_costs {
     uint64_t doorbell;      /* from the host's issuing a command until the NIC can see it */
     uint64_t command;       /* one that sends nothing */
     uint64_t send, receive; /* each message */
     uint64_t entry;         /* each match entry walked */
+};
+
+/* For tests of overload. Each is the usual figure if it is 0, and is kept within what can work. */
+struct firmware_limits {
+    uint64_t pool;       /* pendings, and held packets; there are twice as many sources, and one */
+    uint64_t timeout_ns; /* before a packet is first sent again */
 };
 
 /* What the firmware runs on. None of the functions may call back into it. */
@@ -35,6 +41,8 @@ struct firmware_platform {
     void (*transmit)(void *context, const struct wire_packet *packet);
 
     struct firmware_costs costs;
+    struct firmware_limits limits;
+    struct firmware_counters *counters; /* zeroed; NULL if no one will read them */
 };
 
 struct firmware;

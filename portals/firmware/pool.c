@@ -1,30 +1,48 @@
-/* The firmware's fixed pools: pendings, held packets, and sources with their hash table. */
+/* The firmware's fixed pools of pendings and held packets. */
 #include "portals/firmware/state.h"
+
+#define FEWEST_PENDINGS (CLAIM_SEND + 1)
+#define CLAIM_SHARE     8
+
+static uint32_t cut(uint64_t wanted, uint32_t least, uint32_t usual)
+{
+    if (wanted == 0 || wanted > usual)
+        return usual;
+    return wanted < least ? least : wanted;
+}
 
 void pool_start(struct firmware *nic)
 {
-    for (int i = PENDINGS - 1; i >= 0; i--)
-        pending_free(nic, &nic->pendings[i]);
+    struct firmware_counters *counters = nic->counters;
+
+    nic->pending_limit = cut(nic->platform.limits.pool, FEWEST_PENDINGS, NIC_PENDINGS);
+    nic->packet_limit = cut(nic->platform.limits.pool, 1, HELD_PACKETS);
+    nic->source_limit = nic->pending_limit + nic->packet_limit + 1;
+    counters->pendings.size = counters->transmit_fifo.size = nic->pending_limit;
+    counters->held_packets.size = nic->packet_limit;
+    counters->sources.size = nic->source_limit;
+    counters->events.size = NIC_EVENTS;
+
+    nic->pendings_used = nic->pending_limit;
+    for (uint32_t i = nic->pending_limit; i-- > 0;)
+        pending_free(nic, &nic->sram.pendings[i]);
 }
 
 bool pending_available(const struct firmware *nic, enum claim claim)
 {
-    return nic->pendings_free > (uint32_t)claim;
+    uint32_t share = (nic->pending_limit + CLAIM_SHARE - 1) / CLAIM_SHARE;
+
+    return nic->pendings_used + claim * share < nic->pending_limit;
 }
 
 /* The caller has asked pending_available. */
-struct pending *pending_take(struct firmware *nic, uint32_t pid, enum pending_role role)
+struct pending *pending_take(struct firmware *nic, uint32_t mailbox, enum pending_role role)
 {
     struct pending *pending = nic->free_pendings;
 
     nic->free_pendings = pending->next;
-    nic->pendings_free--;
-    *pending = (struct pending){
-        .uid = nic->processes[pid].uid,
-        .jid = nic->processes[pid].jid,
-        .pid = pid,
-        .role = role,
-    };
+    gauge_show(&nic->counters->pendings, ++nic->pendings_used);
+    *pending = (struct pending){.mailbox = mailbox, .role = role};
     return pending;
 }
 
@@ -33,12 +51,28 @@ void pending_free(struct firmware *nic, struct pending *pending)
     pending->role = PENDING_FREE;
     pending->next = nic->free_pendings;
     nic->free_pendings = pending;
-    nic->pendings_free++;
+    nic->pendings_used--;
+}
+
+void list_append(struct pending_list *list, struct pending *pending)
+{
+    pending->next = NULL;
+    *(list->first ? &list->last->next : &list->first) = pending;
+    list->last = pending;
+}
+
+/* The list is not empty. */
+struct pending *list_take(struct pending_list *list)
+{
+    struct pending *pending = list->first;
+
+    list->first = pending->next;
+    return pending;
 }
 
 bool packet_available(const struct firmware *nic)
 {
-    return nic->free_packets || nic->packets_made < HELD_PACKETS;
+    return nic->packets_used < nic->packet_limit;
 }
 
 /* The caller has asked packet_available. */
@@ -46,6 +80,7 @@ struct held_packet *packet_take(struct firmware *nic)
 {
     struct held_packet *held = nic->free_packets;
 
+    gauge_show(&nic->counters->held_packets, ++nic->packets_used);
     if (!held)
         return &nic->held[nic->packets_made++];
     nic->free_packets = held->next;
@@ -56,61 +91,5 @@ void packet_free(struct firmware *nic, struct held_packet *held)
 {
     held->next = nic->free_packets;
     nic->free_packets = held;
-}
-
-/* The link that points to a peer's source, or the NULL that ends its bucket. */
-static struct source **source_link(struct firmware *nic, uint32_t nid)
-{
-    struct source **link = &nic->buckets[nid % SOURCE_BUCKETS];
-
-    while (*link && (*link)->nid != nid)
-        link = &(*link)->next;
-    return link;
-}
-
-struct source *source_find(struct firmware *nic, uint32_t nid)
-{
-    return *source_link(nic, nid);
-}
-
-/* Finds or makes a peer's source. Returns NULL if the NIC has too many peers. */
-struct source *source_get(struct firmware *nic, uint32_t nid)
-{
-    struct source **link = source_link(nic, nid);
-    struct source *source = nic->free_sources;
-
-    if (*link)
-        return *link;
-    if (source)
-        nic->free_sources = source->next;
-    else if (nic->sources_made < SOURCES)
-        source = &nic->sources[nic->sources_made++];
-    else
-        return NULL;
-    *source = (struct source){.nid = nid};
-    *link = source;
-    return source;
-}
-
-void source_mark_busy(struct firmware *nic, struct source *source)
-{
-    if (source->busy)
-        return;
-    source->busy = true;
-    source->next_busy = nic->busy_sources;
-    nic->busy_sources = source;
-}
-
-/* Frees a source whose streams are empty. */
-void source_free(struct firmware *nic, struct source *source)
-{
-    struct source **link = &nic->busy_sources;
-
-    while (*link && *link != source)
-        link = &(*link)->next_busy;
-    if (*link)
-        *link = source->next_busy;
-    *source_link(nic, source->nid) = source->next;
-    source->next = nic->free_sources;
-    nic->free_sources = source;
+    nic->packets_used--;
 }

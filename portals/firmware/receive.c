@@ -5,39 +5,65 @@
  */
 #include "portals/firmware/state.h"
 
-static bool is_well_formed(const struct wire_packet *packet)
+/* Copies out the message in a WIRE_MESSAGE, unless it is one that no sound NIC would send. */
+static bool unpack(const struct wire_packet *packet, struct ptl_message *message)
 {
-    const struct ptl_header *header = &packet->message.header;
+    const struct ptl_header *header = &message->header;
 
-    if (packet->header.length < sizeof *header || header->source_nid != packet->header.source)
+    if (packet->header.length > sizeof *message || packet->header.spoiled)
         return false;
-    bool is_request = header->kind == PTL_MESSAGE_PUT || header->kind == PTL_MESSAGE_GET;
-    bool is_response = header->kind == PTL_MESSAGE_ACK || header->kind == PTL_MESSAGE_REPLY;
+    *message = (struct ptl_message){0};
+    __builtin_memcpy(message, &packet->message, packet->header.length);
     uint32_t inline_bytes = ptl_is_inline(header) ? ptl_payload_bytes(header) : 0;
 
-    return (packet->header.stream == WIRE_REQUESTS ? is_request : is_response) &&
+    return header->kind >= PTL_MESSAGE_PUT && header->kind <= PTL_MESSAGE_REPLY &&
+           (header->kind != PTL_MESSAGE_SWAP || ptl_is_inline(header)) &&
+           ptl_is_response(header) == (packet->header.stream == WIRE_RESPONSES) &&
+           header->source_nid == packet->header.source &&
+           header->target_nid == packet->header.target &&
            packet->header.length == sizeof *header + inline_bytes;
+}
+
+static bool consume_message(struct firmware *nic, struct inbound *in,
+                            const struct wire_packet *packet)
+{
+    uint32_t sequence = packet->header.sequence;
+    struct ptl_message message;
+
+    while (in->list.first && wire_before(in->list.first->sequence, sequence))
+        deliver_abandon(nic, in); /* a sound peer has finished the last message */
+    if (in->list.first || !unpack(packet, &message))
+        return true; /* in the first case, look_ahead has delivered it */
+    return ptl_is_inline(&message.header) ? deliver_whole(nic, &message)
+                                          : deliver_header(nic, in, &message, sequence);
 }
 
 /* Returns false if the packet must wait. */
 static bool consume(struct firmware *nic, struct inbound *in, const struct wire_packet *packet)
 {
-    if (packet->header.kind == WIRE_DATA) {
-        if (!deliver_data(nic, in, packet))
-            return false;
-    } else {
-        deliver_abandon(nic, in); /* a sound peer has finished the last message */
-        if (is_well_formed(packet) && !packet->header.spoiled) {
-            struct ptl_message message = {0};
-
-            __builtin_memcpy(&message, &packet->message, packet->header.length);
-            if (!deliver_message(nic, in, &message))
-                return false;
-        }
-    }
+    if (!(packet->header.kind == WIRE_DATA ? deliver_data : consume_message)(nic, in, packet))
+        return false;
     in->consumed++;
     in->owes_ack = true;
     return true;
+}
+
+/*
+ * While a payload waits for the kernel to match its header, the headers of the long messages behind
+ * it go to the kernel too. A short message ends the search, since it would end before they do.
+ */
+static void look_ahead(struct firmware *nic, struct inbound *in)
+{
+    for (const struct held_packet *held = in->first; held && in->list.first; held = held->next) {
+        const struct wire_header *wire = &held->packet.header;
+        struct ptl_message message;
+
+        if (wire->kind != WIRE_MESSAGE || !wire_before(in->list.last->sequence, wire->sequence))
+            continue;
+        if (!unpack(&held->packet, &message) || ptl_is_inline(&message.header) ||
+            !deliver_header(nic, in, &message, wire->sequence))
+            return;
+    }
 }
 
 static bool hold(struct firmware *nic, struct inbound *in, const struct wire_packet *packet)
@@ -70,13 +96,16 @@ void receive_packet(struct firmware *nic, struct source *source, const struct wi
     source_mark_busy(nic, source);
     if (wire_before(sequence, in->expected)) {
         in->owes_ack = true; /* the last one may have been lost */
+        nic->counters->packets_repeated++;
     } else if (sequence != in->expected) {
         in->owes_rewind |= !in->asked_rewind;
+        nic->counters->packets_out_of_order++;
     } else if ((!in->first && consume(nic, in, packet)) || hold(nic, in, packet)) {
         in->expected++;
         in->owes_rewind = in->asked_rewind = false;
     } else {
         in->owes_rewind = true;
+        nic->counters->packets_refused++;
     }
 }
 
@@ -93,16 +122,16 @@ static void send_feedback(struct firmware *nic, const struct source *source,
 static bool could_take_more(const struct firmware *nic, const struct inbound *in)
 {
     return packet_available(nic) ||
-           (!in->first && in->pending && in->pending->role == PENDING_RECEIVE);
+           (!in->first && in->list.first && in->list.first->role != PENDING_MATCHING);
 }
 
-/* Delivers what was held, as far as it now can, and tells the sender. */
-void receive_advance(struct firmware *nic, struct source *source, enum wire_stream stream)
+static void advance(struct firmware *nic, struct source *source, enum wire_stream stream)
 {
     struct inbound *in = &source->inbound[stream];
 
     while (in->first && consume(nic, in, &in->first->packet))
         release_first(nic, in);
+    look_ahead(nic, in);
     if (in->owes_ack) {
         in->owes_ack = false;
         send_feedback(nic, source, stream, WIRE_ACK, in->consumed);
@@ -114,9 +143,17 @@ void receive_advance(struct firmware *nic, struct source *source, enum wire_stre
     }
 }
 
-void receive_abandon(struct firmware *nic, struct inbound *inbound)
+/* Delivers what was held, as far as it now can, and tells the sender. */
+void receive_advance(struct firmware *nic, struct source *source)
 {
-    deliver_abandon(nic, inbound);
-    while (inbound->first)
-        release_first(nic, inbound);
+    for (int stream = 0; stream < WIRE_STREAMS; stream++)
+        advance(nic, source, stream);
+}
+
+void receive_abandon(struct firmware *nic, struct inbound *in)
+{
+    while (in->list.first)
+        deliver_abandon(nic, in);
+    while (in->first)
+        release_first(nic, in);
 }

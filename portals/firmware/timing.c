@@ -47,12 +47,11 @@ uint64_t firmware_admit(struct firmware *nic, const struct wire_packet *packet, 
         packet->header.length < sizeof *header)
         return now;
     uint64_t cost = costs->receive;
-    struct process *process =
-        header->target_pid < NIC_MAILBOXES ? &nic->processes[header->target_pid] : NULL;
+    struct process *process = &nic->processes[nic_look_up(&nic->directory, header->target_pid)];
 
-    if (process && process->open && process->accelerated)
+    if (process->open && process->accelerated)
         cost += costs->entry * ptl_entries_to_walk(&process->ni, header);
-    if (header->kind == PTL_MESSAGE_GET || header->wants_ack)
+    if (ptl_expects_response(header))
         cost += costs->send;
     return book(nic, now, cost);
 }

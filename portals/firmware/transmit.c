@@ -1,190 +1,230 @@
-/* Sending: messages become numbered packets, which are sent again until the peer has them. */
+/*
+ * Sending. Every message leaves through one FIFO, as numbered packets, and stays in its stream's
+ * list until the peer has them all. One whose stream's window is shut steps aside, so that it holds
+ * up no other peer, and joins the FIFO again when the window opens or the stream has to go back.
+ */
 #include "portals/firmware/state.h"
 
 #define FIRST_TIMEOUT_NS 20000000ULL /* doubles each time that it passes in vain */
 #define MAX_DOUBLINGS    6
 
-static bool is_response(const struct pending *pending)
+void transmit_start(struct firmware *nic)
 {
-    return pending->role == PENDING_REPLY || pending->role == PENDING_ACK;
+    uint64_t wanted = nic->platform.limits.timeout_ns;
+
+    nic->first_timeout = wanted && wanted < FIRST_TIMEOUT_NS ? wanted : FIRST_TIMEOUT_NS;
 }
 
-/* The header that goes on the wire, stamped with the sender's true identity. */
-static struct ptl_header outgoing_header(const struct firmware *nic, const struct pending *pending)
+/* The sequence number that follows a message's last packet. */
+static uint32_t end_of(const struct pending *pending)
 {
-    struct ptl_header header = pending->header;
+    uint64_t data_packets =
+        ((uint64_t)pending->length + WIRE_PAYLOAD_BYTES - 1) / WIRE_PAYLOAD_BYTES;
 
-    if (is_response(pending)) {
-        header.kind = pending->role == PENDING_REPLY ? PTL_MESSAGE_REPLY : PTL_MESSAGE_ACK;
-        header.wants_ack = false;
-        header.target_nid = header.source_nid;
-        header.target_pid = header.source_pid;
-        header.length = pending->transfer.length;
-    }
-    header.source_nid = nic->platform.nid;
-    header.source_pid = pending->pid;
-    header.uid = pending->uid;
-    header.jid = pending->jid;
-    return header;
+    return pending->sequence + 1 + data_packets;
+}
+
+static void fifo_add(struct firmware *nic, struct pending *pending)
+{
+    pending->is_in_fifo = true;
+    pending->next_in_fifo = NULL;
+    *(nic->fifo.first ? &nic->fifo.last->next_in_fifo : &nic->fifo.first) = pending;
+    nic->fifo.last = pending;
+    gauge_show(&nic->counters->transmit_fifo, ++nic->fifo_length);
+}
+
+static void fifo_remove(struct firmware *nic, struct pending *pending)
+{
+    struct pending **link = &nic->fifo.first;
+    struct pending *previous = NULL;
+
+    for (; *link != pending; link = &previous->next_in_fifo)
+        previous = *link;
+    *link = pending->next_in_fifo;
+    if (nic->fifo.last == pending)
+        nic->fifo.last = previous;
+    pending->is_in_fifo = false;
+    nic->fifo_length--;
 }
 
 static void finish(struct firmware *nic, struct pending *pending)
 {
-    if (pending->role == PENDING_SEND || pending->role == PENDING_REPLY)
-        host_complete(nic, pending);
+    if (pending->is_in_fifo)
+        fifo_remove(nic, pending);
+    if (pending->completion)
+        host_complete(nic, pending, pending->completion);
     pending_free(nic, pending);
 }
 
-/* Gives a pending one of the sending roles, and a place at the end of its stream. */
-void transmit_enqueue(struct firmware *nic, struct pending *pending, enum pending_role role)
+/* Sends the message in a pending's upper half, in the name of its mailbox's owner and no other. */
+void transmit_enqueue(struct firmware *nic, struct pending *pending, uint8_t completion)
 {
-    pending->role = role;
-    struct ptl_header header = outgoing_header(nic, pending);
-    struct source *source = source_get(nic, header.target_nid);
+    const struct process *process = &nic->processes[pending->mailbox];
+    struct ptl_header *header = &upper_of(nic, pending)->message.header;
+    struct source *source = source_get(nic, header->target_nid);
 
+    header->source_nid = nic->platform.nid;
+    header->source_pid = process->pid;
+    header->uid = process->uid;
+    header->jid = process->jid;
+    pending->role = PENDING_SEND;
+    pending->completion = completion;
+    pending->failed = !source;
     if (!source) {
-        pending->failed = true;
         finish(nic, pending);
         return;
     }
-    struct outbound *out = &source->outbound[is_response(pending) ? WIRE_RESPONSES : WIRE_REQUESTS];
-    pending->packets = 1;
-    if (!ptl_is_inline(&header))
-        pending->packets += (header.length - 1) / WIRE_PAYLOAD_BYTES + 1;
-    pending->first_sequence = out->assigned;
-    out->assigned += pending->packets;
-    pending->next = NULL;
-    *(out->first ? &out->last->next : &out->first) = pending;
-    out->last = pending;
+    pending->nid = header->target_nid;
+    pending->stream = ptl_is_response(header) ? WIRE_RESPONSES : WIRE_REQUESTS;
+    pending->length = ptl_is_inline(header) ? 0 : header->length;
+    struct outbound *out = &source->outbound[pending->stream];
+
+    pending->sequence = out->assigned;
+    out->assigned = end_of(pending);
+    list_append(&out->list, pending);
+    fifo_add(nic, pending);
     source_mark_busy(nic, source);
+    nic->counters->messages_sent++;
+    nic->counters->bytes_sent += ptl_payload_bytes(header);
 }
 
 /* Addresses, seals and sends a packet. */
 void transmit_packet(struct firmware *nic, const struct source *source, struct wire_packet *packet)
 {
     packet->header.source = nic->platform.nid;
-    packet->header.target = source->nid;
+    packet->header.target = source->key.nid;
     packet->header.epoch = nic->platform.epoch;
+    packet->header.consumed = source->inbound[WIRE_REQUESTS].consumed;
     wire_seal(packet);
+    nic->counters->packets_sent++;
     nic->platform.transmit(nic->platform.context, packet);
 }
 
-/* Reads a piece of the payload, or fills it with zeros and returns false. */
-static bool read_payload(struct firmware *nic, struct pending *pending, uint32_t offset,
-                         uint8_t *bytes, uint32_t length)
+static void fill_message(struct firmware *nic, const struct pending *pending,
+                         struct wire_packet *packet)
 {
-    if (length == 0 ||
-        (!pending->orphan && host_read(nic, pending->transfer.buffer, offset, bytes, length)))
-        return true;
-    __builtin_memset(bytes, 0, length);
-    pending->failed = true;
-    return false;
-}
+    const struct ptl_header *header = &packet->message.header;
 
-static void fill_message(struct firmware *nic, struct pending *pending, struct wire_packet *packet)
-{
-    struct ptl_message *message = &packet->message;
-
-    message->header = outgoing_header(nic, pending);
-    uint32_t length = ptl_is_inline(&message->header) ? ptl_payload_bytes(&message->header) : 0;
+    packet->message = upper_of(nic, pending)->message;
     packet->header.kind = WIRE_MESSAGE;
-    packet->header.length = sizeof message->header + length;
-    if (pending->role == PENDING_SEND_INLINE)
-        __builtin_memcpy(message->payload, pending->message.payload, length);
-    else
-        packet->header.spoiled = !read_payload(nic, pending, 0, message->payload, length);
+    packet->header.length =
+        sizeof *header + (ptl_is_inline(header) ? ptl_payload_bytes(header) : 0);
 }
 
-static void fill_data(struct firmware *nic, struct pending *pending, uint32_t index,
+/* What cannot be read goes as zeros, so that the stream keeps its count. */
+static void fill_data(struct firmware *nic, struct pending *pending, uint32_t offset,
                       struct wire_packet *packet)
 {
-    uint32_t offset = index * WIRE_PAYLOAD_BYTES;
-    uint32_t left = outgoing_header(nic, pending).length - offset;
+    struct ptl_buffer buffer = {pending->buffer.address + offset, pending->buffer.pages};
+    uint32_t left = pending->length - offset;
+    uint32_t length = left < WIRE_PAYLOAD_BYTES ? left : WIRE_PAYLOAD_BYTES;
 
     packet->header.kind = WIRE_DATA;
-    packet->header.length = left < WIRE_PAYLOAD_BYTES ? left : WIRE_PAYLOAD_BYTES;
-    packet->header.spoiled =
-        !read_payload(nic, pending, offset, packet->data, packet->header.length);
+    packet->header.length = length;
+    if (pending->orphan || !ptl_read(host_memory(nic), buffer, packet->data, length)) {
+        __builtin_memset(packet->data, 0, length);
+        packet->header.spoiled = pending->failed = true;
+    }
 }
 
-static void send_window(struct firmware *nic, struct source *source, enum wire_stream stream)
+static bool is_window_open(const struct outbound *out)
 {
-    struct outbound *out = &source->outbound[stream];
-    struct pending *pending = out->first;
+    return out->sent - out->acknowledged < WIRE_WINDOW;
+}
+
+/* Sends what is left of a message, if it is next in its stream, as far as the window allows. */
+static void send_message(struct firmware *nic, struct pending *pending)
+{
+    struct source *source = source_find(nic, pending->nid);
+    struct outbound *out = &source->outbound[pending->stream];
+    uint32_t packets = end_of(pending) - pending->sequence;
     struct wire_packet packet;
 
-    while (pending && out->sent - out->acknowledged < WIRE_WINDOW) {
-        uint32_t index = out->sent - pending->first_sequence;
-
-        if (index >= pending->packets) {
-            pending = pending->next;
-            continue;
-        }
-        packet.header = (struct wire_header){.stream = stream, .sequence = out->sent++};
+    for (uint32_t index;
+         (index = out->sent - pending->sequence) < packets && is_window_open(out);) {
+        packet.header = (struct wire_header){.stream = pending->stream, .sequence = out->sent};
         if (index == 0)
             fill_message(nic, pending, &packet);
         else
-            fill_data(nic, pending, index - 1, &packet);
+            fill_data(nic, pending, (index - 1) * WIRE_PAYLOAD_BYTES, &packet);
+        if (out->sent++ == out->furthest)
+            out->furthest++;
+        else
+            nic->counters->packets_resent++;
         transmit_packet(nic, source, &packet);
     }
 }
 
-/* Sends what the window allows. Returns the time by which the peer should have answered. */
-uint64_t transmit_advance(struct firmware *nic, struct source *source, enum wire_stream stream,
-                          uint64_t now)
+static void drain_fifo(struct firmware *nic)
 {
-    struct outbound *out = &source->outbound[stream];
+    for (struct pending *pending; (pending = nic->fifo.first) != NULL;) {
+        fifo_remove(nic, pending);
+        send_message(nic, pending);
+    }
+}
 
-    if (!out->first)
-        return FIRMWARE_IDLE;
-    if (out->deadline && now >= out->deadline) {
+/* Goes back if the peer has been silent for too long, and queues again what may now be sent. */
+static void resume(struct firmware *nic, struct outbound *out)
+{
+    if (out->deadline && nic->now >= out->deadline) {
         out->sent = out->acknowledged;
         out->deadline = 0;
-        if (out->timeouts < MAX_DOUBLINGS)
-            out->timeouts++;
+        out->timeouts += out->timeouts < MAX_DOUBLINGS;
+        nic->counters->timeouts++;
     }
-    send_window(nic, source, stream);
     if (!out->deadline)
-        out->deadline = now + (FIRST_TIMEOUT_NS << out->timeouts);
-    return out->deadline;
+        out->deadline = nic->now + (nic->first_timeout << out->timeouts);
+    if (out->sent == out->assigned || !is_window_open(out))
+        return;
+    for (struct pending *pending = out->list.first;
+         pending && wire_before(pending->sequence, out->acknowledged + WIRE_WINDOW);
+         pending = pending->next)
+        if (wire_before(out->sent, end_of(pending)))
+            fifo_add(nic, pending);
 }
 
-static void finish_first(struct firmware *nic, struct outbound *out)
+void transmit_run(struct firmware *nic)
 {
-    struct pending *pending = out->first;
-
-    out->first = pending->next;
-    finish(nic, pending);
+    drain_fifo(nic);
+    for (struct source *source = nic->busy_sources; source; source = source->next_busy)
+        for (int stream = 0; stream < WIRE_STREAMS; stream++)
+            if (source->outbound[stream].list.first)
+                resume(nic, &source->outbound[stream]);
+    drain_fifo(nic);
 }
 
-/* Acts on a WIRE_ACK or a WIRE_REWIND. */
-void transmit_feedback(struct firmware *nic, struct source *source, const struct wire_header *wire)
+/* Whether the peer could rightly name this sequence number. */
+static bool is_outstanding(const struct outbound *out, uint32_t sequence)
 {
-    struct outbound *out = &source->outbound[wire->stream];
+    return sequence - out->acknowledged <= out->furthest - out->acknowledged;
+}
 
-    if (wire_before(wire->sequence, out->acknowledged) ||
-        wire_before(out->assigned, wire->sequence))
+/* The peer has dealt with every packet before `sequence`. */
+void transmit_acknowledged(struct firmware *nic, struct outbound *out, uint32_t sequence)
+{
+    if (sequence == out->acknowledged || !is_outstanding(out, sequence))
         return;
-    if (wire->kind == WIRE_REWIND) {
-        if (wire_before(wire->sequence, out->sent))
-            out->sent = wire->sequence;
-        return;
-    }
-    if (wire->sequence == out->acknowledged)
-        return;
-    out->acknowledged = wire->sequence;
+    out->acknowledged = sequence;
     out->deadline = 0;
     out->timeouts = 0;
-    if (wire_before(out->sent, out->acknowledged))
-        out->sent = out->acknowledged;
-    while (out->first && out->acknowledged - out->first->first_sequence >= out->first->packets)
-        finish_first(nic, out);
+    if (wire_before(out->sent, sequence))
+        out->sent = sequence;
+    while (out->list.first && !wire_before(sequence, end_of(out->list.first)))
+        finish(nic, list_take(&out->list));
 }
 
-void transmit_abandon(struct firmware *nic, struct outbound *outbound)
+void transmit_rewind(struct firmware *nic, struct outbound *out, uint32_t sequence)
 {
-    while (outbound->first) {
-        outbound->first->failed = true;
-        finish_first(nic, outbound);
+    if (is_outstanding(out, sequence) && wire_before(sequence, out->sent)) {
+        out->sent = sequence;
+        nic->counters->rewinds++;
+    }
+}
+
+void transmit_abandon(struct firmware *nic, struct outbound *out)
+{
+    while (out->list.first) {
+        out->list.first->failed = true;
+        finish(nic, list_take(&out->list));
     }
 }

@@ -38,8 +38,8 @@ struct wire_header {
     uint32_t source, target;
     uint32_t epoch; /* rises each time the source's NIC starts afresh; never 0 */
     uint32_t sequence;
-    uint32_t length; /* of the payload */
-    uint32_t padding;
+    uint32_t length;   /* of the payload */
+    uint32_t consumed; /* on the stream of responses: what a WIRE_ACK of the requests would say */
 };
 
 struct wire_packet {

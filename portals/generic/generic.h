@@ -18,36 +18,47 @@
 #include "portals/core/core.h"
 #include "portals/firmware/nic.h"
 
+/* Between generic clients of one node, the sender's core copies a message of up to this length. */
+#define GENERIC_LONGEST_COPY (512 * 1024)
+
 struct generic_client {
     generic_lock_t lock;
     struct ptl_ni ni; /* only its `config` is used if the client is accelerated */
     struct nic_mailbox *mailbox;
+    uint32_t number; /* of the mailbox */
+    uint32_t
+        looping; /* requests to its own node that went by the NIC, and are still on their way */
     bool accelerated;
 };
 
 struct generic_nic {
     struct nic_memory *memory;
     volatile uint32_t *doorbell;
-    struct nic_event *events;
-    generic_lock_t lock; /* for the events, the control mailbox and `clients`; taken first */
+    struct nic_host *host;
+    generic_lock_t lock; /* for the events, the control mailbox and the rest; taken first */
     uint32_t consumed;
-    struct generic_client *clients[NIC_MAILBOXES];
+    struct nic_directory directory;
+    struct generic_place {
+        _Alignas(64) struct generic_client *client;
+        uint32_t visitors; /* other cores that are using the client without that lock */
+    } places[NIC_MAILBOXES];
 };
 
 /*
- * Starts the NIC whose first three fields the caller has set, `events` being NIC_EVENTS zeroed
- * events that are physically contiguous. Returns false if it is not a NIC of this version.
+ * Starts the NIC whose first three fields the caller has set, `host` being zeroed. Returns false if
+ * it is not a NIC of this version.
  */
-bool generic_start(struct generic_nic *nic, uint64_t events_physical);
+bool generic_start(struct generic_nic *nic, uint64_t host_physical);
 
 void generic_set_health(struct generic_nic *nic, enum nic_health health);
 
 /*
- * Gives a client the mailbox of its pid, or returns false if that is taken or out of range. An
- * accelerated client also needs `offload`: the physical addresses in a struct nic_open.
+ * Gives a client a mailbox. Its pid, if PTL_PID_ANY, becomes the mailbox's usual one. An
+ * accelerated client also needs `offload`: the physical addresses in a struct nic_open. Returns
+ * PTL_NO_SPACE if the mailbox is taken, or another Portals result.
  */
-bool generic_open(struct generic_nic *nic, struct generic_client *client,
-                  const struct ptl_ni_config *config, const struct nic_open *offload);
+int generic_open(struct generic_nic *nic, struct generic_client *client, uint32_t mailbox,
+                 struct ptl_ni_config *config, const struct nic_open *offload);
 
 /* On return the NIC has stopped using the client's memory, and every hold has been released. */
 void generic_close(struct generic_nic *nic, struct generic_client *client);

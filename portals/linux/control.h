@@ -14,4 +14,8 @@
 /* The argument is the job id of other processes' new interfaces. NIC_SYSTEM_JID admits none. */
 #define PTL_DEVICE_ADMIT _IO('P', 0x82)
 
+/* The argument is a place among the node's ranks. Its pid is kept for the caller's process group.
+ */
+#define PTL_DEVICE_PLACE _IO('P', 0x83)
+
 #endif

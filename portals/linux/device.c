@@ -10,6 +10,7 @@
 #include <linux/mm.h>
 #include <linux/module.h>
 #include <linux/poll.h>
+#include <linux/sched/signal.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
@@ -18,13 +19,17 @@ struct interface {
     struct pin_cache pins;
     struct ptl_region shared;
     void *tables;
+    struct ptl_segment *segments;
     struct mm_struct *owner; /* set last, once the interface is open */
     wait_queue_head_t sleepers;
     uint32_t watched;
 };
 
-static DEFINE_MUTEX(identity_lock); /* for these two, and for opening an interface */
+#define PLACES ((NIC_MAILBOXES - 2) / 2)
+
+static DEFINE_MUTEX(identity_lock); /* for these three, and for opening an interface */
 static struct pid *system_process;
+static struct pid *rank_groups[PLACES];
 static ptl_jid_t admitted_job = NIC_SYSTEM_JID;
 
 void generic_wake(struct generic_client *client)
@@ -40,33 +45,47 @@ static bool has_changed(const struct interface *interface, uint32_t activity)
     return READ_ONCE(interface->client.ni.activity) != activity;
 }
 
-static bool take_mailbox(struct interface *interface, struct ptl_ni_config *config, ptl_pid_t pid)
+static int take_mailbox(struct interface *interface, struct ptl_ni_config config, uint32_t mailbox)
 {
-    bool is_taken;
+    int result;
 
-    config->id.pid = pid;
     local_irq_disable();
-    is_taken = generic_open(&portals_nic, &interface->client, config, NULL);
+    result = generic_open(&portals_nic, &interface->client, mailbox, &config, NULL);
     local_irq_enable();
-    return is_taken;
+    return result == PTL_OK ? 0 : result == PTL_PID_INVALID ? -EADDRNOTAVAIL : -EBUSY;
 }
 
-/* The caller has no say in who it is. */
+static uint32_t mailbox_of(uint32_t place)
+{
+    return NIC_RANK_PID(place) - NIC_FIRST_PID;
+}
+
+/* A rank has its place's mailbox. Any other process has one that a runtime would have on CNW. */
+static int take_a_jobs_mailbox(struct interface *interface, const struct ptl_ni_config *config)
+{
+    struct pid *group = get_task_pid(current, PIDTYPE_PGID);
+    int error = -EBUSY;
+
+    for (uint32_t place = 0; place < PLACES; place++)
+        if (rank_groups[place] == group && error == -EBUSY)
+            error = take_mailbox(interface, *config, mailbox_of(place));
+    put_pid(group);
+    for (uint32_t place = 0; place < PLACES && error == -EBUSY; place++)
+        error = take_mailbox(interface, *config, mailbox_of(place) + 1);
+    return error;
+}
+
+/* Beyond asking for a well-known pid, the caller has no say in who it is. */
 static int take_identity(struct interface *interface, struct ptl_ni_config *config)
 {
     config->id.nid = portals_nic.memory->status.nid;
     config->uid = from_kuid(&init_user_ns, current_uid());
     if (task_tgid(current) == system_process) {
         config->jid = NIC_SYSTEM_JID;
-        return take_mailbox(interface, config, NIC_SYSTEM_PID) ? 0 : -EBUSY;
+        return take_mailbox(interface, *config, NIC_SYSTEM_MAILBOX);
     }
-    if (admitted_job == NIC_SYSTEM_JID)
-        return -EACCES;
     config->jid = admitted_job;
-    for (ptl_pid_t pid = NIC_SYSTEM_PID + 1; pid < NIC_MAILBOXES; pid++)
-        if (take_mailbox(interface, config, pid))
-            return 0;
-    return -EBUSY;
+    return admitted_job == NIC_SYSTEM_JID ? -EACCES : take_a_jobs_mailbox(interface, config);
 }
 
 static void free_memory(struct interface *interface)
@@ -76,11 +95,13 @@ static void free_memory(struct interface *interface)
     interface->shared = (struct ptl_region){0};
     pin_cache_close(&interface->pins);
     kvfree(interface->tables);
+    kfree(interface->segments);
 }
 
 static int start_interface(struct interface *interface, const struct ptl_device_open *request)
 {
-    struct ptl_ni_config config = {.capacity = request->capacity, .release = pin_release};
+    struct ptl_ni_config config = {
+        .id.pid = request->id.pid, .capacity = request->capacity, .release = pin_release};
     int error = interface->owner ? -EBUSY : pin_cache_open(&interface->pins);
 
     if (error)
@@ -88,12 +109,15 @@ static int start_interface(struct interface *interface, const struct ptl_device_
     pin_window(&interface->pins, request->shared, ptl_shared_bytes(config.capacity),
                &interface->shared);
     interface->tables = kvmalloc(ptl_table_bytes(config.capacity), GFP_KERNEL);
+    interface->segments = kmalloc(ptl_segment_bytes(config.capacity), GFP_KERNEL);
     config.shared = interface->shared.pointer;
     config.tables = interface->tables;
+    config.segments = interface->segments;
+    config.segments_physical = config.segments ? virt_to_phys(config.segments) : 0;
     if (!config.shared)
         error = -EFAULT;
     else
-        error = config.tables ? take_identity(interface, &config) : -ENOMEM;
+        error = config.tables && config.segments ? take_identity(interface, &config) : -ENOMEM;
     if (error)
         free_memory(interface);
     else
@@ -161,6 +185,15 @@ static long wait_for_activity(struct interface *interface, const void __user *ar
     return result == -ERESTARTSYS ? -EINTR : 0;
 }
 
+static long keep_place(unsigned long place)
+{
+    if (place >= PLACES)
+        return -EINVAL;
+    put_pid(rank_groups[place]);
+    rank_groups[place] = get_task_pid(current, PIDTYPE_PGID);
+    return 0;
+}
+
 static long control(unsigned request, unsigned long argument)
 {
     long result = 0;
@@ -174,6 +207,8 @@ static long control(unsigned request, unsigned long argument)
         result = portals_nic.memory->status.nid;
     } else if (request == PTL_DEVICE_ADMIT) {
         admitted_job = argument;
+    } else if (request == PTL_DEVICE_PLACE) {
+        result = keep_place(argument);
     } else {
         generic_set_health(&portals_nic, NIC_HOST_READY);
     }
@@ -206,6 +241,7 @@ static long device_ioctl(struct file *file, unsigned request, unsigned long argu
     case PTL_DEVICE_CLAIM:
     case PTL_DEVICE_READY:
     case PTL_DEVICE_ADMIT:
+    case PTL_DEVICE_PLACE:
         return control(request, argument);
     default:
         return -ENOTTY;

@@ -32,15 +32,15 @@ static int map_nic(struct pci_dev *pci)
 {
     struct device *device = &pci->dev;
     void __iomem *registers = pcim_iomap(pci, NIC_REGISTER_BAR, 0);
-    unsigned long events = devm_get_free_pages(device, GFP_KERNEL | __GFP_ZERO,
-                                               get_order(NIC_EVENTS * sizeof(struct nic_event)));
+    unsigned long host =
+        devm_get_free_pages(device, GFP_KERNEL | __GFP_ZERO, get_order(sizeof(struct nic_host)));
 
-    if (!registers || !events)
+    if (!registers || !host)
         return -ENOMEM;
     if (pci_resource_len(pci, NIC_MEMORY_BAR) < NIC_MEMORY_BYTES)
         return -ENODEV;
     portals_nic.doorbell = (uint32_t __force *)(registers + NIC_DOORBELL_OFFSET);
-    portals_nic.events = (struct nic_event *)events;
+    portals_nic.host = (struct nic_host *)host;
     portals_nic.memory = devm_memremap(device, pci_resource_start(pci, NIC_MEMORY_BAR),
                                        NIC_MEMORY_BYTES, MEMREMAP_WB);
     return PTR_ERR_OR_ZERO(portals_nic.memory);
@@ -65,7 +65,7 @@ static int start_nic(void)
     bool is_started;
 
     local_irq_disable();
-    is_started = generic_start(&portals_nic, virt_to_phys(portals_nic.events));
+    is_started = generic_start(&portals_nic, virt_to_phys(portals_nic.host));
     local_irq_enable();
     return is_started ? 0 : -ENODEV;
 }

@@ -24,7 +24,7 @@
 #define INJECT_LIMIT  64
 
 /* How much is handed to Portals at once, which sizes the event queues. The rest waits its turn. */
-#define POSTED_LIMIT   1024
+#define POSTED_LIMIT   10240
 #define BOUNCE_BLOCKS  256
 #define EXPOSED_LIMIT  256
 #define TRANSFER_LIMIT 128

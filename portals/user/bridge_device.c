@@ -2,25 +2,30 @@
 #include "portals/user/device.h"
 #include "portals/user/library.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 static int device = -1;
 
-static int device_open(void)
+static int device_open(ptl_interface_t interface, ptl_pid_t pid)
 {
     struct ptl_device_open request = {
         .shared = (uint64_t)ptl_library.shared,
         .capacity = ptl_library.settings.capacity,
+        .id.pid = pid,
     };
 
+    (void)interface;
     device = open(PTL_DEVICE_PATH, O_RDWR | O_CLOEXEC);
     if (device < 0)
         return PTL_IFACE_INVALID;
     if (ioctl(device, PTL_DEVICE_OPEN, &request) != 0) {
+        int result = errno == EADDRNOTAVAIL ? PTL_PID_INVALID : PTL_NO_SPACE;
+
         close(device);
-        return PTL_NO_SPACE;
+        return result;
     }
     ptl_library.id = request.id;
     ptl_library.uid = request.uid;

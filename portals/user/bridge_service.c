@@ -23,9 +23,10 @@
 
 static struct service_nic {
     struct nic_memory memory;
+    struct nic_host host;
     struct ptl_address_map address_map;
     struct firmware *firmware;
-    void *tables;
+    void *tables, *segments;
     int socket; /* -1 once the fabric is gone */
     uint64_t deadline;
     bool is_exact, holds_clock;
@@ -162,26 +163,30 @@ static int connect_to_fabric(const char *path, struct service_greeting *greeting
     return -1;
 }
 
-/* Does a kernel's part: opens the system process's mailbox, as an accelerated one. */
-static void open_mailbox(void)
+/* Does a kernel's part: starts the NIC, and opens the process's mailbox as an accelerated one. */
+static void open_mailbox(uint32_t mailbox)
 {
     struct nic_mailbox *control = &nic->memory.mailboxes[NIC_CONTROL_MAILBOX];
     struct nic_command *command = nic_next_command(control);
 
+    command->host = (uint64_t)&nic->host;
+    nic_post(control, command, NIC_START);
     nic->address_map.low_start = PTL_PAGE_BYTES;
     nic->address_map.low_end = nic->address_map.high_end = USER_ADDRESS_END;
-    ptl_library.id.pid = NIC_SYSTEM_PID;
     ptl_library.uid = getuid();
     ptl_library.jid = NIC_SYSTEM_JID;
-    ptl_library.mailbox = &nic->memory.mailboxes[NIC_SYSTEM_PID];
+    ptl_library.mailbox = &nic->memory.mailboxes[mailbox];
     ptl_library.address_map = &nic->address_map;
+    command = nic_next_command(control);
     command->open = (struct nic_open){
-        .pid = NIC_SYSTEM_PID,
+        .mailbox = mailbox,
+        .pid = ptl_library.id.pid,
         .uid = ptl_library.uid,
         .jid = NIC_SYSTEM_JID,
         .capacity = ptl_library.settings.capacity,
         .address_map = (uint64_t)&nic->address_map,
         .tables = (uint64_t)nic->tables,
+        .segments = (uint64_t)nic->segments,
         .shared = (uint64_t)ptl_library.shared,
     };
     nic_post(control, command, NIC_OPEN);
@@ -194,20 +199,27 @@ static void free_nic(void)
         close(nic->socket);
     free(nic->firmware);
     free(nic->tables);
+    free(nic->segments);
     ptl_host_free(nic, sizeof *nic);
 }
 
-static int service_open(void)
+static int service_open(ptl_interface_t interface, ptl_pid_t pid)
 {
+    uint32_t mailbox = NIC_SYSTEM_MAILBOX + (interface != PTL_IFACE_SYSTEM);
     struct service_greeting greeting;
 
+    if (pid == PTL_PID_ANY)
+        pid = nic_usual_pid(mailbox);
+    if (pid != nic_usual_pid(mailbox) && !nic_is_well_known(pid))
+        return PTL_PID_INVALID;
     nic = ptl_host_allocate(sizeof *nic);
     if (!nic)
         return PTL_NO_SPACE;
     nic->firmware = calloc(1, firmware_bytes());
     nic->tables = malloc(ptl_table_bytes(ptl_library.settings.capacity));
+    nic->segments = malloc(ptl_segment_bytes(ptl_library.settings.capacity));
     nic->socket = connect_to_fabric(getenv(PTL_FABRIC_VARIABLE), &greeting);
-    if (nic->socket < 0 || !nic->firmware || !nic->tables) {
+    if (nic->socket < 0 || !nic->firmware || !nic->tables || !nic->segments) {
         int result = nic->socket < 0 ? PTL_IFACE_INVALID : PTL_NO_SPACE;
 
         free_nic();
@@ -221,11 +233,12 @@ static int service_open(void)
         .interrupt = no_interrupt,
         .transmit = transmit,
     };
-    ptl_library.id.nid = greeting.nid;
+    ptl_library.id = (ptl_process_id_t){greeting.nid, pid};
+    ptl_library.sleeps = true;
     nic->is_exact = greeting.is_exact;
     nic->received = 1; /* the greeting */
     firmware_start(nic->firmware, &platform);
-    open_mailbox();
+    open_mailbox(mailbox);
     return PTL_OK;
 }
 

@@ -11,7 +11,7 @@
 struct ptl_device_open {
     uint64_t shared; /* the address of a zeroed struct ptl_shared, page-aligned */
     uint32_t capacity;
-    ptl_process_id_t id; /* this and the rest come back */
+    ptl_process_id_t id; /* with the pid that is wanted; this and the rest come back */
     ptl_uid_t uid;
     ptl_jid_t jid;
 };
@@ -22,6 +22,8 @@ struct ptl_device_wait {
 };
 
 /* The library's requests. Those from 0x80 up are left for the node's daemon. */
+
+/* Fails with EADDRNOTAVAIL if the pid cannot be had. */
 #define PTL_DEVICE_OPEN _IOWR('P', 1, struct ptl_device_open)
 
 /* Returns a Portals result or PTL_MAILBOX_FULL. */

@@ -3,13 +3,6 @@
 
 #define NS_PER_MS 1000000LL
 
-struct ptl_reader *ptl_find_reader(ptl_handle_eq_t handle)
-{
-    struct ptl_reader *reader = &ptl_library.readers[ptl_slot(handle) % PTL_QUEUES];
-
-    return reader->events && reader->handle == handle ? reader : NULL;
-}
-
 static void free_events(struct ptl_reader *reader)
 {
     ptl_host_free(reader->events, reader->count * sizeof *reader->events);
@@ -61,7 +54,7 @@ int PtlEQAlloc(ptl_handle_ni_t ni, ptl_size_t count, ptl_eq_handler_t handler, p
     return ptl_leave(count ? make_queue(count, handler, eq) : PTL_OK);
 }
 
-int PtlEQFree(ptl_handle_eq_t eq)
+int ptl_release_queue(ptl_handle_eq_t eq, enum ptl_operation operation)
 {
     int result = ptl_enter(PTL_EQ_INVALID);
 
@@ -71,10 +64,15 @@ int PtlEQFree(ptl_handle_eq_t eq)
     if (!reader)
         return ptl_leave(PTL_EQ_INVALID);
     result = ptl_submit(
-        &(struct ptl_command){.operation = PTL_OP_EQ_FREE, .wants_result = true, .handle = eq});
+        &(struct ptl_command){.operation = operation, .wants_result = true, .handle = eq});
     if (result == PTL_OK)
         free_events(reader);
     return ptl_leave(result);
+}
+
+int PtlEQFree(ptl_handle_eq_t eq)
+{
+    return ptl_release_queue(eq, PTL_OP_EQ_FREE);
 }
 
 static const ptl_event_t *next_event(const struct ptl_reader *reader)
@@ -90,7 +88,7 @@ static int32_t lead(const struct ptl_reader *reader)
     return (int32_t)(sequence - (reader->consumed + 1));
 }
 
-static int read_event(struct ptl_reader *reader, ptl_event_t *event)
+static inline int read_event(struct ptl_reader *reader, ptl_event_t *event)
 {
     int result = PTL_OK;
 
@@ -108,11 +106,18 @@ static int read_event(struct ptl_reader *reader, ptl_event_t *event)
     return PTL_EQ_EMPTY;
 }
 
+static bool are_queues(const ptl_handle_eq_t *eqs, int count)
+{
+    for (int i = 0; i < count; i++)
+        if (!ptl_find_reader(eqs[i]))
+            return false;
+    return count > 0;
+}
+
 static int read_any(const ptl_handle_eq_t *eqs, int count, ptl_event_t *event, int *which)
 {
     for (int i = 0; i < count; i++) {
-        struct ptl_reader *reader = ptl_find_reader(eqs[i]);
-        int result = reader ? read_event(reader, event) : PTL_EQ_INVALID;
+        int result = read_event(ptl_find_reader(eqs[i]), event);
 
         if (result != PTL_EQ_EMPTY) {
             *which = i;
@@ -132,7 +137,7 @@ static int poll_once(const ptl_handle_eq_t *eqs, int count, ptl_event_t *event, 
         return result;
     if (!eqs || !event || !which)
         return ptl_leave(PTL_SEGV);
-    if (count < 1)
+    if (!are_queues(eqs, count))
         return ptl_leave(PTL_EQ_INVALID);
     *activity = ptl_activity();
     result = read_any(eqs, count, event, which);
@@ -149,7 +154,7 @@ static int poll_once(const ptl_handle_eq_t *eqs, int count, ptl_event_t *event, 
     return result;
 }
 
-static __attribute__((noinline)) int get_with_lock(ptl_handle_eq_t eq, ptl_event_t *event)
+static __attribute__((noinline)) int get_slowly(ptl_handle_eq_t eq, ptl_event_t *event)
 {
     uint32_t activity;
     int which;
@@ -157,39 +162,96 @@ static __attribute__((noinline)) int get_with_lock(ptl_handle_eq_t eq, ptl_event
     return poll_once(&eq, 1, event, &which, &activity);
 }
 
-/* Nearly every call finds the queue empty, and that answer needs no lock. */
+/* The usual cases come first: an empty queue, which needs no lock, and one with no handler. */
 int PtlEQGet(ptl_handle_eq_t eq, ptl_event_t *event)
 {
-    const struct ptl_reader *reader = ptl_find_reader(eq);
+    struct ptl_reader *reader = ptl_find_reader(eq);
 
-    if (reader && event && lead(reader) < 0 && !ptl_library.settings.bridge->progress)
-        return PTL_EQ_EMPTY;
-    return get_with_lock(eq, event);
+    if (!reader || !event)
+        return get_slowly(eq, event);
+    if (lead(reader) < 0)
+        return ptl_library.settings.bridge->progress ? get_slowly(eq, event) : PTL_EQ_EMPTY;
+    if (reader->handler || !ptl_try_lock())
+        return get_slowly(eq, event);
+    return ptl_leave(reader->events ? read_event(reader, event) : PTL_EQ_INVALID);
+}
+
+int PtlEQPeek(ptl_handle_eq_t eq, ptl_event_t *event)
+{
+    int result = ptl_enter(PTL_EQ_INVALID);
+
+    if (result != PTL_OK)
+        return result;
+    const struct ptl_reader *reader = ptl_find_reader(eq);
+    if (!reader || !event)
+        return ptl_leave(reader ? PTL_SEGV : PTL_EQ_INVALID);
+    if (ptl_library.settings.bridge->progress)
+        ptl_library.settings.bridge->progress();
+    struct ptl_reader copy = *reader;
+
+    return ptl_leave(read_event(&copy, event));
+}
+
+static uint64_t deadline_of(ptl_time_t timeout)
+{
+    return timeout == 0 || timeout == PTL_TIME_FOREVER ? 0 : ptl_host_now() + timeout * NS_PER_MS;
+}
+
+/* One turn of a wait. Returns false if the time is up. */
+static bool wait_on(uint32_t activity, ptl_time_t timeout, uint64_t deadline)
+{
+    int64_t left = deadline ? (int64_t)(deadline - ptl_host_now()) : PTL_NO_LIMIT;
+
+    if (timeout == 0 || (deadline && left <= 0))
+        return false;
+    ptl_wait(activity, left);
+    return true;
+}
+
+/* PtlEQPoll, with something that a dialect does whenever the queues are found empty. */
+int ptl_poll(const ptl_handle_eq_t *eqs, int count, ptl_time_t timeout, ptl_event_t *event,
+             int *which, void (*between_looks)(const ptl_handle_eq_t *eqs, int count))
+{
+    uint64_t deadline = deadline_of(timeout);
+    uint32_t activity = 0;
+    int result;
+
+    while ((result = poll_once(eqs, count, event, which, &activity)) == PTL_EQ_EMPTY) {
+        if (between_looks)
+            between_looks(eqs, count);
+        if (!wait_on(activity, timeout, deadline))
+            break;
+    }
+    return result;
 }
 
 int PtlEQPoll(ptl_handle_eq_t *eqs, int count, ptl_time_t timeout, ptl_event_t *event, int *which)
 {
-    bool is_timed = timeout != 0 && timeout != PTL_TIME_FOREVER;
-    uint64_t deadline = is_timed ? ptl_host_now() + timeout * NS_PER_MS : 0;
-
-    for (;;) {
-        uint32_t activity = 0;
-        int result = poll_once(eqs, count, event, which, &activity);
-
-        if (result != PTL_EQ_EMPTY || timeout == 0)
-            return result;
-        int64_t left = is_timed ? (int64_t)(deadline - ptl_host_now()) : PTL_NO_LIMIT;
-        if (is_timed && left <= 0)
-            return PTL_EQ_EMPTY;
-        ptl_wait(activity, left);
-    }
+    return ptl_poll(eqs, count, timeout, event, which, NULL);
 }
 
 int PtlEQWait(ptl_handle_eq_t eq, ptl_event_t *event)
 {
     int which;
 
-    return PtlEQPoll(&eq, 1, PTL_TIME_FOREVER, event, &which);
+    return ptl_poll(&eq, 1, PTL_TIME_FOREVER, event, &which, NULL);
+}
+
+int PtlProgress(ptl_handle_any_t handle, ptl_time_t timeout)
+{
+    uint64_t deadline = deadline_of(timeout);
+    ptl_handle_ni_t ni;
+    int result = PtlNIHandle(handle, &ni);
+    uint32_t activity = result == PTL_OK ? ptl_activity() : 0;
+
+    while (result == PTL_OK && (result = ptl_enter_ni(ni)) == PTL_OK) {
+        if (ptl_library.settings.bridge->progress)
+            ptl_library.settings.bridge->progress();
+        if (ptl_leave(ptl_has_unread_event() || ptl_activity() != activity) ||
+            !wait_on(activity, timeout, deadline))
+            break;
+    }
+    return result;
 }
 
 bool ptl_has_unread_event(void)

@@ -25,7 +25,7 @@ void ptl_forget_handle(ptl_handle_any_t handle)
     table->free[table->free_count++] = ptl_slot(handle);
 }
 
-static void collect_freed(void)
+void ptl_collect_freed(void)
 {
     const struct ptl_shared *shared = ptl_library.shared;
     uint32_t mask = 2 * ptl_library.settings.capacity - 1;
@@ -47,7 +47,7 @@ ptl_handle_any_t ptl_new_handle(enum ptl_handle_kind kind)
 {
     struct ptl_handles *table = table_of(kind);
 
-    collect_freed();
+    ptl_collect_freed();
     if (table->free_count == 0 && table->used == ptl_library.settings.capacity)
         return PTL_HANDLE_NONE;
     if (table->free_count == 0) { /* begin past any generation from before the last PtlNIFini */
@@ -61,8 +61,26 @@ ptl_handle_any_t ptl_new_handle(enum ptl_handle_kind kind)
     return table->slots[slot];
 }
 
-bool ptl_is_live(ptl_handle_any_t handle, enum ptl_handle_kind kind)
+static bool exists(ptl_handle_any_t handle)
 {
-    collect_freed();
-    return ptl_kind(handle) == kind && is_current(handle);
+    return handle == PTL_THE_NI || ptl_find_reader(handle) || ptl_is_live(handle, PTL_KIND_ME) ||
+           ptl_is_live(handle, PTL_KIND_MD);
+}
+
+int PtlNIHandle(ptl_handle_any_t handle, ptl_handle_ni_t *ni)
+{
+    int result = ptl_enter(PTL_HANDLE_INVALID);
+
+    if (result != PTL_OK)
+        return result;
+    if (!exists(handle))
+        return ptl_leave(PTL_HANDLE_INVALID);
+    if (ni)
+        *ni = PTL_THE_NI;
+    return ptl_leave(ni ? PTL_OK : PTL_SEGV);
+}
+
+int PtlHandleIsEqual(ptl_handle_any_t first, ptl_handle_any_t second)
+{
+    return first == second;
 }

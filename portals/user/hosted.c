@@ -41,6 +41,19 @@ struct ptl_settings ptl_host_settings(void)
     };
 }
 
+/*
+ * A short put has ended as soon as it is posted, so a program may rightly exit with some still in
+ * its mailbox. A service process's NIC is its own, and a forked child must not run it.
+ */
+static __attribute__((destructor)) void flush_at_exit(void)
+{
+    if (!ptl_try_lock())
+        return;
+    if (ptl_library.open && ptl_library.settings.bridge != &ptl_service_bridge)
+        ptl_sync();
+    ptl_leave(PTL_OK);
+}
+
 void *ptl_host_allocate(size_t bytes)
 {
     void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

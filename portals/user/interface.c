@@ -1,76 +1,16 @@
-/* Opening and closing the network interface, and the way of every command to the core. */
+/* Opening and closing the network interface. */
 #include "portals/user/library.h"
 
 #define SPINS_BEFORE_YIELD 1000
-#define MAILBOX_RETRY_NS   50000 /* no event announces room in the mailbox */
 
 struct ptl_library ptl_library;
 static struct ptl_library *const library = &ptl_library;
 
-static void lock(void)
+void ptl_lock_slowly(void)
 {
-    for (int spins = 0; __atomic_exchange_n(&library->lock, 1, __ATOMIC_ACQUIRE); spins++)
+    for (int spins = 0; !ptl_try_lock(); spins++)
         if (spins >= SPINS_BEFORE_YIELD)
             ptl_host_yield();
-}
-
-int ptl_leave(int result)
-{
-    __atomic_store_n(&library->lock, 0, __ATOMIC_RELEASE);
-    return result;
-}
-
-int ptl_enter(int if_closed)
-{
-    lock();
-    if (library->open)
-        return PTL_OK;
-    return ptl_leave(library->initialised ? if_closed : PTL_NO_INIT);
-}
-
-int ptl_enter_ni(ptl_handle_ni_t ni)
-{
-    int result = ptl_enter(PTL_NI_INVALID);
-
-    return result == PTL_OK && ni != PTL_THE_NI ? ptl_leave(PTL_NI_INVALID) : result;
-}
-
-int ptl_post_to_mailbox(const struct ptl_command *command)
-{
-    struct nic_command *place = nic_next_command(library->mailbox);
-
-    if (!place)
-        return PTL_MAILBOX_FULL;
-    place->portals = *command;
-    nic_post(library->mailbox, place, NIC_PORTALS);
-    return PTL_OK;
-}
-
-static void wait_for_nic(uint32_t activity, int64_t timeout_ns)
-{
-    ptl_wait(activity, timeout_ns);
-    if (library->settings.bridge->progress)
-        library->settings.bridge->progress();
-}
-
-/* A kernel gives the result at once. The NIC gives one only if the command asks for it. */
-int ptl_submit(const struct ptl_command *command)
-{
-    const struct ptl_shared *shared = library->shared;
-    uint32_t results = shared->results;
-    int result;
-
-    while ((result = library->settings.bridge->submit(command)) == PTL_MAILBOX_FULL)
-        wait_for_nic(ptl_activity(), MAILBOX_RETRY_NS);
-    if (!library->mailbox || !command->wants_result)
-        return result;
-    for (;;) {
-        uint32_t activity = ptl_activity();
-
-        if (__atomic_load_n(&shared->results, __ATOMIC_ACQUIRE) != results)
-            return (int)shared->result;
-        wait_for_nic(activity, PTL_NO_LIMIT);
-    }
 }
 
 int PtlInit(int *max_interfaces)
@@ -78,7 +18,7 @@ int PtlInit(int *max_interfaces)
     if (!max_interfaces)
         return PTL_SEGV;
     *max_interfaces = 1;
-    lock();
+    ptl_lock();
     library->initialised = true;
     return ptl_leave(PTL_OK);
 }
@@ -86,21 +26,21 @@ int PtlInit(int *max_interfaces)
 void PtlFini(void)
 {
     PtlNIFini(PTL_THE_NI);
-    lock();
+    ptl_lock();
     library->initialised = false;
     ptl_leave(PTL_OK);
 }
 
-/* One allocation holds what is shared with the core, the tables of handles, and the extents. */
+/* One allocation holds what is shared with the core, and the library's tables. */
 static size_t state_bytes(void)
 {
     uint32_t capacity = library->settings.capacity;
 
     return ptl_shared_bytes(capacity) +
-           (4 * sizeof(uint32_t) + sizeof(struct ptl_extent)) * capacity;
+           (4 * sizeof(uint32_t) + sizeof(struct ptl_extent) + 1) * capacity;
 }
 
-static int open_interface(void)
+static int open_interface(ptl_interface_t interface, ptl_pid_t pid)
 {
     library->settings = ptl_host_settings();
     library->shared = ptl_host_allocate(state_bytes());
@@ -113,18 +53,25 @@ static int open_interface(void)
     tables += 2 * capacity;
     library->descriptors = (struct ptl_handles){.slots = tables, .free = tables + capacity};
     library->extents = (struct ptl_extent *)(tables + 2 * capacity);
+    library->entry_states = (uint8_t *)(library->extents + capacity);
     library->freed_seen = 0;
     library->mailbox = NULL;
+    library->doorbell = NULL;
+    library->sleeps = library->settings.is_runtime;
 
-    int result = library->settings.bridge ? library->settings.bridge->open() : PTL_IFACE_INVALID;
+    const struct ptl_bridge *bridge = library->settings.bridge;
+    int result = bridge ? bridge->open(interface, pid) : PTL_IFACE_INVALID;
+    library->sleeps |= library->id.pid == NIC_SYSTEM_PID;
     library->open = result == PTL_OK;
     if (!library->open)
         ptl_host_free(library->shared, state_bytes());
     return result;
 }
 
+/* What the caller has sent is first given time to leave its mailbox. */
 static void close_interface(void)
 {
+    ptl_sync();
     library->settings.bridge->close();
     for (struct ptl_reader *reader = library->readers; reader < library->readers + PTL_QUEUES;
          reader++) {
@@ -144,36 +91,49 @@ static ptl_ni_limits_t limits(void)
         .max_mes = capacity,
         .max_mds = capacity,
         .max_eqs = PTL_QUEUES,
+        .max_ac_index = PTL_ACCESS_ENTRIES - 1,
         .max_pt_index = PTL_PORTALS - 1,
-        .max_me_list = capacity,
+        .max_md_iovecs = PTL_MAX_SEGMENTS,
+        .max_me_list = (int)ptl_longest_list(capacity),
+        .max_getput_md = PTL_INLINE_BYTES,
     };
+}
+
+static bool is_ours(ptl_interface_t interface)
+{
+    return interface == PTL_IFACE_SYSTEM ||
+           (interface < IFACE_FROM_BRIDGE_AND_NALID(PTL_BRIDGE_K, 0) &&
+            NALID_FROM_IFACE(interface) <= PTL_IFACE_SS_ACCEL);
+}
+
+/* PtlNIInit, with the result that a dialect gives for an interface that was open already. */
+int ptl_open(ptl_interface_t interface, ptl_pid_t pid, ptl_ni_limits_t *granted,
+             ptl_handle_ni_t *ni, int if_open)
+{
+    ptl_lock();
+    if (!library->initialised)
+        return ptl_leave(PTL_NO_INIT);
+    if (!ni)
+        return ptl_leave(PTL_SEGV);
+    if (!is_ours(interface))
+        return ptl_leave(PTL_IFACE_INVALID);
+    if (pid != PTL_PID_ANY && (pid > PTL_MAX_PID || (library->open && pid != library->id.pid)))
+        return ptl_leave(PTL_PID_INVALID);
+
+    int result = library->open ? if_open : open_interface(interface, pid);
+    if (!library->open)
+        return ptl_leave(result);
+    if (granted)
+        *granted = limits();
+    *ni = PTL_THE_NI;
+    return ptl_leave(result);
 }
 
 int PtlNIInit(ptl_interface_t interface, ptl_pid_t pid, ptl_ni_limits_t *wanted,
               ptl_ni_limits_t *granted, ptl_handle_ni_t *ni)
 {
     (void)wanted;
-    lock();
-    if (!library->initialised)
-        return ptl_leave(PTL_NO_INIT);
-    if (!ni)
-        return ptl_leave(PTL_SEGV);
-    if (interface != PTL_IFACE_DEFAULT)
-        return ptl_leave(PTL_IFACE_INVALID);
-
-    bool was_open = library->open;
-    int result = was_open ? PTL_OK : open_interface();
-    if (result != PTL_OK)
-        return ptl_leave(result);
-    if (pid != PTL_PID_ANY && pid != library->id.pid) {
-        if (!was_open)
-            close_interface();
-        return ptl_leave(PTL_PID_INVALID);
-    }
-    if (granted)
-        *granted = limits();
-    *ni = PTL_THE_NI;
-    return ptl_leave(PTL_OK);
+    return ptl_open(interface, pid, granted, ni, PTL_OK);
 }
 
 int PtlNIFini(ptl_handle_ni_t ni)
@@ -184,43 +144,4 @@ int PtlNIFini(ptl_handle_ni_t ni)
         return result;
     close_interface();
     return ptl_leave(PTL_OK);
-}
-
-static int copy_out(ptl_handle_ni_t ni, void *out, const void *value, size_t bytes)
-{
-    int result = ptl_enter_ni(ni);
-
-    if (result != PTL_OK)
-        return result;
-    if (out)
-        __builtin_memcpy(out, value, bytes);
-    return ptl_leave(out ? PTL_OK : PTL_SEGV);
-}
-
-int PtlNIStatus(ptl_handle_ni_t ni, ptl_sr_index_t index, ptl_sr_value_t *value)
-{
-    int result = ptl_enter_ni(ni);
-
-    if (result != PTL_OK)
-        return result;
-    if (index != PTL_SR_DROP_COUNT)
-        return ptl_leave(PTL_SR_INDEX_INVALID);
-    if (value)
-        *value = __atomic_load_n(&library->shared->drops, __ATOMIC_RELAXED);
-    return ptl_leave(value ? PTL_OK : PTL_SEGV);
-}
-
-int PtlGetId(ptl_handle_ni_t ni, ptl_process_id_t *id)
-{
-    return copy_out(ni, id, &library->id, sizeof *id);
-}
-
-int PtlGetUid(ptl_handle_ni_t ni, ptl_uid_t *uid)
-{
-    return copy_out(ni, uid, &library->uid, sizeof *uid);
-}
-
-int PtlGetJid(ptl_handle_ni_t ni, ptl_jid_t *jid)
-{
-    return copy_out(ni, jid, &library->jid, sizeof *jid);
 }

@@ -12,8 +12,8 @@
 /* Calls return a negated errno on failure. */
 enum {
     QK_PORTALS_SUBMIT = QK_CALL_BASE, /* role, struct ptl_command *. Returns a Portals result */
-    QK_PORTALS_OPEN,                  /* role, struct qk_portals_open * */
-    QK_PORTALS_CLOSE,                 /* role */
+    QK_PORTALS_OPEN,  /* role, struct qk_portals_open *. EADDRNOTAVAIL for the pid */
+    QK_PORTALS_CLOSE, /* role */
 
     /* uint32_t *word, value, nanoseconds or -1: sleeps until woken, unless the word differs. */
     QK_WAIT,
@@ -32,7 +32,7 @@ enum qk_portals_role {
 struct qk_portals_open {
     uint64_t shared;
     uint32_t capacity;
-    ptl_process_id_t id; /* this and the rest come back */
+    ptl_process_id_t id; /* with the pid that is wanted; this and the rest come back */
     ptl_uid_t uid;
     ptl_jid_t jid;
     uint64_t mailbox, doorbell, address_map; /* addresses; 0 in generic mode */

@@ -7,8 +7,6 @@
 #include "portals/user/hint.h"
 #include "portals/user/library.h"
 
-#include <p3/system.h>
-
 #define POLLS_BEFORE_REST 32
 #define POLLS_PER_REST    8
 #define COLD_POLLS        3 /* those just after a rest are slow, and their pace says nothing */
@@ -76,7 +74,7 @@ static void after_empty_poll(uint32_t activity, int64_t timeout_ns)
 /* One turn of a wait for `activity` to change. */
 void ptl_wait(uint32_t activity, int64_t timeout_ns)
 {
-    if (ptl_library.settings.is_runtime || ptl_library.id.pid == NIC_SYSTEM_PID)
+    if (ptl_library.sleeps)
         ptl_library.settings.bridge->sleep(activity, timeout_ns);
     else
         after_empty_poll(activity, timeout_ns);

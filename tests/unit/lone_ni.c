@@ -12,17 +12,19 @@ static void release(void *hold)
     --*(int *)hold;
 }
 
-static int open_core(void)
+static int open_core(ptl_interface_t interface __attribute__((unused)), ptl_pid_t pid)
 {
     struct ptl_ni_config config = {
-        .id = {LONE_NID, LONE_PID},
+        .id = {LONE_NID, pid == PTL_PID_ANY ? LONE_PID : pid},
         .jid = LONE_JID,
         .capacity = LONE_CAPACITY,
         .tables = malloc(ptl_table_bytes(LONE_CAPACITY)),
+        .segments = malloc(ptl_segment_bytes(LONE_CAPACITY)),
         .shared = ptl_library.shared,
         .release = release,
     };
 
+    config.segments_physical = (uint64_t)config.segments;
     ptl_ni_open(&lone.core, &config);
     ptl_library.id = config.id;
     return PTL_OK;
@@ -32,6 +34,7 @@ static void close_core(void)
 {
     ptl_ni_close(&lone.core);
     free(lone.core.config.tables);
+    free(lone.core.config.segments);
 }
 
 static int submit(const struct ptl_command *command)
@@ -122,7 +125,7 @@ struct ptl_header lone_request(enum ptl_message_kind kind, ptl_match_bits_t bits
         .jid = LONE_JID,
         .match_bits = bits,
         .requested = length,
-        .length = kind == PTL_MESSAGE_PUT ? length : 0,
+        .length = kind == PTL_MESSAGE_GET ? 0 : length,
     };
 }
 
@@ -130,11 +133,17 @@ struct ptl_header lone_response(const struct ptl_header *request, uint32_t lengt
 {
     struct ptl_header response = *request;
 
-    response.kind = request->kind == PTL_MESSAGE_GET ? PTL_MESSAGE_REPLY : PTL_MESSAGE_ACK;
+    response.kind = request->kind == PTL_MESSAGE_PUT ? PTL_MESSAGE_ACK : PTL_MESSAGE_REPLY;
     response.source_nid = request->target_nid;
     response.source_pid = request->target_pid;
     response.length = length;
     return response;
+}
+
+static void *reach(void *context __attribute__((unused)), uint64_t address,
+                   uint64_t length __attribute__((unused)))
+{
+    return (void *)address;
 }
 
 bool lone_arrive(struct ptl_header header, const void *payload)
@@ -144,7 +153,8 @@ bool lone_arrive(struct ptl_header header, const void *payload)
     if (!ptl_accept(&lone.core, &header, &transfer))
         return false;
     if (payload)
-        memcpy((void *)transfer.buffer.address, payload, transfer.length);
+        assert_true(ptl_write((struct ptl_memory){.reach = reach}, transfer.buffer, payload,
+                              transfer.length));
     lone_finish(&transfer);
     return true;
 }

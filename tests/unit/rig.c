@@ -89,13 +89,14 @@ struct node *rig_node(uint32_t nid)
         .host_memory = reach,
         .interrupt = interrupt,
         .transmit = transmit,
+        .limits = rig.limits,
     };
 
     firmware_start(&node->firmware, &platform);
     node->kernel.memory = &node->nic_memory;
     node->kernel.doorbell = &node->doorbell;
-    node->kernel.events = node->ram.events;
-    assert_true(generic_start(&node->kernel, (uint64_t)node->ram.events));
+    node->kernel.host = &node->ram.host;
+    assert_true(generic_start(&node->kernel, (uint64_t)&node->ram.host));
     return rig.nodes[nid] = node;
 }
 
@@ -190,11 +191,8 @@ void rig_settle(void)
         if (!live_node(nid))
             continue;
         const struct firmware *nic = &rig.nodes[nid]->firmware;
-        uint32_t free_packets = 0;
 
-        for (const struct held_packet *held = nic->free_packets; held; held = held->next)
-            free_packets++;
-        assert_int_equal(free_packets, nic->packets_made);
+        assert_int_equal(nic->packets_used, 0);
         assert_true(firmware_is_quiet(nic));
     }
 }

@@ -9,11 +9,11 @@
 #include "portals/generic/generic.h"
 #include "tests/unit/unit.h"
 
-#define RIG_NODES    7
-#define RIG_PIDS     3 /* 1 and 2 can be opened */
-#define RIG_CAPACITY 16
-#define RIG_EVENTS   4096
-#define RIG_BYTES    (128UL * PTL_PAGE_BYTES)
+#define RIG_NODES     7
+#define RIG_MAILBOXES 4 /* all but the first can be opened */
+#define RIG_CAPACITY  16
+#define RIG_EVENTS    4096
+#define RIG_BYTES     (128UL * PTL_PAGE_BYTES)
 
 enum mode {
     GENERIC,
@@ -32,6 +32,7 @@ struct rank_memory {
 struct rank_records {
     struct ptl_address_map map;
     uint64_t pages[RIG_BYTES / PTL_PAGE_BYTES];
+    struct ptl_segment segments[RIG_CAPACITY];
     uint64_t tables[RIG_CAPACITY * (sizeof(struct ptl_entry) + sizeof(struct ptl_descriptor)) / 8];
 };
 
@@ -48,13 +49,13 @@ struct rank {
 struct node {
     struct nic_memory nic_memory;
     struct {
-        struct nic_event events[NIC_EVENTS];
-        struct rank_records records[RIG_PIDS];
-        struct rank_memory memory[RIG_PIDS];
+        struct nic_host host;
+        struct rank_records records[RIG_MAILBOXES];
+        struct rank_memory memory[RIG_MAILBOXES];
     } ram;
     struct firmware firmware;
     struct generic_nic kernel;
-    struct rank ranks[RIG_PIDS];
+    struct rank ranks[RIG_MAILBOXES];
     const struct rank *fence; /* if set, DMA outside this rank's memory fails the test */
     uint64_t deadline;
     uint32_t doorbell, interrupts;
@@ -65,6 +66,7 @@ extern struct rig {
     struct node *nodes[RIG_NODES];
     unsigned fault_percent; /* of packets lost; as many are repeated, damaged and sent ahead */
     unsigned faults, timeouts;
+    struct firmware_limits limits; /* of the nodes that boot from now on */
     uint64_t now, seed;
 } rig;
 
@@ -79,7 +81,7 @@ void rig_settle(void);               /* advances until every message has been de
 void rig_lose(struct node *node, uint32_t nid, enum nic_loss reason);
 
 /* rig_rank.c. A rank has one queue, and END events only. Addresses count from its `data`. */
-struct rank *rank_open(uint32_t nid, ptl_pid_t pid, enum mode mode);
+struct rank *rank_open(uint32_t nid, uint32_t mailbox, enum mode mode);
 void rank_close(struct rank *rank);
 struct ptl_shared *rank_shared(const struct rank *rank);
 bool rank_try(struct rank *rank, struct ptl_command command); /* false if the mailbox is full */

@@ -4,7 +4,7 @@
 
 #include "tests/unit/rig.h"
 
-#define PID         2
+#define MAILBOX     2
 #define SEED        1
 #define SHORT       PTL_INLINE_BYTES
 #define TWO_WINDOWS (2 * WIRE_WINDOW * WIRE_PAYLOAD_BYTES + 5)
@@ -14,8 +14,8 @@ static ptl_handle_md_t md;
 
 static inline void open_pair(uint64_t target_bytes)
 {
-    initiator = rank_open(0, PID, initiator_mode);
-    target = rank_open(1, PID, target_mode);
+    initiator = rank_open(0, MAILBOX, initiator_mode);
+    target = rank_open(1, MAILBOX, target_mode);
     md = rank_describe(initiator, RIG_BYTES, 0);
     rank_describe(target, target_bytes, SERVE_ALL);
     rank_fill(initiator, 0, RIG_BYTES, SEED);

@@ -31,27 +31,31 @@ static void lay_out(struct rank *rank)
     __builtin_memset(rank->memory, 0, sizeof *rank->memory);
 }
 
-struct rank *rank_open(uint32_t nid, ptl_pid_t pid, enum mode mode)
+struct rank *rank_open(uint32_t nid, uint32_t mailbox, enum mode mode)
 {
     struct node *node = rig_node(nid);
-    struct rank *rank = &node->ranks[pid];
+    struct rank *rank = &node->ranks[mailbox];
 
     *rank = (struct rank){.node = node,
-                          .memory = &node->ram.memory[pid],
-                          .records = &node->ram.records[pid],
+                          .memory = &node->ram.memory[mailbox],
+                          .records = &node->ram.records[mailbox],
                           .mode = mode,
-                          .id = {nid, pid}};
+                          .id = {nid, nic_usual_pid(mailbox)}};
     lay_out(rank);
     struct ptl_ni_config config = {.id = rank->id,
                                    .jid = JID,
                                    .capacity = RIG_CAPACITY,
                                    .tables = rank->records->tables,
+                                   .segments = rank->records->segments,
+                                   .segments_physical = (uint64_t)rank->records->segments,
                                    .shared = rank_shared(rank)};
     struct nic_open offload = {.address_map = (uint64_t)&rank->records->map,
                                .tables = (uint64_t)config.tables,
+                               .segments = config.segments_physical,
                                .shared = (uint64_t)config.shared};
-    assert_true(
-        generic_open(&node->kernel, &rank->client, &config, mode == ACCELERATED ? &offload : NULL));
+    assert_int_equal(generic_open(&node->kernel, &rank->client, mailbox, &config,
+                                  mode == ACCELERATED ? &offload : NULL),
+                     PTL_OK);
     rank_submit(rank, (struct ptl_command){
                           .operation = PTL_OP_EQ_ALLOC,
                           .queue = {offsetof(struct rank_memory, events), RIG_EVENTS, QUEUE}});

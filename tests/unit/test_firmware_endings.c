@@ -18,7 +18,7 @@ static void begin_and_step(bool as_get, int steps)
 static void replace(struct rank *rank, struct rank *peer)
 {
     rank_close(rank);
-    rank_open(rank->id.nid, PID, rank->mode);
+    rank_open(rank->id.nid, MAILBOX, rank->mode);
     rank_fill(rank, 0, TWO_WINDOWS, SEED + 1);
     rig_settle();
     assert_true(rank_holds(rank, 0, TWO_WINDOWS, SEED + 1));
@@ -56,7 +56,7 @@ TEST(short_puts_just_before_closing_still_go)
 
 static struct rank *open_system_process(uint32_t nid)
 {
-    struct rank *system = rank_open(nid, NIC_SYSTEM_PID, GENERIC);
+    struct rank *system = rank_open(nid, NIC_SYSTEM_MAILBOX, GENERIC);
 
     rank_describe(system, 0, PTL_MD_OP_PUT);
     return system;

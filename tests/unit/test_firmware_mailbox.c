@@ -56,6 +56,8 @@ static struct ptl_command some_command(const struct rank *rank)
     else if (command.operation == PTL_OP_EQ_ALLOC)
         command.queue =
             (struct ptl_queue_spec){some_address(), 1 << below(6), some_handle(PTL_KIND_EQ)};
+    else if (command.operation == PTL_OP_SEGMENT)
+        command.segment = (struct ptl_segment_spec){some_address(), below(8192), below(2)};
     else if (kinds[command.operation])
         command.handle = some_handle(kinds[command.operation]);
     else
@@ -112,16 +114,18 @@ TEST(noise_stays_inside_the_process)
         node->fence = NULL;
         operations += node->firmware.processes[2].ni.link;
         assert_memory_equal(&before.ram.records[2], rank->records,
-                            offsetof(struct rank_records, tables));
+                            offsetof(struct rank_records, segments));
     }
     assert_true(operations > LIVES * COMMANDS / 50); /* the noise did get as far as moving data */
 
+    before.ram.host = node->ram.host;
     before.ram.memory[2] = node->ram.memory[2];
     before.ram.records[2] = node->ram.records[2];
     assert_memory_equal(&before.ram, &node->ram, sizeof before.ram);
     ptl_handle_md_t md = rank_describe(neighbour, 1, SERVE_ALL);
     rank_submit(neighbour, get_of(md, neighbour, 0, 1));
     rig_run();
+    rank_expect(neighbour, PTL_EVENT_GET_END, PTL_NI_OK);
     rank_expect(neighbour, PTL_EVENT_REPLY_END, PTL_NI_OK);
 }
 
@@ -137,13 +141,13 @@ TEST(a_process_cannot_give_the_kernels_commands)
         command->message.header =
             (struct ptl_header){.kind = PTL_MESSAGE_PUT, .target_pid = victim->id.pid};
         if (operation == NIC_CLOSE)
-            command->open.pid = victim->id.pid;
+            command->open.mailbox = victim->client.number;
         nic_post(mailbox, command, operation);
     }
     rank->node->doorbell = NIC_DOORBELL_VALUE;
     rig_settle();
     assert_true(nic_is_drained(mailbox));
-    assert_true(rank->node->firmware.processes[victim->id.pid].open);
+    assert_true(rank->node->firmware.processes[victim->client.number].open);
     assert_null(rank_poll(victim));
 }
 

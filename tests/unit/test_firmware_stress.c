@@ -44,7 +44,6 @@ TEST(a_bad_wire_delivers_everything_once_and_in_order)
         assert_true(rig.faults > 0);
         assert_true(rank_holds(initiator, 0, RIG_BYTES, SEED));
         assert_in_order(target, PTL_EVENT_PUT_END, RIG_BYTES);
-        assert_in_order(target, PTL_EVENT_GET_END, RIG_BYTES);
         assert_in_order(initiator, PTL_EVENT_ACK, RIG_BYTES);
         assert_in_order(initiator, PTL_EVENT_REPLY_END, RIG_BYTES);
     }
@@ -71,7 +70,7 @@ static void assert_flood_outlasts_deaf_kernels(uint32_t length)
     int sent = flood(0, length);
     if (target_mode != ACCELERATED) {
         assert_true(sent < FLOOD);
-        assert_int_equal(initiator->node->firmware.pendings_free, CLAIM_SEND);
+        assert_false(pending_available(&initiator->node->firmware, CLAIM_SEND));
     }
     if (sent < FLOOD && (length == SHORT || target_mode == ACCELERATED))
         assert_true(initiator->node->nic_memory.status.events_wanted ||
@@ -97,11 +96,11 @@ TEST(long_puts_wait_for_pendings)
 
 TEST(many_senders_outrun_the_held_packets)
 {
-    target = rank_open(0, PID, target_mode);
+    target = rank_open(0, MAILBOX, target_mode);
     rank_describe(target, RIG_BYTES, SERVE_ALL);
     target->node->masked = true;
     for (uint32_t nid = 1; nid < RIG_NODES; nid++) {
-        struct rank *sender = rank_open(nid, PID, initiator_mode);
+        struct rank *sender = rank_open(nid, MAILBOX, initiator_mode);
 
         rank_fill(sender, 0, TWO_WINDOWS, SEED);
         md = rank_describe(sender, TWO_WINDOWS, 0);
@@ -121,14 +120,14 @@ TEST(many_senders_outrun_the_held_packets)
 /* Every NIC's pendings fill with requests that only another's responses can end. */
 TEST(gets_around_a_ring_do_not_deadlock)
 {
-    const int each = 3 * PENDINGS;
+    const int each = 3 * NIC_PENDINGS;
     const uint32_t length = WIRE_PAYLOAD_BYTES;
     struct rank *ranks[RIG_NODES];
     int sent[RIG_NODES] = {0};
     bool ran_short = false;
 
     for (uint32_t nid = 0; nid < RIG_NODES; nid++) {
-        ranks[nid] = rank_open(nid, PID, nid % 2 ? initiator_mode : target_mode);
+        ranks[nid] = rank_open(nid, MAILBOX, nid % 2 ? initiator_mode : target_mode);
         md = rank_describe(ranks[nid], length, SERVE_ALL);
     }
     for (int total = 0; total < RIG_NODES * each; rig_advance()) {

@@ -12,9 +12,9 @@
 static struct firmware *nic;
 
 /* A rank on node 0 whose oldest entry, which is the last in its list, alone matches a put. */
-static struct rank *open_rank(ptl_pid_t pid, enum mode mode)
+static struct rank *open_rank(uint32_t mailbox, enum mode mode)
 {
-    struct rank *rank = rank_open(0, pid, mode);
+    struct rank *rank = rank_open(0, mailbox, mode);
 
     for (int i = 1; i <= ENTRIES; i++)
         rank_describe(rank, RIG_BYTES, i == 1 ? SERVE_ALL : PTL_MD_OP_GET);
@@ -38,7 +38,9 @@ static void issue(struct rank *rank, struct ptl_command command, uint64_t time)
 
 static void issue_put(struct rank *rank, uint64_t time)
 {
-    issue(rank, put_of(PTL_KIND_MD << PTL_KIND_SHIFT, rank, 0, 0, false), time);
+    const struct rank elsewhere = {.id = {1, 1}};
+
+    issue(rank, put_of(PTL_KIND_MD << PTL_KIND_SHIFT, &elsewhere, 0, 0, false), time);
 }
 
 /* Runs the NIC when it asks, and also just before. Returns when it takes a rank's next command. */
@@ -132,8 +134,10 @@ TEST(only_entries_that_the_firmware_walks_are_charged)
     open_rank(1, GENERIC);
     open_rank(2, ACCELERATED);
     start_charging();
-    for (put.target_pid = 0; put.target_pid <= NIC_MAILBOXES; put.target_pid++)
-        assert_int_equal(cost_of(put), RECEIVE + (put.target_pid == 2 ? ENTRIES * ENTRY : 0));
+    for (uint32_t mailbox = 0; mailbox <= NIC_MAILBOXES; mailbox++) {
+        put.target_pid = nic_usual_pid(mailbox);
+        assert_int_equal(cost_of(put), RECEIVE + (mailbox == 2 ? ENTRIES * ENTRY : 0));
+    }
 }
 
 TEST(a_response_is_paid_for_with_its_request)

@@ -21,7 +21,7 @@ static void assert_put_lands(uint32_t length, uint32_t kept)
     rig_settle();
     const ptl_event_t *end = rank_expect(target, PTL_EVENT_PUT_END, PTL_NI_OK);
     assert_true(end->rlength == length && end->mlength == kept && end->hdr_data == OFFSET);
-    assert_true(end->initiator.nid == initiator->id.nid && end->initiator.pid == PID);
+    assert_true(end->initiator.nid == initiator->id.nid && end->initiator.pid == initiator->id.pid);
     assert_only(target, kept, SEED, 0);
     rank_expect(initiator, PTL_EVENT_SEND_END, PTL_NI_OK);
     assert_int_equal(rank_expect(initiator, PTL_EVENT_ACK, PTL_NI_OK)->mlength, kept);
@@ -68,7 +68,7 @@ TEST(truncation_to_each_length)
 TEST(a_neighbour_on_the_same_node)
 {
     open_pair(0);
-    target = rank_open(0, PID - 1, target_mode);
+    target = rank_open(0, MAILBOX - 1, target_mode);
     rank_describe(target, RIG_BYTES, SERVE_ALL);
     assert_put_lands(SHORT, SHORT);
     assert_put_lands(TWO_WINDOWS, TWO_WINDOWS);
@@ -77,7 +77,8 @@ TEST(a_neighbour_on_the_same_node)
 
 TEST(what_nobody_takes_does_not_block_the_stream)
 {
-    const struct rank closed = {.id = {1, PID - 1}}, impossible = {.id = {1, PTL_MAX_PID}};
+    const struct rank closed = {.id = {1, nic_usual_pid(MAILBOX - 1)}},
+                      impossible = {.id = {1, PTL_MAX_PID}};
 
     open_pair(RIG_BYTES);
     struct ptl_command unmatched = put_of(md, target, 0, TWO_WINDOWS, true);
@@ -88,7 +89,7 @@ TEST(what_nobody_takes_does_not_block_the_stream)
     rig_settle();
     for (int i = 0; i < 3; i++)
         rank_expect(initiator, PTL_EVENT_SEND_END, PTL_NI_OK);
-    assert_int_equal(rank_shared(target)->drops, 1);
+    assert_int_equal(rank_shared(target)->status[PTL_SR_DROP_COUNT], 1);
     assert_put_lands(SHORT, SHORT);
 }
 

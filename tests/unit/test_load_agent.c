@@ -67,7 +67,7 @@ static struct ptl_header from_system(ptl_nid_t nid, enum ptl_message_kind kind, 
     struct ptl_header header = lone_request(kind, portal == LOAD_IMAGE_PORTAL ? job : 0, length);
 
     header.source_nid = nid;
-    header.source_pid = portal == NIC_OBITUARY_PORTAL ? 0 : NIC_SYSTEM_PID;
+    header.source_pid = portal == NIC_OBITUARY_PORTAL ? NIC_KERNEL_PID : NIC_SYSTEM_PID;
     header.portal = portal;
     return header;
 }

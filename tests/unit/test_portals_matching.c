@@ -145,7 +145,7 @@ TEST(other_portals_and_access_entries_drop)
     put.portal = PTL_PORTALS;
     assert_false(lone_arrive(put, NULL));
     put.portal = 0;
-    put.access = 1;
+    put.access = PTL_ACCESS_ENTRIES;
     assert_false(lone_arrive(put, NULL));
     assert_int_equal(lone_drops(), 3);
     lone_assert_no_event();

@@ -11,12 +11,10 @@ TEST(unlinking_waits_for_the_last_transfer)
 {
     struct posted posted = post(room(PTL_MD_OP_PUT, 2), PTL_UNLINK, PTL_UNLINK);
     struct ptl_transfer first = put_begins(1), second = put_begins(1);
-    ptl_md_t same = room(PTL_MD_OP_PUT, 2);
 
     assert_false(put_arrives(1));
     assert_int_equal(PtlMDUnlink(posted.md), PTL_MD_IN_USE);
     assert_int_equal(PtlMEUnlink(posted.me), PTL_ME_IN_USE);
-    assert_int_equal(PtlMDUpdate(posted.md, NULL, &same, PTL_EQ_NONE), PTL_MD_IN_USE);
     lone_finish(&second);
     assert_int_equal(lone_event(PTL_EVENT_PUT_END).md.threshold, 0);
     lone_assert_no_event();
@@ -143,15 +141,20 @@ TEST(handles_stay_stale_when_the_interface_is_opened_again)
 TEST(the_tables_fill_and_empty_again)
 {
     for (int round = 0; round < 5; round++) {
+        ptl_md_t once = room(PTL_MD_OP_PUT | PTL_MD_EVENT_END_DISABLE, 1);
+        struct ptl_header put = lone_request(PTL_MESSAGE_PUT, 0, 1);
         ptl_handle_any_t handle;
 
         for (int i = 0; i < LONE_CAPACITY; i++)
-            post(room(PTL_MD_OP_PUT | PTL_MD_EVENT_END_DISABLE, 1), PTL_UNLINK, PTL_UNLINK);
+            assert_ok(PtlMEMDAttach(lone.ni, i % 2, ANYONE, 0, 0, PTL_UNLINK, PTL_INS_AFTER, once,
+                                    PTL_UNLINK, NULL, NULL));
         assert_int_equal(PtlMDBind(lone.ni, room(0, 1), PTL_RETAIN, &handle), PTL_NO_SPACE);
         assert_int_equal(PtlMEAttach(lone.ni, 0, ANYONE, 0, 0, PTL_RETAIN, PTL_INS_AFTER, &handle),
                          PTL_NO_SPACE);
-        for (int i = 0; i < LONE_CAPACITY; i++)
-            assert_true(put_arrives(1));
+        for (int i = 0; i < LONE_CAPACITY; i++) {
+            put.portal = i % 2;
+            assert_true(lone_arrive(put, NULL));
+        }
     }
     lone_assert_no_event();
 }

@@ -1,6 +1,7 @@
 #include "machine/linux/shepherd/launch.h"
 
 #include "machine/linux/support.h"
+#include "portals/linux/control.h"
 
 #include <err.h>
 #include <fcntl.h>
@@ -9,6 +10,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -34,6 +36,15 @@ static char **vector_of(const struct job_image *image, struct job_array strings)
 static void set_limit(int resource, rlim_t soft, rlim_t hard)
 {
     must(setrlimit(resource, &(struct rlimit){soft, hard}), "set a limit");
+}
+
+/* So that the rank has the Portals pid that yod has told its peers of. */
+static void take_place(unsigned place)
+{
+    int driver = (int)must(open(PTL_DEVICE_PATH, O_RDWR | O_CLOEXEC), "open " PTL_DEVICE_PATH);
+
+    must(ioctl(driver, PTL_DEVICE_PLACE, (unsigned long)place), "take place %u", place);
+    close(driver);
 }
 
 /* Undoes what only the shepherd should have. */
@@ -62,7 +73,7 @@ static void become_user(const struct job_image *image)
     must(setuid(image->uid), "become user %u", image->uid);
 }
 
-pid_t launch(const struct job_image *image, uint32_t rank, unsigned core,
+pid_t launch(const struct job_image *image, uint32_t rank, unsigned place, unsigned core,
              const int streams[IO_STREAMS])
 {
     const struct job_file *files = job_at(image, image->files.offset);
@@ -77,6 +88,7 @@ pid_t launch(const struct job_image *image, uint32_t rank, unsigned core,
         must(dup2(streams[fd], fd), "connect a stream");
     must(close_range(IO_STREAMS, ~0U, CLOSE_RANGE_CLOEXEC), "close descriptors");
     bind_to_core(core);
+    take_place(place);
     become_ordinary();
     become_user(image);
     environment = vector_of(image, image->environment);

@@ -8,7 +8,7 @@
 #include <sys/types.h>
 
 /* The process leads a group of its own. If it cannot run the program, it says so and fails. */
-pid_t launch(const struct job_image *image, uint32_t rank, unsigned core,
+pid_t launch(const struct job_image *image, uint32_t rank, unsigned place, unsigned core,
              const int streams[IO_STREAMS]);
 
 #endif

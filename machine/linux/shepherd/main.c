@@ -81,7 +81,7 @@ static void obey(struct shepherd_message order)
 {
     for (uint32_t i = 0; i < rank_count; i++) {
         if (order.kind == SHEPHERD_START)
-            rank_start(&ranks[i], image, job.cores - rank_count + i);
+            rank_start(&ranks[i], image, i, job.cores - rank_count + i);
         else if (ranks[i].state == RANK_RUNNING)
             kill(ranks[i].pid, order.signal);
     }

@@ -60,7 +60,7 @@ static int connect_pmi(struct rank *rank)
     return ends[1];
 }
 
-void rank_start(struct rank *rank, const struct job_image *image, unsigned core)
+void rank_start(struct rank *rank, const struct job_image *image, unsigned place, unsigned core)
 {
     int streams[IO_STREAMS];
 
@@ -71,7 +71,7 @@ void rank_start(struct rank *rank, const struct job_image *image, unsigned core)
     streams[IO_PMI] = connect_pmi(rank);
     for (int i = 0; i < IO_STREAMS; i++) /* or the user could not open /dev/stdout */
         must(fchown(streams[i], image->uid, image->gid), "give a stream to the user");
-    rank->pid = launch(image, rank->end.rank, core, streams);
+    rank->pid = launch(image, rank->end.rank, place, core, streams);
     rank->state = RANK_RUNNING;
     for (int i = 0; i < IO_STREAMS; i++)
         close(streams[i]);

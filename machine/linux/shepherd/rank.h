@@ -32,7 +32,7 @@ struct rank {
     struct relay relays[RANK_RELAYS];
 };
 
-void rank_start(struct rank *rank, const struct job_image *image, unsigned core);
+void rank_start(struct rank *rank, const struct job_image *image, unsigned place, unsigned core);
 
 /* `status` is from wait(2). */
 void rank_reaped(struct rank *rank, int status);

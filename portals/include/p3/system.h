@@ -4,16 +4,30 @@
 
 #include <p3/base.h>
 
-/* The process that manages a node. A process on the service node has a nid to itself, and this. */
-#define NIC_SYSTEM_PID 1
+/* The system gives out the pids in this range. A process may ask for any other. */
+#define NIC_FIRST_PID 0x7000
+#define NIC_LAST_PID  0x70ff
+
+/* The sender of what a node's kernel or NIC makes up itself. */
+#define NIC_KERNEL_PID NIC_FIRST_PID
+
+/* The process that manages a node; also yod, which has a nid to itself. */
+#define NIC_SYSTEM_PID (NIC_FIRST_PID + 1)
+
+/* A rank, by its place among its node's ranks, on either kernel. The next pid is its runtime's. */
+#define NIC_RANK_PID(place) (NIC_FIRST_PID + 2 + 2 * (place))
+
+/* What yod gives PtlNIInit to be a system process. On a compute node only the kernel says who is.
+ */
+#define PTL_IFACE_SYSTEM 3
 
 /* Messages cross between jobs only to or from this one. Events carry the sender's true job id. */
 #define NIC_SYSTEM_JID 0
 
 /*
- * When a peer is lost, a node's system process gets a put of no bytes here, with the peer's nid as
- * its initiator and an enum nic_loss as its header data. It can come more than once. Whatever was
- * on its way to or from that peer ends with PTL_NI_FAIL; replies still awaited never come.
+ * When a peer is lost, a node's system process gets a put of no bytes here, from the peer's nid and
+ * NIC_KERNEL_PID, with an enum nic_loss as its header data. It can come more than once. Whatever
+ * was on its way to or from that peer ends with PTL_NI_FAIL; replies still awaited never come.
  */
 #define NIC_OBITUARY_PORTAL 0
 

@@ -27,3 +27,18 @@ foreach name, sources : benchmark_sources
     install_dir: libexec_dir / 'benchmarks',
   )
 endforeach
+
+# This one also calls Portals, by its public header.
+executable(
+  'netpipe',
+  'netpipe/netpipe.c',
+  'netpipe/patterns.c',
+  'netpipe/schedule.c',
+  'netpipe/transport_mpi.c',
+  'netpipe/transport_portals.c',
+  link_with: benchmark_common,
+  dependencies: [mpi_dep, portals_dep],
+  install: true,
+  install_dir: libexec_dir / 'benchmarks',
+  install_rpath: '$ORIGIN/../../../lib',
+)

@@ -31,4 +31,4 @@ display(*overview.cautions(ours.rows), *overview.headlines(ours.rows))
 # | measured | Ours, by the wall clock |
 # | simulated | Ours, by the exact clock, which counts instructions |
 # | seed | Sets the nodes' phases. One seed repeats, and each further seed is another sample |
-# | published | Printed in the 2008 report, from a Cray XT4 |
+# | published | Printed in the papers, from a Cray XT4 or XT3 |

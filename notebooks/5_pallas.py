@@ -25,10 +25,3 @@ pallas_curves(ours, collectives, "pallas-collectives", "Collectives on four rank
 # %%
 published = papers.section(papers.PALLAS).query("ranks == 4")
 pallas_curves(published, PALLAS_TESTS, "published-pallas", "Four ranks on the XT4, 2008")
-
-# %% [markdown]
-# ## Sources
-#
-# Published figures are from Sandia National Laboratories' 2008 report of the XT4 Catamount Light
-# Weight Kernel Risk Mitigation Project. `results/published/README.md` has the full credits and
-# the errata. The notebooks in `notebooks/` made this page.

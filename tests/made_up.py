@@ -7,6 +7,7 @@ from cnw.checks.choices import Choices
 from cnw.checks.session import Job, Session
 from cnw.results.output import read_output
 from cnw.results.parsers import measurements
+from cnw.results.schema import CLOCK_CASE, MODELLED_BANDWIDTH, NETPIPE_TESTS, Measurement
 from cnw.results.simulation import Simulation
 
 
@@ -23,6 +24,16 @@ def pallas(microseconds):
 
     sizes = timing(0, microseconds), timing(4, microseconds), timing(65536, 100 * microseconds)
     return output("pallas", *sizes, f"timing test=barrier ranks=4 samples_us={microseconds}")
+
+
+def netpipe(latency_us, mb_per_s, sizes=(1, 1000, 2000, 4000, 998_000)):
+    """Every test takes the latency, and then its bytes at the given rate in each direction."""
+    timings = (
+        f"timing test={test} path=between bytes={size} samples_us={latency_us + size / mb_per_s}"
+        for test in NETPIPE_TESTS
+        for size in sizes
+    )
+    return output("netpipe", *timings)
 
 
 def streams(rate):
@@ -62,6 +73,12 @@ def simulated(text, os="cnw", seed=1, paused_ms=0.5, unrepeatable=None, **settin
     """A job of 100 ms by the exact clock."""
     exact = job(text, os, clock="exact", model="<mine>.toml", quantum=200, **settings)
     return replace(exact, seed=seed, simulation=Simulation(seed, 100, paused_ms, unrepeatable))
+
+
+def modelled(exact, mb_per_s):
+    """The job, with the machine file's bandwidth as netpipe's check records it."""
+    bandwidth = Measurement(CLOCK_CASE, MODELLED_BANDWIDTH, "MB/s", "higher", mb_per_s)
+    return replace(exact, measurements=[*exact.measurements, bandwidth])
 
 
 def saved(*jobs):

@@ -21,6 +21,32 @@ def test_pallas_gives_every_sample_with_its_size_and_path():
     assert len(found) == 3 * 6 + 1
 
 
+def test_netpipe_gives_a_time_and_a_bandwidth_that_counts_each_direction():
+    found = parse(made_up.netpipe(2, 1000, sizes=[2000]))
+    assert found[:2] == [
+        Measurement("put-pingpong", "time", "us", "lower", 4, 2000, "between", sample=0),
+        Measurement("put-pingpong", "bandwidth", "MB/s", "higher", 500, 2000, "between", sample=0),
+    ]
+    assert [each.value for each in found if each.metric == "bandwidth"] == [500, 500, 1000] * 3
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "complaint"),
+    [
+        ("put-streaming", "put-gossip", "line 3 of the output: netpipe has no test 'put-gossip'"),
+        (
+            "samples_us=4.0",
+            "samples_us=4,0",
+            "line 2 of the output: a size or time is not positive",
+        ),
+        ("bytes=2000", "bytes=-1", "a size or time is not positive"),
+    ],
+)
+def test_netpipe_output_that_gives_no_bandwidth_is_refused(old, new, complaint):
+    with pytest.raises(ResultsError, match=complaint):
+        parse(made_up.netpipe(2, 1000, sizes=[2000]).replace(old, new))
+
+
 def test_selfish_gives_rates_and_the_trace():
     found = parse(made_up.selfish(25))
     figures = {each.metric: each.value for each in found if each.case == "noise"}
@@ -64,7 +90,11 @@ def test_output_that_cannot_be_trusted_is_refused(old, new, complaint):
         parse(made_up.selfish(2).replace(old, new))
 
 
-@given(st.sampled_from([made_up.selfish(2), made_up.pallas(1)]), st.integers(0, 400), st.binary())
+@given(
+    st.sampled_from([made_up.selfish(2), made_up.pallas(1), made_up.netpipe(1, 1)]),
+    st.integers(0, 400),
+    st.binary(),
+)
 def test_damage_anywhere_gives_figures_or_a_message(text, at, damage):
     data = text.encode()
     with suppress(ResultsError):

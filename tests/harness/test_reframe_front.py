@@ -80,7 +80,10 @@ def test_names_and_reframes_own_filters_narrow_each_other(reframe, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "complaint"),
     [
-        (["selfish/palas"], "'palas' selects no check; choose from pallas, selfish, streams"),
+        (
+            ["selfish/palas"],
+            "'palas' selects no check; choose from netpipe, pallas, selfish, streams",
+        ),
         (["self"], "'self' selects no check"),
         (["-n", "selfish/pallas"], "select no check"),
         (["pallas", "-n", "busy"], "'pallas' selects no check"),

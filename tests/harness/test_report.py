@@ -36,6 +36,7 @@ def test_with_no_runs_it_shows_the_papers_and_drops_an_older_reports_files(repor
 
     folder, page = report()
     assert "no results of ours yet" in page
+    assert "No run of ours has this yet: run `reframe -r netpipe`." in page
     assert [(folder / name).exists() for name in ("utilization.csv", "mine.csv")] == [False, True]
     for name in ("published-utilization.csv", "published-cnl-comparison.csv"):
         assert set(pd.read_csv(folder / name)["kind"]) == {"published"}
@@ -47,6 +48,7 @@ def test_with_no_runs_it_shows_the_papers_and_drops_an_older_reports_files(repor
 )
 def test_every_exhibit_of_a_run_is_labelled_and_text_stays_text(report, make_job, clock, label):
     failed = replace(make_job(made_up.streams(1)), name="<script>", measurements=[])
+    earlier = made_up.saved(make_job(made_up.netpipe(2, 1000)))
     made_up.saved(
         failed,
         *(
@@ -60,19 +62,26 @@ def test_every_exhibit_of_a_run_is_labelled_and_text_stays_text(report, make_job
 
     assert "<script>" not in page
     assert "<mine>" not in page
+    assert f"Run {earlier.name}: 1 job" in page
     assert "did not pass, and give no figures: 01-&lt;script&gt;" in page
     assert list(pd.read_csv(folder / "cnl-comparison.csv")["speedup"]) == [3] * 8
     assert list(pd.read_csv(folder / f"noise-{clock}.csv")["detours_per_s"]) == [100, 300] * 2
     for name in (f"side-by-side-{clock}", f"cores-{clock}", "cnl-comparison", "utilization"):
         assert labels.kinds(pd.read_csv(folder / f"{name}.csv")) == label
-    for name in ("pallas-transfers", "noise-quiet", "noise-busy"):
+    for name in (
+        "pallas-transfers",
+        "noise-quiet",
+        "noise-busy",
+        "netpipe-latency",
+        "netpipe-two-way",
+    ):
         assert f"[{label}]" in (folder / f"{name}.svg").read_text()
     for words in ("lost to the pause rule", "With 1 seed there are no intervals", "&lt;mine&gt;"):
         assert (words in page) == (clock == "exact")
 
     kinds = re.findall(r'<caption>.*?"kind">(.*?)<', page)
     assert len(kinds) == page.count("<caption>") == len(list(folder.glob("*.csv")))
-    assert set(kinds) == {label, "published"}
+    assert set(kinds) == {label, "published", f"{label}; published"}
 
 
 def test_an_unrepeatable_job_is_named(tmp_path, monkeypatch):

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from cnw.analysis.labels import kinds
+from cnw.results.schema import BENCHMARKS
 from cnw.results.sheets import to_csv
 
 if TYPE_CHECKING:
@@ -117,7 +118,8 @@ class Remark:
 
 
 def not_run(check: str) -> Remark:
-    return Remark(f"No run of ours has this yet: run `make compare` or `reframe -r {check}`.")
+    compare = "`make compare` or " if set(check.split("/")) <= set(BENCHMARKS) else ""
+    return Remark(f"No run of ours has this yet: run {compare}`reframe -r {check}`.")
 
 
 def _without_repeats(column: "pd.Series[str]") -> "pd.Series[str]":

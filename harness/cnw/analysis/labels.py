@@ -31,6 +31,12 @@ def in_usual_order(names: "pd.Series[str]") -> list[str]:
     return [name for name in dict.fromkeys([*CONFIGURATIONS.values(), *present]) if name in present]
 
 
+def by_kernel(frame: pd.DataFrame) -> pd.DataFrame:
+    kernels = configurations(frame)
+    order = kernels.map(in_usual_order(kernels).index)
+    return frame.loc[order.sort_values(kind="stable").index]
+
+
 def kinds(frame: pd.DataFrame) -> str:
     """The label that a table or plot of these rows must carry."""
     return "; ".join(dict.fromkeys(map(kind_label, frame["kind"], frame["indicative"])))

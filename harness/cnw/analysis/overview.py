@@ -52,7 +52,7 @@ def headlines(rows: pd.DataFrame) -> list[Table | Remark]:
         ]
     exhibits.append(views.pause_loss(rows, "pause-rule", "Time lost to the pause rule"))
     tables: list[Table | Remark] = [exhibit for exhibit in exhibits if isinstance(exhibit, Table)]
-    return tables or [Remark("There are no results of ours yet: `make compare` makes some.")]
+    return tables or [Remark("The overview has no results of ours yet: `make compare` makes some.")]
 
 
 def _machine_file(run: Run) -> str:

@@ -80,7 +80,7 @@ def noise(rows: pd.DataFrame, kind: str, name: str, title: str) -> Table | Remar
     data = tables.noise(rows[rows["kind"] == kind])
     if data.empty:
         return not_run("selfish")
-    data = _by_kernel(data).sort_values("ranks_per_node", kind="stable")
+    data = labels.by_kernel(data).sort_values("ranks_per_node", kind="stable")
     cells = {
         "Mode": _modes(data),
         "Kernel": labels.configurations(data),
@@ -103,7 +103,7 @@ def noise_by_core(rows: pd.DataFrame, name: str, title: str) -> Table | Remark:
     data = tables.noise_by_core(rows)
     if data.empty:
         return not_run("selfish")
-    data = _by_kernel(data).sort_values("case", ascending=False, kind="stable")
+    data = labels.by_kernel(data).sort_values("case", ascending=False, kind="stable")
     keys = ["case", "os", "portals"]
     lines = data.drop_duplicates(keys)[keys].reset_index(drop=True)
     cells = {
@@ -120,7 +120,7 @@ def pause_loss(rows: pd.DataFrame, name: str, title: str) -> Table | Remark:
     data = tables.pause_loss(rows)
     if data.empty:
         return not_run("selfish/pallas/streams")
-    data = _by_kernel(data)
+    data = labels.by_kernel(data)
     cells = {
         "Kernel": labels.configurations(data),
         "Jobs": data["jobs"].map(str),
@@ -134,12 +134,6 @@ def pause_loss(rows: pd.DataFrame, name: str, title: str) -> Table | Remark:
         "over all cores, from each job's launch to its end, against the job's length."
     )
     return Table(name, title, pd.DataFrame(cells), data, note)
-
-
-def _by_kernel(frame: pd.DataFrame) -> pd.DataFrame:
-    kernels = labels.configurations(frame)
-    order = kernels.map(labels.in_usual_order(kernels).index)
-    return frame.loc[order.sort_values(kind="stable").index]
 
 
 def _chosen(frame: pd.DataFrame, choice: Choice | None) -> pd.DataFrame:

@@ -28,7 +28,7 @@ DECIMALS = 3
 
 
 class BenchmarkCheck(rfm.RunOnlyRegressionTest):
-    """Runs the benchmark that the subclass is named after, with four ranks in each mode."""
+    """Runs the benchmark that the subclass is named after, by default with 4 ranks in each mode."""
 
     mode = parameter(schema.RANKS_PER_NODE)
     if session.current().choices.is_exact:
@@ -55,6 +55,10 @@ class BenchmarkCheck(rfm.RunOnlyRegressionTest):
     def headlines(self, found: list[Measurement]) -> dict[str, list[Measurement]]:
         """The samples whose medians ReFrame shows and logs as performance variables."""
         raise NotImplementedError
+
+    def figures_of_machine(self) -> list[Measurement]:
+        """What the report needs to know of the machine, to set the job's figures against."""
+        return []
 
     def modes_that_fit(self) -> list[str]:
         """From the emptiest to the fullest."""
@@ -112,7 +116,7 @@ class BenchmarkCheck(rfm.RunOnlyRegressionTest):
             self.judge(output)
         except CnwError as error:
             raise SanityError(str(error)) from None
-        record.measurements = found
+        record.measurements = found + self.figures_of_machine()
         self._publish(found)
         return True
 

@@ -5,7 +5,14 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from cnw.results.output import Output, Record
-from cnw.results.schema import BUSY_CASES, QUIET_CASES, Measurement, ResultsError
+from cnw.results.schema import (
+    BUSY_CASES,
+    NETPIPE_DIRECTIONS,
+    NETPIPE_TESTS,
+    QUIET_CASES,
+    Measurement,
+    ResultsError,
+)
 
 NS_PER_SECOND = 1e9
 
@@ -24,6 +31,20 @@ def _pallas(output: Output) -> Iterator[Measurement]:
             yield Measurement(
                 record.text("test"), "time", "us", "lower", value, size, path, sample=sample
             )
+
+
+def _netpipe(output: Output) -> Iterator[Measurement]:
+    for record in output.all("timing"):
+        test, size, times = record.text("test"), record.whole("bytes"), record.numbers("samples_us")
+        if test not in NETPIPE_TESTS:
+            raise ResultsError(f"line {record.line} of the output: netpipe has no test {test!r}")
+        if size <= 0 or min(times) <= 0:
+            raise ResultsError(f"line {record.line} of the output: a size or time is not positive")
+        moved = size * NETPIPE_DIRECTIONS[test.partition("-")[2]]
+        figure = partial(Measurement, test, message_bytes=size, path=record.text("path"))
+        for sample, time in enumerate(times):
+            yield figure("time", "us", "lower", time, sample=sample)
+            yield figure("bandwidth", "MB/s", "higher", moved / time, sample=sample)
 
 
 def _streams(output: Output) -> Iterator[Measurement]:
@@ -80,6 +101,7 @@ def _noise_of_rank(record: Record, case: str) -> Iterator[Measurement]:
 
 
 _PARSERS: dict[str, Callable[[Output], Iterator[Measurement]]] = {
+    "netpipe": _netpipe,
     "pallas": _pallas,
     "selfish": _selfish,
     "streams": _streams,

@@ -47,6 +47,7 @@ CHOICES = {
 }
 KIND_OF_CLOCK = {"wall": "measured", "exact": "simulated"}
 
+# Those of `make compare` and of the report's overview.
 BENCHMARKS = ("selfish", "pallas", "streams")
 PALLAS_TESTS = (
     "pingpong",
@@ -61,6 +62,12 @@ PALLAS_TESTS = (
     "alltoall",
 )
 STREAMS_KERNELS = ("copy", "scale", "add", "triad")
+NETPIPE_TRANSPORTS = ("put", "get", "mpi")
+# netpipe's patterns, and how many messages of each travel at once.
+NETPIPE_DIRECTIONS = {"pingpong": 1, "streaming": 1, "bidirectional": 2}
+NETPIPE_TESTS = tuple(
+    f"{transport}-{pattern}" for transport in NETPIPE_TRANSPORTS for pattern in NETPIPE_DIRECTIONS
+)
 RANKS_PER_NODE = {"SN": 1, "VN2": 2, "VN4": 4}
 
 # The `case` of selfish's figures and of its trace, in peace and under incoming messages.
@@ -68,6 +75,8 @@ QUIET_CASES = ("noise", "trace")
 BUSY_CASES = ("busy_noise", "busy_trace")
 # The `case` of what the exact clock says of a whole job, whatever its benchmark.
 CLOCK_CASE = "clock"
+# Its `metric` for the most that the machine file lets one node send to another.
+MODELLED_BANDWIDTH = "modelled_bandwidth"
 
 Row = dict[str, str | int | float | None]
 

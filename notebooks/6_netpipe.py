@@ -1,0 +1,25 @@
+# %% [markdown]
+# ## NetPIPE
+#
+# Portals' put and get, and MPI on top of them, between two nodes, as in figures 4 to 7 of the 2005
+# paper. Latency is half a round trip. A stream of puts overlaps its messages, but each get waits
+# for the one before. Two-way bandwidth is the sum of both directions.
+#
+# `reframe -r netpipe` makes a run for this section, and `make compare` does not. Add
+# `-S machine=xt3 -S executable_opts=--max-bytes=8M` for the paper's machine and sizes.
+
+# %%
+from IPython.display import display
+
+from cnw.analysis import netpipe, netpipe_plots, overview
+from cnw.analysis.exhibits import Remark
+from cnw.results.reader import read_latest, read_published
+
+ours = read_latest(["netpipe"])
+display(*(Remark(f"A run was left out: {why}", warning=True) for why in ours.unreadable))
+display(netpipe.table(ours.rows, read_published(), "netpipe", "Two ranks on two nodes"))
+
+# %%
+if len(ours.rows):
+    display(*overview.describe(ours.runs[-1]), *overview.cautions(ours.rows))
+    display(*netpipe_plots.plots(ours.rows))

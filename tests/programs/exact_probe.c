@@ -2,9 +2,8 @@
  * Small experiments on the exact clock. Each prints its times in nanoseconds, one a line.
  *
  *   compute TURNS                      a fixed loop on every rank at once; a time for each rank
- *   pingpong PARTNER BYTES DECOYS ...  half a round trip from rank 0, past receives that never
- * match stream BYTES ...                   half the ranks send to the others; the time of one
- * message
+ *   pingpong PARTNER BYTES DECOYS ...  half a round trip from rank 0, past unmatched receives
+ *   stream BYTES ...                   half the ranks send to the others; the time of one message
  */
 #include <mpi.h>
 #include <stdio.h>

@@ -42,6 +42,12 @@ def test_resting_changes_no_loops_time(program, options):
     assert resting == pytest.approx(polling, rel=HINT_SHARE)
 
 
+def test_a_wide_exchange_leaves_the_flags_of_a_real_processor(program):
+    job = run([*YOD, program("exchange_flags")])
+    assert job.returncode == 0, job.stderr
+    assert job.stdout == run([program("exchange_flags")]).stdout != ""
+
+
 def test_an_hours_sleep_is_skipped():
     job = run([*YOD, "-machine", "xt3", "/bin/sleep", "1h"])
     assert job.returncode == 0, job.stderr

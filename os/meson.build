@@ -118,7 +118,7 @@ executable(
   'qk/space.c',
   'qk/thread.c',
   'qk/trap.c',
-  core_sources + generic_sources,
+  kernel_sources,
   custom_target(input: carried, output: 'qk-cargo.S', command: [embed, '@INPUT@'], capture: true),
   c_args: freestanding_args + backtrace_args + ['-fno-pie', '-mcmodel=kernel'],
   include_directories: [project_includes, include_directories('qk')],

@@ -1,5 +1,6 @@
 core_sources = files(
   'core/address_map.c',
+  'core/buffer.c',
   'core/descriptor.c',
   'core/entry.c',
   'core/match.c',
@@ -9,6 +10,7 @@ core_sources = files(
   'core/transfer.c',
 )
 generic_sources = files('generic/control.c', 'generic/local.c', 'generic/receive.c', 'generic/submit.c')
+kernel_sources = files('core/address_map.c', 'generic/whole.c')
 firmware_sources = files(
   'firmware/control.c',
   'firmware/deliver.c',
@@ -59,7 +61,7 @@ libportals = both_libraries(
   'user/bridge_service.c',
   'user/hosted.c',
   'user/listings.c',
-  c_args: '-fno-semantic-interposition',
+  c_args: ['-fno-semantic-interposition', '-fno-plt'],
   include_directories: project_includes,
   link_whole: firmware_library,
   soversion: '3',

@@ -92,6 +92,7 @@ struct qk_node {
 
 struct qk_counters {
     uint64_t nic_interrupts, timer_interrupts, wake_interrupts;
+    uint64_t calls; /* of the QK's own */
 };
 
 struct qk_process_spec {

@@ -9,6 +9,7 @@
 #include "os/include/load.h"
 
 #include <portals3.h>
+#include <stdbool.h>
 
 /* Why a node will not take a job. A `reason` of 0 is no refusal. */
 struct agent_refusal {

@@ -5,6 +5,7 @@
 #include "os/include/io.h"
 
 #include <portals3.h>
+#include <stdbool.h>
 
 /* One lane. Its events have it as their user pointer, and are never more than IO_LANE_EVENTS. */
 #define IO_LANE_EVENTS 4

@@ -16,12 +16,17 @@ static struct endpoint *endpoint_of(const struct call *call)
     return call->first < QK_ROLES ? &call->thread->process->endpoints[call->first] : NULL;
 }
 
-static long portals_submit(const struct call *call)
+/* This is on the way of every message, so it does not search the overlays, as SPACE_OBJECT would.
+ */
+static inline long portals_submit(const struct call *call)
 {
-    const struct ptl_command *command =
-        SPACE_OBJECT(call->space, call->second, struct ptl_command, QK_READ);
+    const struct ptl_address_map *map = call->space->map;
+    uint64_t command = call->second;
 
-    return endpoint_of(call) && command ? nic_submit(endpoint_of(call), command) : -EINVAL;
+    if (!endpoint_of(call) || command % _Alignof(struct ptl_command) ||
+        !ptl_is_private(map, command, command + sizeof(struct ptl_command)))
+        return -EINVAL;
+    return nic_submit(endpoint_of(call), memory_at(map->private_base + command));
 }
 
 static long portals_open(const struct call *call)
@@ -175,7 +180,6 @@ static long ready(const struct call *call)
 #define CALL(number) [(number)-QK_CALL_BASE]
 
 static long (*const calls[])(const struct call *) = {
-    CALL(QK_PORTALS_SUBMIT) = portals_submit,
     CALL(QK_PORTALS_OPEN) = portals_open,
     CALL(QK_PORTALS_CLOSE) = portals_close,
     CALL(QK_WAIT) = wait,
@@ -196,17 +200,36 @@ static long (*const calls[])(const struct call *) = {
     CALL(QK_READY) = ready,
 };
 
-struct qk_registers *handle_call(struct qk_registers *registers)
+static struct call call_of(struct thread *thread)
 {
-    struct thread *thread = this_core()->current;
-    struct call call = {thread,         &thread->process->space, registers->rdi,
-                        registers->rsi, registers->rdx,          registers->r10};
-    uint64_t number = registers->rax;
+    const struct qk_registers *registers = &thread->registers;
+
+    return (struct call){thread,         &thread->process->space, registers->rdi,
+                         registers->rsi, registers->rdx,          registers->r10};
+}
+
+static __attribute__((noinline)) void handle_any_call(struct thread *thread)
+{
+    struct call call = call_of(thread);
+    uint64_t number = thread->registers.rax;
     long result = -ENOSYS;
 
     if (number < (thread->process == &pct ? QK_CALLS_END : QK_PRIVILEGED_CALLS))
         result = calls[number - QK_CALL_BASE](&call);
     if (this_core()->current) /* else the process has ended, and its place may be taken again */
-        registers->rax = result;
+        thread->registers.rax = result;
+}
+
+/* The entry code has saved the caller's registers in its thread. */
+struct qk_registers *handle_call(void)
+{
+    struct thread *thread = this_core()->current;
+    struct call call = call_of(thread);
+
+    this_core()->counters.calls++;
+    if (thread->registers.rax == QK_PORTALS_SUBMIT)
+        thread->registers.rax = portals_submit(&call);
+    else
+        handle_any_call(thread);
     return schedule();
 }

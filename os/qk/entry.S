@@ -32,7 +32,6 @@ kernel_call:
     push $0
     push $QK_VECTOR_SYSCALL
     push_general_registers
-    mov %rsp, %rdi
     mov %gs:CORE_STACK_TOP, %rsp
     xor %ebp, %ebp
     call handle_call

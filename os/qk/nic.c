@@ -47,11 +47,13 @@ void nic_set_health(enum nic_health health)
         generic_set_health(&nic, health);
 }
 
+/* No other core can put a thread of this one to sleep, so that much can be seen without a lock. */
 void generic_wake(struct generic_client *client)
 {
-    const struct endpoint *endpoint = (const struct endpoint *)client;
+    struct thread *thread = &((const struct endpoint *)client)->process->thread;
 
-    thread_wake(&endpoint->process->thread, &client->ni.config.shared->activity);
+    if (thread->core != this_core() || thread->is_waiting)
+        thread_wake(thread, &client->ni.config.shared->activity);
 }
 
 static void show_page(struct space *space, uint64_t view, const volatile void *page,
@@ -122,19 +124,26 @@ void nic_close(struct endpoint *endpoint)
     endpoint->is_open = false;
 }
 
-long nic_submit(struct endpoint *endpoint, const struct ptl_command *command)
+static __attribute__((noinline)) long execute(struct endpoint *endpoint,
+                                              const struct ptl_command *command)
 {
     struct ptl_command copy = *command; /* the NIC could change the original as it is checked */
     struct ptl_region region = {0};
     uint64_t start, length;
 
-    if (!endpoint->is_open || endpoint->client.accelerated)
-        return -EBADF;
     if (ptl_command_memory(&copy, &start, &length) != PTL_USES_NOTHING) {
         region = ptl_translate(endpoint->process->space.map, start, length);
         region.pointer = memory_at(region.buffer.address);
     }
     return generic_submit(&nic, &endpoint->client, &copy, &region);
+}
+
+long nic_submit(struct endpoint *endpoint, const struct ptl_command *command)
+{
+    if (!endpoint->is_open || endpoint->client.accelerated)
+        return -EBADF;
+    return ptl_is_request(command) ? generic_request(&nic, &endpoint->client, command)
+                                   : execute(endpoint, command);
 }
 
 void nic_notify_pct(uint32_t core, const struct qk_notice *notice)

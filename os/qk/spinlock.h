@@ -10,7 +10,7 @@ struct spinlock {
 
 static inline void lock(struct spinlock *spinlock)
 {
-    while (__atomic_exchange_n(&spinlock->held, 1, __ATOMIC_ACQUIRE))
+    while (__builtin_expect(__atomic_exchange_n(&spinlock->held, 1, __ATOMIC_ACQUIRE), 0))
         while (__atomic_load_n(&spinlock->held, __ATOMIC_RELAXED))
             relax();
 }

@@ -165,9 +165,8 @@ static void attend_to(struct thread *thread)
     }
 }
 
-struct qk_registers *schedule(void)
+struct qk_registers *schedule_afresh(struct core *core)
 {
-    struct core *core = this_core();
     struct thread *thread = core->current;
 
     while (!thread || __atomic_load_n(&core->has_news, __ATOMIC_RELAXED)) {

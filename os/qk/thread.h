@@ -49,8 +49,18 @@ void thread_set_segments(struct thread *thread, uint64_t fs_base, uint64_t gs_ba
 /* Sends the current thread to its upcall entry. Returns false if it cannot take one now. */
 bool thread_upcall(struct thread *thread, uint64_t fault_address, uint64_t posted);
 
-/* The end of every stay in the kernel: idles until a thread can run, and returns its registers. */
-struct qk_registers *schedule(void);
+/* Idles until a thread can run, and returns its registers. */
+struct qk_registers *schedule_afresh(struct core *core);
+
+/* The end of every stay in the kernel. With no news, the thread that came in goes on. */
+static inline struct qk_registers *schedule(void)
+{
+    struct core *core = this_core();
+
+    if (core->current && !__atomic_load_n(&core->has_news, __ATOMIC_RELAXED))
+        return &core->current->registers;
+    return schedule_afresh(core);
+}
 
 _Noreturn void leave_kernel(struct qk_registers *registers); /* in entry.S */
 

@@ -14,13 +14,6 @@ static struct ptl_region in_shared(const volatile struct ptl_address_map *map, u
     return contiguous(map->shared_base + offset, writable);
 }
 
-static bool is_cleared(const volatile struct ptl_address_map *map, uint64_t start, uint64_t end)
-{
-    if (start < map->low_start || end > map->high_end)
-        return false;
-    return end <= map->low_end || start >= map->high_start || map->low_end >= map->high_start;
-}
-
 struct ptl_region ptl_translate(const volatile struct ptl_address_map *map, uint64_t start,
                                 uint64_t length)
 {
@@ -39,7 +32,7 @@ struct ptl_region ptl_translate(const volatile struct ptl_address_map *map, uint
             return (struct ptl_region){0};
         return in_shared(map, map->overlays[i].offset + (start - first), length, false);
     }
-    if (!is_cleared(map, start, end))
+    if (!ptl_is_private(map, start, end))
         return (struct ptl_region){0};
     return contiguous(map->private_base + start, true);
 }

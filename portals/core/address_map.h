@@ -27,6 +27,15 @@ struct ptl_address_map {
     struct ptl_overlay overlays[PTL_MAX_OVERLAYS];
 };
 
+/* Whether a range is private memory that the process may use, be it under an overlay or not. */
+static inline bool ptl_is_private(const volatile struct ptl_address_map *map, uint64_t start,
+                                  uint64_t end)
+{
+    if (end < start || start < map->low_start || end > map->high_end)
+        return false;
+    return start >= map->high_start || end <= map->low_end || map->low_end >= map->high_start;
+}
+
 /*
  * Finds a range that lies wholly in one piece of the process's memory; otherwise the region is not
  * valid. The kernel may be changing the map: the answer is then still the process's own memory.

@@ -1,10 +1,8 @@
-/*
- * A process's memory as a NIC or a kernel sees it, and copying to and from it. These are inline so
- * that a kernel, whose way of reaching memory is one addition, pays for no more than that.
- */
+/* A process's memory as a NIC or a kernel sees it, and copying to and from it. */
 #ifndef PORTALS_CORE_BUFFER_H
 #define PORTALS_CORE_BUFFER_H
 
+#include <p3/base.h>
 #include <p3/types.h>
 
 #define PTL_PAGE_BYTES 4096
@@ -33,7 +31,9 @@ struct ptl_memory {
     void *context;
 };
 
+/* A kernel reaches memory with one addition, and where the code is inline pays for no more. */
 #define PTL_ALWAYS_INLINE static inline __attribute__((__always_inline__))
+#define PTL_NEVER_INLINE  __attribute__((__noinline__))
 
 /* Moves a segmented buffer on to the segment that holds its first byte, and returns that. */
 PTL_ALWAYS_INLINE const struct ptl_segment *ptl_seek(struct ptl_memory memory,
@@ -81,33 +81,10 @@ PTL_ALWAYS_INLINE void *ptl_front(struct ptl_memory memory, struct ptl_buffer *b
     return page ? memory.reach(memory.context, *page + within, *length) : NULL;
 }
 
-/* This and ptl_write return false if the buffer is not all RAM. */
-PTL_ALWAYS_INLINE bool ptl_read(struct ptl_memory memory, struct ptl_buffer buffer, void *bytes,
-                                uint32_t length)
-{
-    for (uint32_t done = 0, piece; done < length; done += piece, buffer.address += piece) {
-        piece = length - done;
-        const void *front = ptl_front(memory, &buffer, &piece);
-
-        if (!front)
-            return false;
-        __builtin_memcpy((uint8_t *)bytes + done, front, piece);
-    }
-    return true;
-}
-
-PTL_ALWAYS_INLINE bool ptl_write(struct ptl_memory memory, struct ptl_buffer buffer,
-                                 const void *bytes, uint32_t length)
-{
-    for (uint32_t done = 0, piece; done < length; done += piece, buffer.address += piece) {
-        piece = length - done;
-        void *front = ptl_front(memory, &buffer, &piece);
-
-        if (!front)
-            return false;
-        __builtin_memcpy(front, (const uint8_t *)bytes + done, piece);
-    }
-    return true;
-}
+/* These return false if the buffer is not all RAM. */
+PTL_NEVER_INLINE bool ptl_read(struct ptl_memory memory, struct ptl_buffer buffer, void *bytes,
+                               uint32_t length);
+PTL_NEVER_INLINE bool ptl_write(struct ptl_memory memory, struct ptl_buffer buffer,
+                                const void *bytes, uint32_t length);
 
 #endif

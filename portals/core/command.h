@@ -8,6 +8,7 @@
 #ifndef PORTALS_CORE_COMMAND_H
 #define PORTALS_CORE_COMMAND_H
 
+#include <p3/base.h>
 #include <p3/cray.h>
 #include <p3/types.h>
 

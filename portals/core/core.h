@@ -73,6 +73,7 @@ struct ptl_ni {
     struct ptl_staging staging;
     uint32_t activity, freed_count;
     ptl_seq_t link;
+    uint32_t restricted; /* a bit for each access entry that has been set; the rest admit all */
     struct ptl_access access[PTL_ACCESS_ENTRIES];
     struct ptl_portal {
         ptl_handle_me_t first, last;

@@ -29,7 +29,7 @@ static int check_contents(struct ptl_ni *ni, const struct ptl_md_spec *spec,
 {
     if (spec->eq != PTL_EQ_NONE && !ptl_find_queue(ni, spec->eq))
         return PTL_EQ_INVALID;
-    if (!(spec->options & PTL_MD_IOVEC))
+    if (!(spec->options & PTL_MD_IOVEC) || spec->length == 0)
         return ptl_check_spec(spec, region);
     if (ni->staging.error)
         return ni->staging.error;
@@ -167,7 +167,7 @@ int ptl_update_descriptor(struct ptl_ni *ni, const struct ptl_post *post,
 
     if (!md)
         return PTL_MD_INVALID;
-    ni->config.shared->md = ptl_describe(md);
+    ptl_describe(md, md->spec.threshold, &ni->config.shared->md);
     if (!(post->flags & PTL_POST_DESCRIPTOR))
         return PTL_OK;
 

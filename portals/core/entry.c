@@ -133,6 +133,6 @@ int ptl_inspect_entry(struct ptl_ni *ni, const struct ptl_post *post)
     ni->config.shared->entry = *me;
     md = ptl_find_descriptor(ni, me->md);
     if (md)
-        ni->config.shared->md = ptl_describe(md);
+        ptl_describe(md, md->spec.threshold, &ni->config.shared->md);
     return PTL_OK;
 }

@@ -8,6 +8,7 @@ int ptl_set_access(struct ptl_ni *ni, ptl_ac_index_t index, const struct ptl_acc
     if (rule->portal >= PTL_PORTALS && rule->portal != PTL_PT_INDEX_ANY)
         return PTL_PT_INDEX_INVALID;
     ni->access[index] = *rule;
+    ni->restricted |= 1U << index;
     return PTL_OK;
 }
 
@@ -21,6 +22,8 @@ static bool is_admitted(const struct ptl_ni *ni, const struct ptl_header *header
 {
     if (header->portal >= PTL_PORTALS || header->access >= PTL_ACCESS_ENTRIES)
         return false;
+    if (!(ni->restricted >> header->access & 1))
+        return true;
     const struct ptl_access *rule = &ni->access[header->access];
 
     return is_from(rule->source, header) &&

@@ -3,12 +3,7 @@
 
 void ptl_ni_open(struct ptl_ni *ni, const struct ptl_ni_config *config)
 {
-    const struct ptl_access anyone = {
-        {PTL_NID_ANY, PTL_PID_ANY}, PTL_UID_ANY, PTL_JID_ANY, PTL_PT_INDEX_ANY};
-
     __builtin_memset(ni, 0, sizeof *ni);
-    for (ptl_ac_index_t index = 0; index < PTL_ACCESS_ENTRIES; index++)
-        ni->access[index] = anyone;
     ni->config = *config;
     ni->entries = config->tables;
     ni->descriptors = (struct ptl_descriptor *)(ni->entries + config->capacity);

@@ -75,8 +75,7 @@ void ptl_log(struct ptl_ni *ni, struct ptl_queue *queue, const struct ptl_descri
     event->mlength = transfer->length;
     event->offset = transfer->offset;
     event->md_handle = md->spec.handle;
-    event->md = ptl_describe(md);
-    event->md.threshold = transfer->threshold;
+    ptl_describe(md, transfer->threshold, &event->md);
     event->hdr_data = transfer->has_header_data ? header->data : 0;
     event->link = transfer->link;
     event->ni_fail_type = outcome & PTL_LOG_FAILED ? PTL_NI_FAIL : PTL_NI_OK;

@@ -7,14 +7,56 @@
 
 #include "portals/core/core.h"
 
+PTL_ALWAYS_INLINE void ptl_copy_short(uint8_t *to, const uint8_t *from, size_t length)
+{
+    size_t done = 0;
+
+    for (; done + sizeof(uint64_t) <= length; done += sizeof(uint64_t)) {
+        __builtin_memcpy(to + done, from + done, sizeof(uint64_t));
+        __asm__(""); /* or the compiler would make these loops a call of memcpy */
+    }
+    for (; done < length; done++) {
+        to[done] = from[done];
+        __asm__("");
+    }
+}
+
+/* These two are ptl_read and ptl_write, made quick for a few contiguous bytes. */
+PTL_ALWAYS_INLINE bool ptl_read_short(struct ptl_memory memory, struct ptl_buffer buffer,
+                                      uint8_t *bytes, uint32_t length)
+{
+    if (length == 0)
+        return true;
+    const uint8_t *front =
+        buffer.pages ? NULL : memory.reach(memory.context, buffer.address, length);
+
+    if (__builtin_expect(!front, 0))
+        return ptl_read(memory, buffer, bytes, length);
+    ptl_copy_short(bytes, front, length);
+    return true;
+}
+
+PTL_ALWAYS_INLINE bool ptl_write_short(struct ptl_memory memory, struct ptl_buffer buffer,
+                                       const uint8_t *bytes, uint32_t length)
+{
+    if (length == 0)
+        return true;
+    uint8_t *front = buffer.pages ? NULL : memory.reach(memory.context, buffer.address, length);
+
+    if (__builtin_expect(!front, 0))
+        return ptl_write(memory, buffer, bytes, length);
+    ptl_copy_short(front, bytes, length);
+    return true;
+}
+
 /* Makes the message of a request that has started, and is inline. False if it could not be read. */
 PTL_ALWAYS_INLINE bool ptl_send_short(struct ptl_ni *ni, struct ptl_memory memory,
                                       const struct ptl_command *command,
                                       const struct ptl_transfer *transfer,
                                       struct ptl_message *message)
 {
-    bool is_read =
-        ptl_read(memory, transfer->buffer, message->payload, ptl_payload_bytes(&transfer->header));
+    bool is_read = ptl_read_short(memory, transfer->buffer, message->payload,
+                                  ptl_payload_bytes(&transfer->header));
 
     message->header = transfer->header;
     if (command->operation == PTL_OP_SWAP)
@@ -37,14 +79,14 @@ PTL_ALWAYS_INLINE bool ptl_serve_short(struct ptl_ni *ni, struct ptl_memory memo
                                        const struct ptl_transfer *transfer,
                                        struct ptl_message *response)
 {
-    uint8_t kind = message->header.kind;
+    uint8_t kind = transfer->header.kind;
     bool replies = kind == PTL_MESSAGE_GET || kind == PTL_MESSAGE_SWAP;
     bool is_done = true;
 
     if (replies)
-        is_done = ptl_read(memory, transfer->buffer, response->payload, transfer->length);
+        is_done = ptl_read_short(memory, transfer->buffer, response->payload, transfer->length);
     if (is_done && kind != PTL_MESSAGE_GET)
-        is_done = ptl_write(memory, transfer->buffer, message->payload, transfer->length);
+        is_done = ptl_write_short(memory, transfer->buffer, message->payload, transfer->length);
     ptl_finish(ni, transfer, !is_done);
     if (!is_done || !(replies || transfer->owes_ack))
         return false;

@@ -50,17 +50,26 @@ static inline void ptl_release(struct ptl_ni *ni, void *hold)
         ni->config.release(hold);
 }
 
-static inline ptl_md_t ptl_describe(const struct ptl_descriptor *md)
+static inline void ptl_describe(const struct ptl_descriptor *md, int threshold,
+                                ptl_md_t *description)
 {
-    return (ptl_md_t){
-        .start = (void *)md->spec.start,
-        .length = md->spec.length,
-        .threshold = md->spec.threshold,
-        .max_size = md->spec.max_size,
-        .options = md->spec.options & ~PTL_MD_CRAY_RULES,
-        .user_ptr = (void *)md->spec.user_ptr,
-        .eq_handle = md->spec.eq,
-    };
+    description->start = (void *)md->spec.start;
+    description->length = md->spec.length;
+    description->threshold = threshold;
+    description->max_size = md->spec.max_size;
+    description->options = md->spec.options & ~PTL_MD_CRAY_RULES;
+    description->user_ptr = (void *)md->spec.user_ptr;
+    description->eq_handle = md->spec.eq;
+}
+
+/* Takes the register of a count, which that of a length follows. */
+static inline void ptl_count_request(struct ptl_ni *ni, enum ptl_status_register count,
+                                     uint64_t bytes)
+{
+    uint64_t *status = &ni->config.shared->status[count];
+
+    status[0]++;
+    status[1] += bytes;
 }
 
 /* These two take the first of a group of status registers. */
@@ -75,8 +84,10 @@ static inline void ptl_count_made(struct ptl_ni *ni, enum ptl_status_register gr
 
 static inline void ptl_count_gone(struct ptl_ni *ni, enum ptl_status_register group)
 {
-    ni->config.shared->status[group + COUNT_GONE]++;
-    ni->config.shared->status[group + COUNT_NOW]--;
+    uint64_t *status = &ni->config.shared->status[group];
+
+    status[COUNT_GONE]++;
+    status[COUNT_NOW]--;
 }
 
 /* ni.c */
@@ -99,7 +110,7 @@ int ptl_stage_segment(struct ptl_ni *ni, const struct ptl_segment_spec *spec,
 void ptl_clear_staging(struct ptl_ni *ni);
 void ptl_adopt_staging(struct ptl_ni *ni, struct ptl_descriptor *md);
 bool ptl_retire_memory(struct ptl_ni *ni, struct ptl_descriptor *md);
-void ptl_free_segments(struct ptl_ni *ni, uint16_t *chain);
+PTL_NEVER_INLINE void ptl_free_segments(struct ptl_ni *ni, uint16_t *chain);
 
 /* descriptor.c */
 int ptl_check_descriptor(struct ptl_ni *ni, const struct ptl_post *post,
@@ -108,7 +119,7 @@ void ptl_make_descriptor(struct ptl_ni *ni, const struct ptl_post *post,
                          const struct ptl_region *region);
 void ptl_release_memory(struct ptl_ni *ni, struct ptl_descriptor *md);
 void ptl_announce_removal(struct ptl_ni *ni, const struct ptl_descriptor *md, uint32_t options);
-void ptl_remove_descriptor(struct ptl_ni *ni, struct ptl_descriptor *md);
+PTL_NEVER_INLINE void ptl_remove_descriptor(struct ptl_ni *ni, struct ptl_descriptor *md);
 int ptl_unlink_descriptor(struct ptl_ni *ni, ptl_handle_md_t handle);
 int ptl_update_descriptor(struct ptl_ni *ni, const struct ptl_post *post,
                           const struct ptl_region *region);

@@ -65,11 +65,13 @@ static void retire(struct ptl_ni *ni, struct ptl_descriptor *md, const struct pt
 
 void ptl_finish(struct ptl_ni *ni, const struct ptl_transfer *transfer, bool failed)
 {
-    struct ptl_descriptor *md = ptl_find_descriptor(ni, transfer->md);
     struct ptl_queue *queue = ptl_find_queue(ni, transfer->end_queue);
 
-    if (!md)
+    if (!transfer->md)
         return;
+    struct ptl_descriptor *md =
+        &ni->descriptors[ptl_slot(transfer->md)]; /* it cannot go while busy */
+
     if (--md->transfers == 0 && md->retired)
         ptl_free_segments(ni, &md->retired);
     ptl_count_gone(ni, PTL_SR_MSGS_ALLOC);
@@ -141,8 +143,7 @@ int ptl_start(struct ptl_ni *ni, const struct ptl_command *command, struct ptl_t
     transfer->length = request->length;
     transfer->owes_ack = false;
     transfer->has_header_data = !is_get;
-    ni->config.shared->status[PTL_SR_SEND_COUNT]++;
-    ni->config.shared->status[PTL_SR_SEND_LENGTH] += request->length;
+    ptl_count_request(ni, PTL_SR_SEND_COUNT, request->length);
     if (!is_get || is_cray(md)) {
         begin(ni, md, request->local_offset, PTL_EVENT_SEND_START, transfer);
     } else { /* Sandia's get touches its descriptor only when the reply comes */
@@ -157,7 +158,7 @@ static void advance(struct ptl_descriptor *md, const struct ptl_transfer *transf
 {
     uint64_t end = transfer->offset + transfer->length;
 
-    if (md->spec.options & PTL_MD_LOCAL_ALIGN8) {
+    if ((md->spec.options & (PTL_MD_LOCAL_ALIGN8 | PTL_MD_MANAGE_REMOTE)) == PTL_MD_LOCAL_ALIGN8) {
         end += -end % sizeof(uint64_t);
         end = end < md->bytes ? end : md->bytes;
     }
@@ -187,8 +188,7 @@ static bool accept_request(struct ptl_ni *ni, struct ptl_transfer *transfer)
         transfer->has_header_data = true;
         transfer->owes_ack = header->wants_ack && !(md->spec.options & PTL_MD_ACK_DISABLE);
     }
-    ni->config.shared->status[PTL_SR_RECV_COUNT]++;
-    ni->config.shared->status[PTL_SR_RECV_LENGTH] += transfer->length;
+    ptl_count_request(ni, PTL_SR_RECV_COUNT, transfer->length);
     begin(ni, md, transfer->offset, start_events[header->kind], transfer);
     return true;
 }

@@ -45,7 +45,7 @@ static int open_process(struct firmware *nic, const struct nic_open *open)
 
     __builtin_memset(&nic->platform.memory->mailboxes[open->mailbox], 0,
                      sizeof(struct nic_mailbox));
-    process->head = process->result_count = 0;
+    process->head = process->result_count = process->sends = 0;
     process->command_done = 0;
     process->pid = open->pid;
     process->uid = open->uid;

@@ -28,11 +28,21 @@ void pool_start(struct firmware *nic)
         pending_free(nic, &nic->sram.pendings[i]);
 }
 
+static uint32_t kept_from(const struct firmware *nic, enum claim claim)
+{
+    return claim * ((nic->pending_limit + CLAIM_SHARE - 1) / CLAIM_SHARE);
+}
+
 bool pending_available(const struct firmware *nic, enum claim claim)
 {
-    uint32_t share = (nic->pending_limit + CLAIM_SHARE - 1) / CLAIM_SHARE;
+    return nic->pendings_used + kept_from(nic, claim) < nic->pending_limit;
+}
 
-    return nic->pendings_used + claim * share < nic->pending_limit;
+/* For a new request. A process must leave as many as it holds, so it cannot shut out the others. */
+bool pending_available_to(const struct firmware *nic, uint32_t mailbox)
+{
+    return nic->pendings_used + kept_from(nic, CLAIM_SEND) + nic->processes[mailbox].sends <
+           nic->pending_limit;
 }
 
 /* The caller has asked pending_available. */

@@ -33,7 +33,7 @@ static bool run_generic(struct firmware *nic, uint32_t mailbox, const struct nic
     if (command->operation != (ptl_is_inline(header) ? NIC_SEND_INLINE : NIC_SEND) ||
         header->kind < PTL_MESSAGE_PUT || header->kind > PTL_MESSAGE_SWAP)
         return true;
-    if (!pending_available(nic, CLAIM_SEND) || !host_has_room(nic))
+    if (!pending_available_to(nic, mailbox) || !host_has_room(nic))
         return false;
     if (command->operation == NIC_SEND)
         send_long(nic, mailbox, &command->transfer);
@@ -85,7 +85,7 @@ static bool run_accelerated(struct firmware *nic, uint32_t mailbox,
     } else if (!ptl_is_request(portals)) {
         struct ptl_region region = look_up(nic, process, portals);
         result = ptl_execute(&process->ni, portals, &region);
-    } else if (pending_available(nic, CLAIM_SEND)) {
+    } else if (pending_available_to(nic, mailbox)) {
         result = start_request(nic, mailbox, portals);
     } else {
         return false;

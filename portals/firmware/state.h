@@ -110,6 +110,7 @@ struct process {
     bool open, accelerated;
     uint32_t pid, uid, jid;
     uint32_t head, result_count; /* of its mailbox: the host could overwrite the copies there */
+    uint32_t sends;              /* pendings that its requests hold */
     uint32_t woken_activity;     /* as of the last look at whether it sleeps */
     uint64_t command_done;       /* when the work booked for its next command ends; 0 if none is */
     const struct ptl_address_map *address_map;
@@ -183,6 +184,7 @@ static inline void gauge_show(struct firmware_gauge *gauge, uint64_t used)
 /* pool.c */
 void pool_start(struct firmware *nic);
 bool pending_available(const struct firmware *nic, enum claim claim);
+bool pending_available_to(const struct firmware *nic, uint32_t mailbox);
 struct pending *pending_take(struct firmware *nic, uint32_t mailbox, enum pending_role role);
 void pending_free(struct firmware *nic, struct pending *pending);
 void list_append(struct pending_list *list, struct pending *pending);

@@ -51,6 +51,8 @@ static void finish(struct firmware *nic, struct pending *pending)
 {
     if (pending->is_in_fifo)
         fifo_remove(nic, pending);
+    if (pending->stream == WIRE_REQUESTS && !pending->orphan)
+        nic->processes[pending->mailbox].sends--;
     if (pending->completion)
         host_complete(nic, pending, pending->completion);
     pending_free(nic, pending);
@@ -59,7 +61,7 @@ static void finish(struct firmware *nic, struct pending *pending)
 /* Sends the message in a pending's upper half, in the name of its mailbox's owner and no other. */
 void transmit_enqueue(struct firmware *nic, struct pending *pending, uint8_t completion)
 {
-    const struct process *process = &nic->processes[pending->mailbox];
+    struct process *process = &nic->processes[pending->mailbox];
     struct ptl_header *header = &upper_of(nic, pending)->message.header;
     struct source *source = source_get(nic, header->target_nid);
 
@@ -69,13 +71,14 @@ void transmit_enqueue(struct firmware *nic, struct pending *pending, uint8_t com
     header->jid = process->jid;
     pending->role = PENDING_SEND;
     pending->completion = completion;
+    pending->stream = ptl_is_response(header) ? WIRE_RESPONSES : WIRE_REQUESTS;
+    process->sends += pending->stream == WIRE_REQUESTS;
     pending->failed = !source;
     if (!source) {
         finish(nic, pending);
         return;
     }
     pending->nid = header->target_nid;
-    pending->stream = ptl_is_response(header) ? WIRE_RESPONSES : WIRE_REQUESTS;
     pending->length = ptl_is_inline(header) ? 0 : header->length;
     struct outbound *out = &source->outbound[pending->stream];
 

@@ -70,6 +70,10 @@ void generic_close(struct generic_nic *nic, struct generic_client *client);
 int generic_submit(struct generic_nic *nic, struct generic_client *client,
                    const struct ptl_command *command, const struct ptl_region *region);
 
+/* The same for a put, get or swap, which may still lie in memory that the process can change. */
+int generic_request(struct generic_nic *nic, struct generic_client *client,
+                    const struct ptl_command *given);
+
 /* The interrupt handler: acts on every event that is waiting. */
 void generic_interrupt(struct generic_nic *nic);
 

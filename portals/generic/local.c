@@ -15,7 +15,10 @@ static void copy(const struct ptl_transfer *to, const struct ptl_transfer *from)
 
         if (!bytes || !place)
             return;
-        __builtin_memcpy(place, bytes, piece);
+        if ((uintptr_t)place - (uintptr_t)bytes + piece < 2 * (uintptr_t)piece)
+            ptl_copy_short(place, bytes, piece); /* they overlap, which memcpy does not allow */
+        else
+            __builtin_memcpy(place, bytes, piece);
         source.address += piece;
         target.address += piece;
     }

@@ -54,7 +54,8 @@ static void handle_header(struct generic_nic *nic, struct generic_client *client
     nic_post(control(nic), command, answer);
 }
 
-static void handle_event(struct generic_nic *nic, const struct nic_event *event)
+static PTL_NEVER_INLINE void handle_any_event(struct generic_nic *nic,
+                                              const struct nic_event *event)
 {
     struct generic_client *client = nic->places[event->mailbox].client;
     uint32_t activity = client ? client->ni.activity : 0;
@@ -72,8 +73,39 @@ static void handle_event(struct generic_nic *nic, const struct nic_event *event)
         generic_wake(client);
 }
 
+/* As in generic_request, a short put that wants no answer gets a copy of the whole path. */
+static PTL_NEVER_INLINE __attribute__((flatten)) void
+take_short_put(struct generic_client *client, const struct ptl_message *message)
+{
+    struct ptl_header header = message->header;
+    struct ptl_transfer transfer;
+    struct ptl_message none;
+
+    header.kind = PTL_MESSAGE_PUT;
+    header.wants_ack = false;
+    generic_lock(&client->lock);
+    bool is_taken = ptl_accept(&client->ni, &header, &transfer);
+
+    if (is_taken)
+        ptl_serve_short(&client->ni, KERNEL_MEMORY, message, &transfer, &none);
+    generic_unlock(&client->lock);
+    if (is_taken)
+        generic_wake(client);
+}
+
+static void handle_event(struct generic_nic *nic, const struct nic_event *event)
+{
+    struct generic_client *client = nic->places[event->mailbox].client;
+
+    if (client && event->kind == NIC_EVENT_HEADER && event->pending == NIC_NO_PENDING &&
+        event->message.header.kind == PTL_MESSAGE_PUT)
+        take_short_put(client, &event->message);
+    else
+        handle_any_event(nic, event);
+}
+
 /* The caller holds the NIC's lock. */
-void generic_handle_events(struct generic_nic *nic)
+inline void generic_handle_events(struct generic_nic *nic)
 {
     struct nic_status *status = &nic->memory->status;
 

@@ -1,7 +1,13 @@
 /* A generic process's commands, which its kernel runs on the process's own core. */
 #include "portals/generic/steps.h"
 
-static int send(struct generic_client *client, const struct ptl_command *request)
+/* After a copy of a process's command, so that the compiler may not go back to the original. */
+static inline void barrier_for_compiler(void)
+{
+    __asm__ volatile("" : : : "memory");
+}
+
+static inline int send_by_nic(struct generic_client *client, const struct ptl_command *request)
 {
     struct nic_command *command = nic_next_command(client->mailbox);
     struct ptl_transfer transfer;
@@ -23,21 +29,57 @@ static int send(struct generic_client *client, const struct ptl_command *request
     return PTL_OK;
 }
 
+static inline int send_and_ring(struct generic_nic *nic, struct generic_client *client,
+                                const struct ptl_command *request)
+{
+    generic_lock(&client->lock);
+    int result = send_by_nic(client, request);
+
+    generic_unlock(&client->lock);
+    if (result == PTL_OK)
+        ring(nic);
+    return result;
+}
+
+static PTL_NEVER_INLINE int send_any(struct generic_nic *nic, struct generic_client *client,
+                                     const struct ptl_command *given)
+{
+    struct ptl_command command = *given;
+    int result;
+
+    barrier_for_compiler();
+    if (!ptl_is_request(&command))
+        return PTL_FAIL;
+    if (command.request.target.nid == client->ni.config.id.nid &&
+        generic_send_locally(nic, client, &command, &result))
+        return result;
+    return send_and_ring(nic, client, &command);
+}
+
+/* A short put to another node gets a copy of the whole path, with all that is known of it built in.
+ */
+__attribute__((flatten)) int generic_request(struct generic_nic *nic, struct generic_client *client,
+                                             const struct ptl_command *given)
+{
+    struct ptl_command put = {.operation = PTL_OP_PUT, .request = given->request};
+
+    barrier_for_compiler();
+    if (given->operation != PTL_OP_PUT || put.request.length > PTL_INLINE_BYTES ||
+        put.request.target.nid == client->ni.config.id.nid)
+        return send_any(nic, client, given);
+    return send_and_ring(nic, client, &put);
+}
+
 int generic_submit(struct generic_nic *nic, struct generic_client *client,
                    const struct ptl_command *command, const struct ptl_region *region)
 {
-    bool is_request = ptl_is_request(command);
-    int result;
-
-    if (is_request && command->request.target.nid == client->ni.config.id.nid &&
-        generic_send_locally(nic, client, command, &result))
-        return result;
+    if (ptl_is_request(command))
+        return generic_request(nic, client, command);
     if (command->operation == PTL_OP_SYNC && !nic_is_drained(client->mailbox))
         return PTL_MAILBOX_FULL;
     generic_lock(&client->lock);
-    result = is_request ? send(client, command) : ptl_execute(&client->ni, command, region);
+    int result = ptl_execute(&client->ni, command, region);
+
     generic_unlock(&client->lock);
-    if (is_request && result == PTL_OK)
-        ring(nic);
     return result;
 }

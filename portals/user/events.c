@@ -169,11 +169,23 @@ int PtlEQGet(ptl_handle_eq_t eq, ptl_event_t *event)
 
     if (!reader || !event)
         return get_slowly(eq, event);
-    if (lead(reader) < 0)
-        return ptl_library.settings.bridge->progress ? get_slowly(eq, event) : PTL_EQ_EMPTY;
-    if (reader->handler || !ptl_try_lock())
+    uint32_t consumed = __atomic_load_n(&reader->consumed, __ATOMIC_RELAXED);
+    const ptl_event_t *next = &reader->events[consumed & (reader->count - 1)];
+    ptl_seq_t sequence = __atomic_load_n(&next->sequence, __ATOMIC_ACQUIRE);
+
+    if ((int32_t)(sequence - consumed) <= 0 && !ptl_library.settings.bridge->progress)
+        return PTL_EQ_EMPTY;
+    if (sequence != consumed + 1 || reader->handler)
         return get_slowly(eq, event);
-    return ptl_leave(reader->events ? read_event(reader, event) : PTL_EQ_INVALID);
+    *event = *next;
+    __atomic_thread_fence(__ATOMIC_ACQUIRE);
+    if (!ptl_try_lock())
+        return get_slowly(eq, event);
+    bool is_ours = reader->consumed == consumed && next->sequence == sequence;
+
+    reader->consumed += is_ours; /* unless another thread took it, or the core overwrote it */
+    ptl_leave(PTL_OK);
+    return is_ours ? PTL_OK : get_slowly(eq, event);
 }
 
 int PtlEQPeek(ptl_handle_eq_t eq, ptl_event_t *event)

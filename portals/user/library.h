@@ -206,6 +206,22 @@ static inline struct ptl_reader *ptl_find_reader(ptl_handle_eq_t handle)
     return reader->events && reader->handle == handle ? reader : NULL;
 }
 
+/* ptl_post_to_mailbox, for a command of which only the first bytes matter. */
+PTL_ALWAYS_INLINE int ptl_post_part(const struct ptl_command *command, size_t bytes)
+{
+    struct nic_mailbox *mailbox = ptl_library.mailbox;
+    volatile uint32_t *doorbell = ptl_library.doorbell;
+    struct nic_command *place = nic_next_command(mailbox);
+
+    if (!place)
+        return PTL_MAILBOX_FULL;
+    __builtin_memcpy(&place->portals, command, bytes);
+    nic_post(mailbox, place, NIC_PORTALS);
+    if (doorbell)
+        *doorbell = NIC_DOORBELL_VALUE;
+    return PTL_OK;
+}
+
 /* Whether an id, wildcards and all, could be a process's. */
 static inline bool ptl_is_pattern(ptl_process_id_t id)
 {

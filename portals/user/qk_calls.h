@@ -11,7 +11,8 @@
 
 /* Calls return a negated errno on failure. */
 enum {
-    QK_PORTALS_SUBMIT = QK_CALL_BASE, /* role, struct ptl_command *. Returns a Portals result */
+    QK_PORTALS_SUBMIT =
+        QK_CALL_BASE, /* role, struct ptl_command * in private memory. A Portals result */
     QK_PORTALS_OPEN,  /* role, struct qk_portals_open *. EADDRNOTAVAIL for the pid */
     QK_PORTALS_CLOSE, /* role */
 

@@ -1,6 +1,8 @@
 /* Puts, gets and swaps. */
 #include "portals/user/library.h"
 
+#define REQUEST_BYTES (offsetof(struct ptl_command, request) + sizeof(struct ptl_request))
+
 static struct ptl_extent *extent_of(ptl_handle_md_t md)
 {
     return &ptl_library.extents[ptl_slot(md)];
@@ -9,108 +11,118 @@ static struct ptl_extent *extent_of(ptl_handle_md_t md)
 /* Books the most that an operation can take of a threshold. False if the NIC might refuse it. */
 static inline bool book(struct ptl_extent *extent, uint32_t uses, bool asks)
 {
-    bool is_sure = extent->sure_uses != 0;
+    bool is_active = extent->sure_uses != 0;
 
     extent->has_asked |= asks;
     if (extent->sure_uses != PTL_ENDLESS)
         extent->sure_uses -= uses < extent->sure_uses ? uses : extent->sure_uses;
-    return is_sure;
+    return is_active;
 }
 
 /* Checks here too what the core will check, since a NIC's verdict would come too late to return. */
-PTL_ALWAYS_INLINE int offload(struct ptl_command *command)
+PTL_ALWAYS_INLINE bool is_sure(const struct ptl_command *command)
 {
     const struct ptl_request *request = &command->request;
     struct ptl_extent *extent = extent_of(request->md);
     bool is_get = command->operation == PTL_OP_GET;
     bool costs_two = is_get ? extent->is_cray : request->wants_ack;
 
-    if (ptl_check_request(command, extent->bytes, extent->writable) != PTL_OK)
-        command->wants_result = true; /* the core knows which error comes first */
-    if (!book(extent, 1 + costs_two, is_get || request->wants_ack))
-        command->wants_result = true;
-    if (!command->wants_result && ptl_library.doorbell && ptl_post_to_mailbox(command) == PTL_OK)
-        return PTL_OK;
-    return ptl_submit(command);
+    return book(extent, 1 + costs_two, is_get || request->wants_ack) &&
+           ptl_check_request(command, extent->bytes, extent->writable) == PTL_OK;
 }
 
+/* The usual case of either mode is dealt with here, and anything else left to ptl_submit. */
 PTL_ALWAYS_INLINE int send(struct ptl_command *command)
 {
-    return ptl_library.mailbox ? offload(command) : ptl_submit(command);
+    int result = PTL_MAILBOX_FULL;
+
+    if (!ptl_library.mailbox)
+        result = ptl_library.settings.bridge->submit(command);
+    else if (!is_sure(command))
+        command->wants_result = true;
+    else if (ptl_library.doorbell && !command->wants_result)
+        result = ptl_post_part(command, REQUEST_BYTES);
+    return result == PTL_MAILBOX_FULL ? ptl_submit(command) : result;
 }
 
-/* Fills in all that the core reads of a put or get, and no more. */
-PTL_ALWAYS_INLINE void address(struct ptl_command *command, enum ptl_operation operation,
-                               ptl_process_id_t target, ptl_pt_index_t portal,
-                               ptl_ac_index_t access, ptl_match_bits_t bits,
-                               ptl_size_t remote_offset, ptl_hdr_data_t data)
-{
-    struct ptl_request *request = &command->request;
+/* Where a request goes, as every call gives it. */
+struct destination {
+    ptl_process_id_t target;
+    ptl_pt_index_t portal;
+    ptl_ac_index_t access;
+    ptl_match_bits_t bits;
+    ptl_size_t offset;
+    ptl_hdr_data_t data;
+};
 
+/* These two fill in all that the core reads of a put or get, and no more. */
+PTL_ALWAYS_INLINE void address(struct ptl_request *request, ptl_ack_req_t ack,
+                               struct destination to)
+{
+    request->target = to.target;
+    request->bits = to.bits;
+    request->remote_offset = to.offset;
+    request->data = to.data;
+    request->wants_ack = ack == PTL_ACK_REQ;
+    /* An index past the tables is the target's to drop, so it must stay past them. */
+    request->portal = to.portal < UINT8_MAX ? to.portal : UINT8_MAX;
+    request->access = to.access < UINT8_MAX ? to.access : UINT8_MAX;
+}
+
+/* With no length, it is the whole descriptor. */
+PTL_ALWAYS_INLINE void describe(struct ptl_command *command, enum ptl_operation operation,
+                                ptl_handle_md_t md, ptl_size_t offset, const ptl_size_t *length)
+{
     command->operation = operation;
     command->wants_result = false;
-    request->target = target;
-    request->bits = bits;
-    request->remote_offset = remote_offset;
-    request->data = data;
-    request->wants_ack = false;
-    /* An index past the tables is the target's to drop, so it must stay past them. */
-    request->portal = portal < UINT8_MAX ? portal : UINT8_MAX;
-    request->access = access < UINT8_MAX ? access : UINT8_MAX;
+    command->request.md = md;
+    command->request.local_offset = offset;
+    command->request.length = length ? *length : extent_of(md)->bytes;
 }
 
-PTL_ALWAYS_INLINE int send_region(struct ptl_command *command, ptl_handle_md_t md,
-                                  ptl_size_t offset, const ptl_size_t *length)
+PTL_ALWAYS_INLINE int request(enum ptl_operation operation, ptl_handle_md_t md, ptl_size_t offset,
+                              const ptl_size_t *length, ptl_ack_req_t ack, struct destination to)
 {
+    struct ptl_command command;
+
+    address(&command.request, ack, to);
     int result = ptl_enter_with(md, PTL_KIND_MD);
 
     if (result != PTL_OK)
         return result;
-    command->request.md = md;
-    command->request.local_offset = offset;
-    command->request.length = length ? *length : extent_of(md)->bytes;
-    return ptl_leave(send(command));
+    describe(&command, operation, md, offset, length);
+    return ptl_leave(send(&command));
 }
 
 int PtlPut(ptl_handle_md_t md, ptl_ack_req_t ack, ptl_process_id_t target, ptl_pt_index_t portal,
            ptl_ac_index_t access, ptl_match_bits_t bits, ptl_size_t remote_offset,
            ptl_hdr_data_t hdr_data)
 {
-    struct ptl_command command;
-
-    address(&command, PTL_OP_PUT, target, portal, access, bits, remote_offset, hdr_data);
-    command.request.wants_ack = ack == PTL_ACK_REQ;
-    return send_region(&command, md, 0, NULL);
+    return request(PTL_OP_PUT, md, 0, NULL, ack,
+                   (struct destination){target, portal, access, bits, remote_offset, hdr_data});
 }
 
 int PtlPutRegion(ptl_handle_md_t md, ptl_size_t local_offset, ptl_size_t length, ptl_ack_req_t ack,
                  ptl_process_id_t target, ptl_pt_index_t portal, ptl_ac_index_t access,
                  ptl_match_bits_t bits, ptl_size_t remote_offset, ptl_hdr_data_t hdr_data)
 {
-    struct ptl_command command;
-
-    address(&command, PTL_OP_PUT, target, portal, access, bits, remote_offset, hdr_data);
-    command.request.wants_ack = ack == PTL_ACK_REQ;
-    return send_region(&command, md, local_offset, &length);
+    return request(PTL_OP_PUT, md, local_offset, &length, ack,
+                   (struct destination){target, portal, access, bits, remote_offset, hdr_data});
 }
 
 int PtlGet(ptl_handle_md_t md, ptl_process_id_t target, ptl_pt_index_t portal,
            ptl_ac_index_t access, ptl_match_bits_t bits, ptl_size_t remote_offset)
 {
-    struct ptl_command command;
-
-    address(&command, PTL_OP_GET, target, portal, access, bits, remote_offset, 0);
-    return send_region(&command, md, 0, NULL);
+    return request(PTL_OP_GET, md, 0, NULL, PTL_NO_ACK_REQ,
+                   (struct destination){target, portal, access, bits, remote_offset, 0});
 }
 
 int PtlGetRegion(ptl_handle_md_t md, ptl_size_t local_offset, ptl_size_t length,
                  ptl_process_id_t target, ptl_pt_index_t portal, ptl_ac_index_t access,
                  ptl_match_bits_t bits, ptl_size_t remote_offset)
 {
-    struct ptl_command command;
-
-    address(&command, PTL_OP_GET, target, portal, access, bits, remote_offset, 0);
-    return send_region(&command, md, local_offset, &length);
+    return request(PTL_OP_GET, md, local_offset, &length, PTL_NO_ACK_REQ,
+                   (struct destination){target, portal, access, bits, remote_offset, 0});
 }
 
 int PtlMDMDCopy(ptl_handle_md_t md, ptl_process_id_t target, ptl_pt_index_t portal,
@@ -120,10 +132,10 @@ int PtlMDMDCopy(ptl_handle_md_t md, ptl_process_id_t target, ptl_pt_index_t port
 }
 
 /* A whole descriptor may be too short for the reply, which is then cut. A region must fit. */
-static int swap(struct ptl_command *command, ptl_handle_md_t get_md, ptl_size_t get_offset,
-                ptl_handle_md_t put_md, ptl_size_t put_offset, const ptl_size_t *length)
+static int swap(ptl_handle_md_t get_md, ptl_size_t get_offset, ptl_handle_md_t put_md,
+                ptl_size_t put_offset, const ptl_size_t *length, struct destination to)
 {
-    struct ptl_request *request = &command->request;
+    struct ptl_command command;
     int result = ptl_enter_with(put_md, PTL_KIND_MD);
 
     if (result != PTL_OK)
@@ -134,23 +146,20 @@ static int swap(struct ptl_command *command, ptl_handle_md_t get_md, ptl_size_t 
 
     if (length && (get_offset > reply->bytes || *length > reply->bytes - get_offset))
         return ptl_leave(PTL_MD_ILLEGAL);
-    request->md = put_md;
-    request->local_offset = put_offset;
-    request->length = length ? *length : extent_of(put_md)->bytes;
-    request->swap_md = get_md;
-    request->swap_offset = get_offset;
-    command->wants_result = !book(reply, 1, true) || !reply->writable;
-    return ptl_leave(send(command));
+    address(&command.request, PTL_NO_ACK_REQ, to);
+    describe(&command, PTL_OP_SWAP, put_md, put_offset, length);
+    command.request.swap_md = get_md;
+    command.request.swap_offset = get_offset;
+    command.wants_result = !book(reply, 1, true) || !reply->writable;
+    return ptl_leave(send(&command));
 }
 
 int PtlGetPut(ptl_handle_md_t get_md, ptl_handle_md_t put_md, ptl_process_id_t target,
               ptl_pt_index_t portal, ptl_ac_index_t access, ptl_match_bits_t bits,
               ptl_size_t remote_offset, ptl_hdr_data_t hdr_data)
 {
-    struct ptl_command command;
-
-    address(&command, PTL_OP_SWAP, target, portal, access, bits, remote_offset, hdr_data);
-    return swap(&command, get_md, 0, put_md, 0, NULL);
+    return swap(get_md, 0, put_md, 0, NULL,
+                (struct destination){target, portal, access, bits, remote_offset, hdr_data});
 }
 
 int PtlGetPutRegion(ptl_handle_md_t get_md, ptl_size_t get_offset, ptl_handle_md_t put_md,
@@ -158,8 +167,6 @@ int PtlGetPutRegion(ptl_handle_md_t get_md, ptl_size_t get_offset, ptl_handle_md
                     ptl_pt_index_t portal, ptl_ac_index_t access, ptl_match_bits_t bits,
                     ptl_size_t remote_offset, ptl_hdr_data_t hdr_data)
 {
-    struct ptl_command command;
-
-    address(&command, PTL_OP_SWAP, target, portal, access, bits, remote_offset, hdr_data);
-    return swap(&command, get_md, get_offset, put_md, put_offset, &length);
+    return swap(get_md, get_offset, put_md, put_offset, &length,
+                (struct destination){target, portal, access, bits, remote_offset, hdr_data});
 }

@@ -5,16 +5,7 @@
 
 int ptl_post_to_mailbox(const struct ptl_command *command)
 {
-    struct nic_mailbox *mailbox = ptl_library.mailbox;
-    struct nic_command *place = nic_next_command(mailbox);
-
-    if (!place)
-        return PTL_MAILBOX_FULL;
-    place->portals = *command;
-    nic_post(mailbox, place, NIC_PORTALS);
-    if (ptl_library.doorbell)
-        *ptl_library.doorbell = NIC_DOORBELL_VALUE;
-    return PTL_OK;
+    return ptl_post_part(command, sizeof *command);
 }
 
 static void wait_for_nic(uint32_t activity, int64_t timeout_ns)

@@ -70,7 +70,7 @@ static void assert_flood_outlasts_deaf_kernels(uint32_t length)
     int sent = flood(0, length);
     if (target_mode != ACCELERATED) {
         assert_true(sent < FLOOD);
-        assert_false(pending_available(&initiator->node->firmware, CLAIM_SEND));
+        assert_false(pending_available_to(&initiator->node->firmware, MAILBOX));
     }
     if (sent < FLOOD && (length == SHORT || target_mode == ACCELERATED))
         assert_true(initiator->node->nic_memory.status.events_wanted ||
@@ -135,7 +135,7 @@ TEST(gets_around_a_ring_do_not_deadlock)
             while (sent[nid] < each &&
                    rank_try(ranks[nid], get_of(md, ranks[(nid + 1) % RIG_NODES], 0, length)))
                 sent[nid]++, total++;
-            ran_short |= !pending_available(&rig.nodes[nid]->firmware, CLAIM_SEND);
+            ran_short |= !pending_available_to(&rig.nodes[nid]->firmware, MAILBOX);
         }
     }
     rig_settle();

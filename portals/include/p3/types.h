@@ -2,7 +2,13 @@
 #ifndef P3_TYPES_H
 #define P3_TYPES_H
 
+/* Not <stdbool.h>: an old program may have a `bool` of its own. */
+#ifdef __KERNEL__
 #include <p3/base.h>
+#else
+#include <stddef.h>
+#include <stdint.h>
+#endif
 
 typedef uint64_t ptl_size_t;
 typedef uint64_t ptl_match_bits_t;
@@ -76,7 +82,7 @@ enum ptl_result {
     PTL_SEGV,
     PTL_SR_INDEX_INVALID,
     PTL_UNKNOWN_ERROR,
-    PTL_MAX_ERRNO = 34, /* Cray's own codes come between */
+    PTL_MAX_ERRNO = 34 /* Cray's own codes come between */
 };
 
 #ifndef PTL_CRAY_DIALECT
@@ -114,23 +120,23 @@ enum ptl_status_register {
     PTL_SR_MD_ALIGN_32,
     PTL_SR_MD_ALIGN_16,
     PTL_SR_MD_ALIGN_8,
-    PTL_SR_LAST, /* one past the last */
+    PTL_SR_LAST /* one past the last */
 };
 
 typedef enum {
     PTL_RETAIN,
-    PTL_UNLINK,
+    PTL_UNLINK
 } ptl_unlink_t;
 
 typedef enum {
     PTL_INS_BEFORE,
-    PTL_INS_AFTER,
+    PTL_INS_AFTER
 } ptl_ins_pos_t;
 
 typedef enum {
     PTL_ACK_REQ,
     PTL_NO_ACK_REQ,
-    PTL_NOACK_REQ = PTL_NO_ACK_REQ,
+    PTL_NOACK_REQ = PTL_NO_ACK_REQ
 } ptl_ack_req_t;
 
 /* Each END kind follows its START kind. */
@@ -146,7 +152,7 @@ typedef enum {
     PTL_EVENT_SEND_START,
     PTL_EVENT_SEND_END,
     PTL_EVENT_ACK,
-    PTL_EVENT_UNLINK,
+    PTL_EVENT_UNLINK
 } ptl_event_kind_t;
 
 #define PTL_MD_OP_PUT              0x001 /* serve puts */

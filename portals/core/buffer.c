@@ -1,0 +1,29 @@
+/* Copying to and from a buffer of any shape. */
+#include "portals/core/buffer.h"
+
+bool ptl_read(struct ptl_memory memory, struct ptl_buffer buffer, void *bytes, uint32_t length)
+{
+    for (uint32_t done = 0, piece; done < length; done += piece, buffer.address += piece) {
+        piece = length - done;
+        const void *front = ptl_front(memory, &buffer, &piece);
+
+        if (!front)
+            return false;
+        __builtin_memcpy((uint8_t *)bytes + done, front, piece);
+    }
+    return true;
+}
+
+bool ptl_write(struct ptl_memory memory, struct ptl_buffer buffer, const void *bytes,
+               uint32_t length)
+{
+    for (uint32_t done = 0, piece; done < length; done += piece, buffer.address += piece) {
+        piece = length - done;
+        void *front = ptl_front(memory, &buffer, &piece);
+
+        if (!front)
+            return false;
+        __builtin_memcpy(front, (const uint8_t *)bytes + done, piece);
+    }
+    return true;
+}

@@ -9,6 +9,7 @@ import made_up
 from cnw.analysis import netpipe, netpipe_plots
 from cnw.analysis.exhibits import Plot
 from cnw.results.reader import read_published, read_run
+from cnw.results.schema import ResultsError
 
 
 @pytest.fixture
@@ -33,10 +34,11 @@ def table_of(rows):
         ([10, 40, 80, 100], 2500),
         ([10, 50, 80, 100], 2000),
         ([0, 100, 20, 80], 1500),
+        ([0, 80, 0, 100], 6000),
         ([60, 70, 80, 100], math.nan),
     ],
 )
-def test_half_bandwidth_is_the_first_crossing(rates, size):
+def test_half_bandwidth_is_the_last_crossing_before_the_peak(rates, size):
     found = netpipe.half_bandwidth_size(pd.Series([1000, 2000, 4000, 8000]), pd.Series(rates))
     assert found == pytest.approx(size, nan_ok=True)
 
@@ -91,3 +93,11 @@ def test_a_run_of_one_large_size_gives_what_it_can(rows_of):
 def test_without_a_run_the_table_says_how_to_make_one(rows_of):
     remark = table_of(rows_of(made_up.job(made_up.streams(1))))
     assert remark.words.endswith("run `reframe -r netpipe`.")
+
+
+def test_a_stored_test_of_another_name_is_refused_and_not_dropped(tmp_path, monkeypatch):
+    monkeypatch.setenv("CNW_RUNS_DIR", str(tmp_path))
+    sheet = made_up.saved(exact(2)) / "measurements.csv"
+    sheet.write_text(sheet.read_text().replace("put-pingpong", "Put PingPong", 1))
+    with pytest.raises(ResultsError, match="line 2: case is 'Put PingPong'; expected a test of"):
+        read_run(sheet.parent)

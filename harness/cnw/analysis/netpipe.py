@@ -32,15 +32,15 @@ def modelled_bandwidth(rows: pd.DataFrame) -> float:
 
 
 def half_bandwidth_size(sizes: "pd.Series[int]", rates: "pd.Series[float]") -> float:
-    """Where a curve first reaches half its peak, on the line between the sizes to either side.
+    """Where a curve last rises through half its peak, between the sizes to either side.
 
-    NaN if it starts there or above.
+    A change of protocol can take it back below half on its way up. NaN if it is never below.
     """
     half = rates.max() / 2
-    above = int(np.argmax(rates >= half))
-    if above == 0:
+    below = np.flatnonzero(rates.iloc[: rates.argmax()] < half)
+    if not len(below):
         return math.nan
-    pair = slice(above - 1, above + 1)
+    pair = slice(below[-1], below[-1] + 2)
     return float(np.interp(half, rates.iloc[pair], sizes.iloc[pair].astype(float)))
 
 
@@ -134,6 +134,6 @@ def _note(rows: pd.DataFrame) -> str:
     if not math.isnan(modelled := modelled_bandwidth(rows)):
         note += f" In brackets is the share of the machine file's {modelled:,.0f} MB/s each way."
     return (
-        f"{note} Half is the size that reaches half the peak. The paper ran Catamount in GP, on the"
-        " machine that `-S machine=xt3` models; no cost of that model is fitted to its times."
+        f"{note} Half is the size from which half the peak is kept. The paper ran Catamount in GP,"
+        " on the machine that `-S machine=xt3` models, whose costs are not fitted to its times."
     )

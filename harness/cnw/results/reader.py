@@ -102,6 +102,10 @@ def _read_rows(path: Path, columns: Sequence[str]) -> pd.DataFrame:
     for column, choices in schema.CHOICES.items():
         if column in columns:
             _require(path, text[column], text[column].isin(choices), " or ".join(choices))
+    if "kind" in columns:  # ours; netpipe's analysis takes a case's name apart
+        cases = text.loc[text["benchmark"] == "netpipe", "case"]
+        known = cases.isin([*schema.NETPIPE_TESTS, schema.CLOCK_CASE])
+        _require(path, cases, known, "a test of netpipe, such as put-pingpong")
     for column in set(schema.COLUMNS) - set(columns):
         text[column] = ""
     return _typed(path, text[list(schema.COLUMNS)]).reset_index(drop=True)

@@ -61,8 +61,11 @@ libportals = both_libraries(
   'user/bridge_service.c',
   'user/hosted.c',
   'user/listings.c',
+  'user/service_nic.c',
+  'user/service_thread.c',
   c_args: ['-fno-semantic-interposition', '-fno-plt'],
   include_directories: project_includes,
+  link_args: '-Wl,-z,nodelete', # a service process's thread outlasts dlclose
   link_whole: firmware_library,
   soversion: '3',
   install: true,

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, NoReturn
 
-from cnw import compilers, doctor
+from cnw import compilers, doctor, service
 from cnw.errors import reported
 from cnw.machine import commands
 
@@ -25,6 +25,7 @@ COMMANDS = {
     "status": Command("show a machine and its nodes", commands.status, commands.status_options),
     "console": Command("print a node's console", commands.console, commands.console_options),
     "shutdown": Command("stop a machine", commands.shutdown, commands.machine_option),
+    "service": Command("run a Portals program on the host", service.run, service.add_options),
     "doctor": Command("check this host and the installation", lambda _: doctor.examine()),
     "lease": Command(None, commands.hold_lease, commands.lease_options),
 }

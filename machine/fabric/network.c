@@ -68,7 +68,7 @@ static void send_obituary(struct network *network, uint32_t lost, enum nic_loss 
 
 void network_lose(struct port *port, enum nic_loss reason)
 {
-    port->lost = reason;
+    port->lost = reason == WIRE_LOST_QUIETLY ? NIC_LOST_GONE : reason;
     for (struct port *other = port->network->ports; other; other = other->next)
         if (!other->lost)
             send_obituary(port->network, port->nid, reason, other->nid);
@@ -89,12 +89,6 @@ static void arrive(struct port *port, struct parcel *parcel)
     queue_add(&port->inbox, parcel);
     if (port->inbox.first == parcel)
         admit_first(port, parcel->time);
-}
-
-static bool is_from_system_process(const struct wire_packet *packet)
-{
-    return packet->header.kind == WIRE_MESSAGE &&
-           packet->message.header.source_pid == NIC_SYSTEM_PID;
 }
 
 /*

@@ -49,10 +49,17 @@ struct network {
 void network_attach(struct network *network, struct port *port);
 void network_detach(struct port *port);
 
-/* Marks a port dead, and tells every other. */
+/* Marks a port dead, and tells every other. The reason may be WIRE_LOST_QUIETLY. */
 void network_lose(struct port *port, enum nic_loss reason);
 
 void network_send(struct port *port, const struct wire_packet *packet, int64_t time);
+
+static inline bool is_from_system_process(const struct wire_packet *packet)
+{
+    return packet->header.kind == WIRE_MESSAGE &&
+           packet->header.length >= sizeof packet->message.header &&
+           packet->message.header.source_pid == NIC_SYSTEM_PID;
+}
 
 /* Has the port run in the next step. */
 static inline void network_prod(struct port *port)

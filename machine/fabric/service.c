@@ -23,6 +23,7 @@ struct client {
     bool awaits_room;
     uint32_t given; /* packets, and the greeting */
     bool holds_clock;
+    bool is_system; /* it has spoken as a system process, so the nodes' own care when it goes */
 };
 
 static struct {
@@ -86,7 +87,7 @@ static void disconnect(struct client *client)
 {
     set_hold(client, false);
     client->port.network->services--;
-    network_lose(&client->port, NIC_LOST_GONE);
+    network_lose(&client->port, client->is_system ? NIC_LOST_GONE : WIRE_LOST_QUIETLY);
     network_detach(&client->port);
     while (client->backlog.first)
         queue_drop_first(&client->backlog);
@@ -102,6 +103,12 @@ static void on_note(struct client *client, const struct service_note *note)
         send(client->socket.fd, &reading, sizeof reading, MSG_NOSIGNAL);
     else if (note->kind == SERVICE_IDLE && note->received == client->given)
         set_hold(client, false);
+}
+
+static void on_packet(struct client *client, const struct wire_packet *packet)
+{
+    client->is_system |= is_from_system_process(packet);
+    network_send(&client->port, packet, time_of(client));
 }
 
 static void on_client(void *owner)
@@ -128,7 +135,7 @@ static void on_client(void *owner)
             on_note(client, &datagram.note);
         else if (wire_is_sound(&datagram.packet, size) &&
                  datagram.packet.header.source == client->port.nid)
-            network_send(&client->port, &datagram.packet, time_of(client));
+            on_packet(client, &datagram.packet);
     }
 }
 
@@ -154,7 +161,8 @@ static void on_connection(void *owner)
     network_attach(listener.network, &client->port);
     listener.network->services++;
 
-    struct service_greeting greeting = {client->port.nid, listener.network->is_exact};
+    struct service_greeting greeting = {.nid = client->port.nid,
+                                        .is_exact = listener.network->is_exact};
     send(fd, &greeting, sizeof greeting, MSG_NOSIGNAL);
     client->given++;
     set_hold(client, true);

@@ -43,13 +43,15 @@ struct ptl_settings ptl_host_settings(void)
 
 /*
  * A short put has ended as soon as it is posted, so a program may rightly exit with some still in
- * its mailbox. A service process's NIC is its own, and a forked child must not run it.
+ * its mailbox. A service process's NIC is its own, and its bridge sees to that.
  */
 static __attribute__((destructor)) void flush_at_exit(void)
 {
     if (!ptl_try_lock())
         return;
-    if (ptl_library.open && ptl_library.settings.bridge != &ptl_service_bridge)
+    const struct ptl_bridge *bridge = ptl_library.settings.bridge;
+
+    if (ptl_library.open && (bridge == &ptl_qk_bridge || bridge == &ptl_device_bridge))
         ptl_sync();
     ptl_leave(PTL_OK);
 }

@@ -10,10 +10,14 @@
 
 #include <p3/system.h>
 
+/* The number of a connected socket, with its greeting unread, that `cnw service` hands down. */
+#define SERVICE_SOCKET_VARIABLE "CNW_FABRIC_FD"
+
 /* The fabric's first datagram. */
 struct service_greeting {
     uint32_t nid;
     uint32_t is_exact;
+    uint64_t timeout_ns; /* for the firmware's limits */
 };
 
 enum service_note_kind {

@@ -49,6 +49,11 @@ def test_start_up_imports_nothing_heavy():
         (["status"], "machine 'default' is not up"),
         (["console", "0", "--machine", "other"], "machine 'other' is not up"),
         (["shutdown"], "machine 'default' is not up"),
+        (["service"], "name a program"),
+        (["service", "./absent"], "no program './absent'"),
+        (["service", "-sz", "0", "true"], "1 to 256 processes, not 0"),
+        (["service", "-sz", "257", "true"], "1 to 256 processes, not 257"),
+        (["service", "--machine", "other", "true"], "machine 'other' is not up"),
     ],
 )
 def test_bad_requests_get_one_line_and_leave_nothing(cnw, runtime, arguments, cause):

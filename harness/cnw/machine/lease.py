@@ -150,7 +150,7 @@ def _take(need: Need, folder: Folder, held: ExitStack) -> Lease:
     while True:
         with exclusively():
             machine = folder.read()
-            if objection := _mismatch(need, machine) or _staleness(machine):
+            if objection := _mismatch(need, machine) or staleness(machine):
                 raise MachineError(f"machine '{folder.name}' {objection}")
             if nids := _choose(need, machine):
                 everything = range(len(machine["nodes"]))
@@ -197,7 +197,7 @@ def _mismatch(need: Need, machine: Description) -> str | None:
     return None
 
 
-def _staleness(machine: Description) -> str | None:
+def staleness(machine: Description) -> str | None:
     """Nobody should measure a kernel that has been rebuilt since it booted."""
     kernel = machine["images"]["kernel"]["path"] if machine["own_kernel"] else None
     for role, file in images.files(machine["os"], kernel).items():

@@ -32,7 +32,7 @@ static struct pid *system_process;
 static struct pid *rank_groups[PLACES];
 static ptl_jid_t admitted_job = NIC_SYSTEM_JID;
 
-void generic_wake(struct generic_client *client)
+inline void generic_wake(struct generic_client *client)
 {
     struct interface *interface = container_of(client, struct interface, client);
 
@@ -125,7 +125,7 @@ static int start_interface(struct interface *interface, const struct ptl_device_
     return error;
 }
 
-static long open_interface(struct interface *interface, void __user *argument)
+static noinline long open_interface(struct interface *interface, void __user *argument)
 {
     const struct ptl_ni_config *config = &interface->client.ni.config;
     struct ptl_device_open request;
@@ -146,33 +146,44 @@ static long open_interface(struct interface *interface, void __user *argument)
     return copy_to_user(argument, &request, sizeof request) ? -EFAULT : 0;
 }
 
-static long submit(struct interface *interface, const void __user *argument)
+static noinline int execute(struct interface *interface, const struct ptl_command *command)
 {
-    uint32_t activity = READ_ONCE(interface->client.ni.activity);
     struct ptl_region region = {0};
-    struct ptl_command command;
-    enum ptl_memory_use use;
     uint64_t start, length;
+    enum ptl_memory_use use = ptl_command_memory(command, &start, &length);
     int result;
 
-    if (copy_from_user(&command, argument, sizeof command))
-        return -EFAULT;
-    use = ptl_command_memory(&command, &start, &length);
     if (use == PTL_USES_BUFFER)
         pin_buffer(&interface->pins, start, length, &region);
     else if (use == PTL_USES_QUEUE)
         pin_window(&interface->pins, start, length, &region);
-
     local_irq_disable();
-    result = generic_submit(&portals_nic, &interface->client, &command, &region);
+    result = generic_submit(&portals_nic, &interface->client, command, &region);
     local_irq_enable();
-    if (has_changed(interface, activity))
-        generic_wake(&interface->client); /* another thread may await the send's events */
+    return result;
+}
+
+static __always_inline long submit(struct interface *interface, const void __user *argument)
+{
+    struct ptl_command command;
+    int result;
+
+    if (!access_ok(argument, sizeof command) ||
+        __copy_from_user(&command, argument, sizeof command))
+        return -EFAULT;
+    if (ptl_is_request(&command)) {
+        local_irq_disable();
+        result = generic_request(&portals_nic, &interface->client, &command);
+        local_irq_enable();
+    } else {
+        result = execute(interface, &command);
+    }
+    generic_wake(&interface->client); /* another thread may await the command's events */
     return result;
 }
 
 /* Returns 0 on activity and on a time-out alike: the caller looks for itself. */
-static long wait_for_activity(struct interface *interface, const void __user *argument)
+static noinline long wait_for_activity(struct interface *interface, const void __user *argument)
 {
     struct ptl_device_wait wait;
     int result;
@@ -194,7 +205,7 @@ static long keep_place(unsigned long place)
     return 0;
 }
 
-static long control(unsigned request, unsigned long argument)
+static noinline long control(unsigned request, unsigned long argument)
 {
     long result = 0;
 
@@ -221,7 +232,7 @@ static long use_interface(struct interface *interface, unsigned request, unsigne
     /* A forked child inherits the file, but the pins are of its parent's memory. */
     if (smp_load_acquire(&interface->owner) != current->mm)
         return -EBADFD;
-    if (request == PTL_DEVICE_SUBMIT)
+    if (likely(request == PTL_DEVICE_SUBMIT))
         return submit(interface, (void __user *)argument);
     if (request == PTL_DEVICE_WAIT)
         return wait_for_activity(interface, (void __user *)argument);

@@ -6,11 +6,12 @@
 #include <linux/io.h>
 #include <linux/spinlock.h>
 
-typedef raw_spinlock_t generic_lock_t;
+/* Interrupts are off, so these need not count against pre-emption, and can be inline. */
+typedef arch_spinlock_t generic_lock_t;
 
-#define generic_lock_init(lock) raw_spin_lock_init(lock)
-#define generic_lock(lock)      raw_spin_lock(lock)
-#define generic_unlock(lock)    raw_spin_unlock(lock)
+#define generic_lock_init(lock) (*(lock) = (arch_spinlock_t)__ARCH_SPIN_LOCK_UNLOCKED)
+#define generic_lock(lock)      arch_spin_lock(lock)
+#define generic_unlock(lock)    arch_spin_unlock(lock)
 
 static inline void *generic_memory(uint64_t physical)
 {

@@ -57,7 +57,8 @@ static int connect_interrupt(struct pci_dev *pci)
     error = irq_set_affinity(irq, cpumask_of(INTERRUPT_CORE));
     if (error)
         return error;
-    return devm_request_irq(&pci->dev, irq, on_interrupt, 0, KBUILD_MODNAME, &portals_nic);
+    return devm_request_irq(&pci->dev, irq, on_interrupt, IRQF_NO_DEBUG, KBUILD_MODNAME,
+                            &portals_nic);
 }
 
 static int start_nic(void)

@@ -1,10 +1,12 @@
 /* The bridge on a Linux compute node: an ioctl to the driver for each command. */
 #include "portals/user/device.h"
 #include "portals/user/library.h"
+#include "portals/user/qk_calls.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/ioctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static int device = -1;
@@ -38,11 +40,12 @@ static void device_close(void)
     close(device);
 }
 
+/* As on CNW, the trap is made here, without the C library's wrapper. */
 static int device_submit(const struct ptl_command *command)
 {
-    int result = ioctl(device, PTL_DEVICE_SUBMIT, command);
+    long result = qk_call(SYS_ioctl, device, PTL_DEVICE_SUBMIT, (long)command, 0);
 
-    return result < 0 ? PTL_FAIL : result;
+    return result < 0 ? PTL_FAIL : (int)result;
 }
 
 static void device_sleep(uint32_t activity, int64_t timeout_ns)

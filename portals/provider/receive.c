@@ -57,7 +57,7 @@ static bool try_post(struct receive *receive)
     /* Programs do name more room than they have, and work as long as the message is short. */
     if (result == PTL_MD_ILLEGAL || result == PTL_SEGV)
         receive->unpostable = true;
-    else if (result != PTL_MD_NO_UPDATE && result != PTL_NO_SPACE)
+    else if (result != PTL_MD_NO_UPDATE && result != PTL_NO_SPACE && result != PTL_ME_LIST_TOO_LONG)
         require(result, "post a receive");
     return result == PTL_OK;
 }

@@ -54,8 +54,11 @@ firmware_library = static_library(
   pic: true,
 )
 
+subdir('runtime')
+
 libportals = both_libraries(
   'portals',
+  runtime_sources,
   library_sources + qk_bridge_sources,
   'user/bridge_device.c',
   'user/bridge_service.c',

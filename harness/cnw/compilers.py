@@ -25,6 +25,9 @@ COMPILERS = {
     "fc": Compiler("Fortran", "gfortran", ("mpifort", "mpi"), ("-fallow-argument-mismatch",)),
 }
 
+# Cray's compilers linked these unasked.
+PORTALS_LIBRARIES = ("catamount", "portals")
+
 STOPS_BEFORE_LINKING = frozenset({"-c", "-E", "-S", "-M", "-MM", "-fsyntax-only"})
 LINKS_STATICALLY = frozenset({"-static", "--static", "-static-pie"})
 SHOW = "-show"
@@ -52,10 +55,10 @@ def _command(compiler: Compiler, arguments: Sequence[str]) -> list[str]:
     folders = [paths.MPI / "lib", paths.PREFIX / "lib"]
     command += [f"-L{folder}" for folder in folders]
     if LINKS_STATICALLY.intersection(arguments):
-        return command
+        return [*command, *(f"-l{library}" for library in PORTALS_LIBRARIES)]
     for folder in folders:
         command += ["-Xlinker", "-rpath", "-Xlinker", str(folder)]  # -Wl would split at a comma
-    libraries = [f"-l{library}" for library in compiler.libraries]
+    libraries = [f"-l{library}" for library in compiler.libraries + PORTALS_LIBRARIES]
     return [*command, "-Wl,--push-state,--as-needed", *libraries, "-Wl,--pop-state"]
 
 

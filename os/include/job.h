@@ -47,7 +47,7 @@ struct job_image {
     uint32_t terminals;     /* bit n is set if yod's descriptor n, of 0 to 2, is a terminal */
     uint32_t reserved;
     struct job_array arguments;   /* strings */
-    struct job_array environment; /* strings; the node adds PMI_RANK */
+    struct job_array environment; /* strings; the node adds PMI_RANK and PTL_MY_RID */
     struct job_array files;       /* struct job_file; the first is the program, by its real path */
     struct job_array nodes;       /* struct job_node, in the order of the fan-out tree */
     struct job_array ranks;       /* uint32_t */

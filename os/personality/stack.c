@@ -8,7 +8,8 @@
 #include <cpuid.h>
 #include <elf.h>
 
-#define RANDOM_BYTES 16
+#define RANDOM_BYTES   16
+#define RANK_VARIABLES 2 /* which the node adds to the job's environment */
 
 extern const char embedded_start[]; /* the vDSO */
 
@@ -49,7 +50,7 @@ uint64_t program_fill_stack(const struct program *program, uint64_t stack_top)
 {
     size_t argument_bytes = bytes_of(JOB->arguments);
     size_t environment_bytes = bytes_of(JOB->environment);
-    uint64_t pointers = (JOB->arguments.count + 1) + (JOB->environment.count + 2);
+    uint64_t pointers = (JOB->arguments.count + 1) + (JOB->environment.count + RANK_VARIABLES + 1);
     char *top = (char *)stack_top;
     char rank[32];
     char random[RANDOM_BYTES];
@@ -59,6 +60,7 @@ uint64_t program_fill_stack(const struct program *program, uint64_t stack_top)
     fill_with_random(random, sizeof random);
     const char *path = push(&top, program_path(), strlen(program_path()) + 1);
     push(&top, rank, format(rank, sizeof rank, "PMI_RANK=%u", RANK_START->rank) + 1);
+    push(&top, rank, format(rank, sizeof rank, "PTL_MY_RID=%u", RANK_START->rank) + 1);
     const char *environment = push(&top, job_at(JOB, JOB->environment.offset), environment_bytes);
     const char *arguments = push(&top, job_at(JOB, JOB->arguments.offset), argument_bytes);
 
@@ -88,7 +90,7 @@ uint64_t program_fill_stack(const struct program *program, uint64_t stack_top)
 
     *word++ = JOB->arguments.count;
     word = list(word, arguments, JOB->arguments.count);
-    word = list(word, environment, JOB->environment.count + 1);
+    word = list(word, environment, JOB->environment.count + RANK_VARIABLES);
     memcpy(word, auxiliary, sizeof auxiliary);
     return start;
 }

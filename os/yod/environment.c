@@ -2,6 +2,7 @@
 
 #include <argz.h>
 #include <envz.h>
+#include <p3/system.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -78,7 +79,8 @@ static void impose_number(struct environment *environment, const char *name, uin
 /* What another launcher told yod, or what would make a rank take itself for a service process. */
 static bool is_withheld(const char *variable)
 {
-    return starts_with(variable, "PMI_") || starts_with(variable, "CNW_FABRIC=");
+    return starts_with(variable, "PMI_") || starts_with(variable, "PTL_MY_RID=") ||
+           starts_with(variable, "CNW_FABRIC=");
 }
 
 struct environment environment_for_job(const struct options *options, char *const *inherited)
@@ -92,6 +94,21 @@ struct environment environment_for_job(const struct options *options, char *cons
     impose_number(&environment, "PMI_FD", JOB_PMI_FD);
     impose_number(&environment, "PMI_SIZE", options->ranks);
     return environment;
+}
+
+void environment_map_ranks(struct environment *environment, const struct options *options,
+                           const uint32_t *nids)
+{
+    struct buffer nid_map = {0}, pid_map = {0};
+    for (uint32_t rank = 0; rank < options->ranks; rank++) {
+        const char *separator = rank ? ":" : "";
+        buffer_print(&nid_map, "%s%u", separator, nids[node_of_rank(options, rank)]);
+        buffer_print(&pid_map, "%s%u", separator, NIC_RANK_PID(rank % options->ranks_per_node));
+    }
+    environment_impose(environment, "PTL_NIDMAP", nid_map.bytes);
+    environment_impose(environment, "PTL_PIDMAP", pid_map.bytes);
+    buffer_free(&nid_map);
+    buffer_free(&pid_map);
 }
 
 /* Whether a rank can get a message that the NIC knows nothing of. */

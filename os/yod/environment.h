@@ -19,6 +19,10 @@ struct environment {
 struct environment environment_copy(const struct environment *environment);
 struct environment environment_for_job(const struct options *options, char *const *inherited);
 
+/* Tells every rank the Portals id of every other, once the nodes are known. */
+void environment_map_ranks(struct environment *environment, const struct options *options,
+                           const uint32_t *nids);
+
 /* Tells Portals how a waiting rank can spare the host, once the machine is known. */
 void environment_choose_rest(struct environment *environment, const struct options *options,
                              bool oversubscribed);

@@ -279,10 +279,31 @@ static void miss_deadline(struct launch *launch)
     }
 }
 
+/* A barrier that an ended rank has not entered can never open. */
+static void watch_barrier(struct launch *launch, const struct pmi *pmi)
+{
+    if (launch->phase != PHASE_RUNNING || pmi->in_barrier == 0 || launch->ranks_ended == 0)
+        return;
+    for (uint32_t rank = 0; rank < launch->options->ranks; rank++) {
+        if (has_ended(launch, rank) && !pmi->clients[rank].in_barrier) {
+            launch_fail(launch, text_of("rank %u exited while others wait in a barrier", rank));
+            return;
+        }
+    }
+}
+
+static void pass_on_signals(struct launch *launch, struct pmi *pmi)
+{
+    for (; pmi->signals; pmi->signals &= pmi->signals - 1)
+        if (launch->phase == PHASE_RUNNING || launch->phase == PHASE_GRACE)
+            signal_ranks(launch, __builtin_ctzll(pmi->signals) + 1);
+}
+
 static void watch_streams(struct launch *launch)
 {
-    const struct streams *streams = &launch->service->streams;
-    const struct pmi *pmi = &streams->pmi;
+    struct streams *streams = &launch->service->streams;
+    struct pmi *pmi = &streams->pmi;
+    pass_on_signals(launch, pmi);
     if (pmi->abort_reason) {
         verdict_fail(&launch->verdict, pmi->abort_status, text_of("%s", pmi->abort_reason));
         stop_job(launch);
@@ -294,6 +315,7 @@ static void watch_streams(struct launch *launch)
     }
     if (launch->deserted && pmi->in_use && launch->phase == PHASE_RUNNING)
         begin_grace(launch);
+    watch_barrier(launch, pmi);
 }
 
 void launch_progress(struct launch *launch, struct waits *waits)

@@ -140,6 +140,7 @@ static int run(struct options *options)
         exit(STATUS_NOT_STARTED);
     }
     options->exact_clock = lease.exact_clock;
+    environment_map_ranks(&environment, options, lease.nids);
     environment_choose_rest(&environment, options, lease.oversubscribed);
     struct job_image *image = image_build(options, &program, &environment, lease.nids);
     program_free(&program);

@@ -1,6 +1,7 @@
 #include "os/yod/pmi.h"
 
 #include <search.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -149,6 +150,16 @@ static void serve_abort(const struct request *request)
               text_of("rank %u aborted the job with code %ld", request->rank, code));
 }
 
+/* Not part of PMI-1: it is how killrank reaches the whole job. */
+static void serve_signal(const struct request *request)
+{
+    long number = strtol(field(request, "number=") ?: "0", NULL, 10);
+    bool is_valid = number > 0 && number < NSIG;
+    if (is_valid)
+        request->pmi->signals |= 1ULL << (number - 1);
+    reply(request->client, "signal_result", is_valid ? "rc=0" : "rc=-1 msg=bad_signal");
+}
+
 static const struct {
     const char *name;
     void (*serve)(const struct request *request);
@@ -163,6 +174,7 @@ static const struct {
     {"barrier_in", serve_barrier_in},
     {"finalize", serve_finalize},
     {"abort", serve_abort},
+    {"signal", serve_signal},
 };
 
 /* A request that yod cannot answer ends the job, since the rank would wait for ever. */

@@ -24,7 +24,8 @@ struct pmi {
     struct pmi_client *clients;
     void *pairs; /* the key-value store, a tree of tsearch(3) */
     uint32_t in_barrier;
-    bool in_use; /* some rank has said init, and so will wait for all the others */
+    bool in_use;      /* some rank has said init, and so will wait for all the others */
+    uint64_t signals; /* that ranks want sent to the whole job, from bit 0 for signal 1 */
     /* Set by the first rank that asks to abort, or that breaks the protocol. */
     char *abort_reason;
     int abort_status;

@@ -179,6 +179,18 @@ static void a_rank_that_left_before_mpi_began_is_missed(void **state __attribute
     assert_verdict(STATUS_FAILED, "rank 1 exited without calling MPI_Finalize");
 }
 
+static void a_barrier_that_cannot_open_ends_the_job(void **state __attribute__((unused)))
+{
+    hear_all(LOAD_READY);
+    end_rank(1, 0, 0);
+    assert_int_equal(launch.phase, PHASE_RUNNING);
+    pmi_clients[0].in_barrier = true;
+    io_service.streams.pmi.in_barrier = 1;
+    launch_progress(&launch, &(struct waits){0});
+    assert_signal_sent(SIGKILL);
+    assert_verdict(STATUS_FAILED, "rank 1 exited while others wait in a barrier");
+}
+
 static void a_panic_ends_the_job_without_that_node(void **state __attribute__((unused)))
 {
     hear_all(LOAD_READY);
@@ -289,6 +301,7 @@ int main(void)
         cmocka_unit_test_setup_teardown(ranks_past_finalize_are_left_to_finish, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_rank_that_left_before_mpi_began_is_missed, set_up,
                                         tear_down),
+        cmocka_unit_test_setup_teardown(a_barrier_that_cannot_open_ends_the_job, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_panic_ends_the_job_without_that_node, set_up, tear_down),
         cmocka_unit_test_setup_teardown(interrupts_escalate, set_up, tear_down),
         cmocka_unit_test_setup_teardown(an_ignored_interrupt_escalates_by_itself, set_up,

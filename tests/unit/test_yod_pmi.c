@@ -83,6 +83,16 @@ static void the_first_abort_counts_and_is_a_failure(void **state __attribute__((
     assert_string_equal(pmi.abort_reason, "rank 1 aborted the job with code 256");
 }
 
+static void only_real_signals_are_noted(void **state __attribute__((unused)))
+{
+    say(0, "cmd=signal number=1\ncmd=signal number=64\n");
+    assert_heard(0, "cmd=signal_result rc=0\ncmd=signal_result rc=0\n");
+    say(1, "cmd=signal number=65\ncmd=signal\n");
+    assert_heard(1, "cmd=signal_result rc=-1 msg=bad_signal\n"
+                    "cmd=signal_result rc=-1 msg=bad_signal\n");
+    assert_int_equal(pmi.signals, 1 | 1ULL << 63);
+}
+
 static void an_unknown_request_ends_the_job(void **state __attribute__((unused)))
 {
     say(0, "mcmd=spawn\n");
@@ -106,6 +116,7 @@ int main(void)
         cmocka_unit_test_setup_teardown(the_mapping_is_known_from_the_start, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_barrier_needs_every_rank_each_time, set_up, tear_down),
         cmocka_unit_test_setup_teardown(the_first_abort_counts_and_is_a_failure, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(only_real_signals_are_noted, set_up, tear_down),
         cmocka_unit_test_setup_teardown(an_unknown_request_ends_the_job, set_up, tear_down),
         cmocka_unit_test_setup_teardown(an_endless_request_ends_the_job, set_up, tear_down),
     };

@@ -17,15 +17,16 @@
 #include <unistd.h>
 
 #define CANNOT_RUN_STATUS 127
+#define RANK_VARIABLES    2 /* which the node adds to the job's environment */
 #define OPEN_FILES        65536
 #define CORE_BYTES        (16 << 20) /* ample for a core that holds no memory */
 
 _Static_assert(IO_PMI == JOB_PMI_FD, "each stream's handle is its descriptor");
 
-/* A vector of the image's strings, with room for one more. */
+/* A vector of the image's strings, with room for the rank's variables. */
 static char **vector_of(const struct job_image *image, struct job_array strings)
 {
-    char **vector = allocate(strings.count + 2, sizeof *vector);
+    char **vector = allocate(strings.count + RANK_VARIABLES + 1, sizeof *vector);
     char *string = (char *)job_at(image, strings.offset);
 
     for (uint64_t i = 0; i < strings.count; i++, string += strlen(string) + 1)
@@ -92,7 +93,9 @@ pid_t launch(const struct job_image *image, uint32_t rank, unsigned place, unsig
     become_ordinary();
     become_user(image);
     environment = vector_of(image, image->environment);
-    must(asprintf(&environment[image->environment.count], "PMI_RANK=%u", rank), "name the rank");
+    char **own = environment + image->environment.count;
+    must(asprintf(&own[0], "PTL_MY_RID=%u", rank), "name the rank");
+    must(asprintf(&own[1], "PMI_RANK=%u", rank), "name the rank");
     execve(program, vector_of(image, image->arguments), environment);
     err(CANNOT_RUN_STATUS, "run %s", program);
 }

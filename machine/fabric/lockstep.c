@@ -7,6 +7,7 @@
  */
 #include "machine/fabric/lockstep.h"
 #include "machine/emulator/link.h"
+#include "machine/fabric/lot.h"
 #include "machine/fabric/service.h"
 
 #include <err.h>
@@ -271,16 +272,6 @@ static bool run_nodes(struct network *network)
         }
     }
     return any;
-}
-
-/* SplitMix64. */
-static uint64_t draw(uint64_t *state)
-{
-    uint64_t word = *state += 0x9e3779b97f4a7c15;
-
-    word = (word ^ word >> 30) * 0xbf58476d1ce4e5b9;
-    word = (word ^ word >> 27) * 0x94d049bb133111eb;
-    return word ^ word >> 31;
 }
 
 /*

@@ -2,8 +2,10 @@
  * cnw-fabric: every emulated node's NIC, and the network between them and the service node.
  *
  * It prints "node N ready", "node N panicked" and "node N down" as they happen, and ends when its
- * standard input does. For the exact clock, each node takes the settings that come before it.
+ * standard input does. Each node takes the settings that come before it; by the wall clock there
+ * are only the fault switch's. With --report it prints what another fabric has counted.
  */
+#include "machine/fabric/ledger.h"
 #include "machine/fabric/lockstep.h"
 #include "machine/fabric/service.h"
 
@@ -19,7 +21,7 @@
 
 #define USAGE                                                                                      \
     "usage: cnw-fabric --socket PATH [--clock wall|exact] [--set NAME=INTEGER]... "                \
-    "[--node RAM_FD,DEVICE_FD,LOW_BYTES]..."
+    "[--node RAM_FD,DEVICE_FD,LOW_BYTES]...\n   or: cnw-fabric --report PID"
 #define DEFAULT_STALL_SECONDS 30
 
 static struct network network;
@@ -57,12 +59,13 @@ static const char *take_options(char **words)
 
     for (; words[0] && words[1]; words += 2) {
         bool may_set_clock = strcmp(words[0], "--clock") == 0 && !network.ports;
+        bool is_fault = strncmp(words[1], MODEL_FAULT_PREFIX, strlen(MODEL_FAULT_PREFIX)) == 0;
 
         if (strcmp(words[0], "--socket") == 0)
             path = words[1];
         else if (may_set_clock && strcmp(words[1], "exact") == 0)
             network.is_exact = true;
-        else if (strcmp(words[0], "--set") == 0 && network.is_exact)
+        else if (strcmp(words[0], "--set") == 0 && (network.is_exact || is_fault))
             model_set(&model, words[1]);
         else if (strcmp(words[0], "--node") == 0)
             add_node(words[1]);
@@ -98,8 +101,14 @@ int main(int argc, char **argv)
 {
     static struct watch input = {STDIN_FILENO, on_input, NULL};
 
+    if (argc == 3 && strcmp(argv[1], "--report") == 0) {
+        ledger_report((int)take_number(&(const char *){argv[2]}, '\0', INT_MAX));
+        return EXIT_SUCCESS;
+    }
     (void)signal(SIGPIPE, SIG_IGN);
     const char *path = take_options(argv + MIN(argc, 1));
+    network.faults = model.faults;
+    network.faults.fates = ledger_fates();
     watch_for(&input, EPOLLIN);
     service_listen(&network, &model, path);
     if (network.is_exact) {

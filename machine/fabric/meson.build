@@ -1,6 +1,7 @@
 executable(
   'cnw-fabric',
   'ivshmem.c',
+  'ledger.c',
   'lockstep.c',
   'main.c',
   'model.c',

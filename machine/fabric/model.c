@@ -33,6 +33,12 @@ static const struct parameter {
     {"entry_ns", AT(costs.entry), 0, MUCH},
     {"injection_ns", AT(injection_ns), 1, MUCH},
     {"injection_mb_per_s", AT(injection_mb_per_s), 1, MUCH},
+    {"fault_drop", AT(faults.per_million[FAULT_DROP]), 0, MILLION},
+    {"fault_corrupt", AT(faults.per_million[FAULT_CORRUPT]), 0, MILLION},
+    {"fault_duplicate", AT(faults.per_million[FAULT_DUPLICATE]), 0, MILLION},
+    {"fault_seed", AT(faults.lot), 0, ANY},
+    {"fault_pools", AT(limits.pool), 0, MUCH},
+    {"fault_timeout_ns", AT(limits.timeout_ns), 0, MUCH},
 };
 
 #define PARAMETERS_END (parameters + sizeof parameters / sizeof *parameters)

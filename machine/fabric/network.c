@@ -1,5 +1,6 @@
 #include "machine/fabric/network.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -27,11 +28,11 @@ void network_detach(struct port *port)
     empty_inbox(port);
 }
 
-static struct port *target_of(const struct network *network, const struct parcel *parcel)
+static struct port *target_of(const struct network *network, const struct wire_packet *packet)
 {
     struct port *port = network->ports;
 
-    while (port && port->nid != parcel_packet(parcel)->header.target)
+    while (port && port->nid != packet->header.target)
         port = port->next;
     return port;
 }
@@ -40,19 +41,41 @@ static struct port *target_of(const struct network *network, const struct parcel
 static struct parcel *parcel_from(const struct port *port, const struct wire_packet *packet,
                                   int64_t time)
 {
-    struct parcel *parcel = parcel_make(packet);
+    struct parcel *parcel = parcel_make(packet, wire_size(packet));
 
     parcel->time = parcel->tail = time;
     parcel->router = port && port->is_on_torus ? port->nid : packet->header.target;
     return parcel;
 }
 
+/* By the exact clock a service process's time stands still, so it could never send again. */
+static enum fault fate_of(const struct port *port, const struct wire_packet *packet)
+{
+    struct network *network = port->network;
+
+    if (!fault_switch_is_on(&network->faults))
+        return FAULT_NONE;
+    const struct port *target = target_of(network, packet);
+
+    if (network->is_exact && !(port->is_on_torus && target && target->is_on_torus))
+        return FAULT_NONE;
+    return fault_draw(&network->faults);
+}
+
 void network_send(struct port *port, const struct wire_packet *packet, int64_t time)
 {
-    struct parcel *parcel = parcel_from(port, packet, time);
+    enum fault fault = fate_of(port, packet);
 
-    link_carry(&port->outwards, parcel);
-    heap_add(&port->network->in_flight, parcel);
+    for (int copies = fault == FAULT_DUPLICATE ? 2 : 1; copies > 0; copies--) {
+        struct parcel *parcel = parcel_from(port, packet, time);
+
+        parcel->is_doomed = fault == FAULT_CORRUPT;
+        link_carry(&port->outwards, parcel);
+        if (fault == FAULT_DROP)
+            free(parcel);
+        else
+            heap_add(&port->network->in_flight, parcel);
+    }
 }
 
 static void send_obituary(struct network *network, uint32_t lost, enum nic_loss reason,
@@ -109,7 +132,7 @@ static void bounce(struct network *network, const struct port *port, struct parc
 
 static void move_on(struct network *network, struct parcel *parcel)
 {
-    struct port *port = target_of(network, parcel);
+    struct port *port = target_of(network, parcel_packet(parcel));
 
     if (!port || port->lost) {
         bounce(network, port, parcel);
@@ -151,7 +174,7 @@ void network_foresee(struct network *network)
         port->next_use = port_next_event(port);
     for (size_t i = 0; i < network->in_flight.count; i++) {
         const struct parcel *parcel = network->in_flight.parcels[i];
-        struct port *port = target_of(network, parcel);
+        struct port *port = target_of(network, parcel_packet(parcel));
         int64_t work =
             port && parcel_packet(parcel)->header.kind == WIRE_MESSAGE ? port->receive_ns : 0;
 
@@ -160,13 +183,24 @@ void network_foresee(struct network *network)
     }
 }
 
+/* Damage is one bit, anywhere in the header or the payload. */
+static void hand_over(struct port *port, struct parcel *parcel)
+{
+    if (parcel->is_doomed) {
+        uint64_t bit = draw(&port->network->faults.lot) % (parcel->size * CHAR_BIT);
+
+        parcel->bytes[bit / CHAR_BIT] ^= 1U << bit % CHAR_BIT;
+    }
+    port->operations->receive(port, parcel_packet(parcel), parcel->size);
+}
+
 /* By the exact clock a service process gets one packet at a time, so its work has one order. */
 static void serve(struct port *port, int64_t now)
 {
     bool takes_one = port->network->is_exact && !port->is_on_torus;
 
     while (port->inbox.first && port->inbox.first->time <= now) {
-        port->operations->receive(port, parcel_packet(port->inbox.first));
+        hand_over(port, port->inbox.first);
         queue_drop_first(&port->inbox);
         admit_first(port, now);
         if (takes_one)

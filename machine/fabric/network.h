@@ -13,7 +13,7 @@ struct port;
 struct port_operations {
     /* Optional: when a packet whose turn comes `now` will have been dealt with. */
     int64_t (*admit)(struct port *port, const struct wire_packet *packet, int64_t now);
-    void (*receive)(struct port *port, const struct wire_packet *packet);
+    void (*receive)(struct port *port, const struct wire_packet *packet, size_t size);
     int64_t (*run)(struct port *port, int64_t now); /* returns when to run again */
 };
 
@@ -37,6 +37,7 @@ struct network {
     struct torus torus;
     struct parcel_heap in_flight;
     int64_t now;
+    struct fault_switch faults;
 
     /* For the exact clock. */
     bool is_exact;
@@ -52,6 +53,7 @@ void network_detach(struct port *port);
 /* Marks a port dead, and tells every other. The reason may be WIRE_LOST_QUIETLY. */
 void network_lose(struct port *port, enum nic_loss reason);
 
+/* This is where the fault switch acts, so it never touches the network's own WIRE_LOST. */
 void network_send(struct port *port, const struct wire_packet *packet, int64_t time);
 
 static inline bool is_from_system_process(const struct wire_packet *packet)

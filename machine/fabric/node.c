@@ -1,4 +1,5 @@
 #include "machine/fabric/node.h"
+#include "machine/fabric/ledger.h"
 
 #include <err.h>
 #include <stdio.h>
@@ -50,9 +51,9 @@ static int64_t admit(struct port *port, const struct wire_packet *packet, int64_
            node->clock_ahead;
 }
 
-static void receive(struct port *port, const struct wire_packet *packet)
+static void receive(struct port *port, const struct wire_packet *packet, size_t size)
 {
-    firmware_receive(((struct node *)port)->firmware, packet, wire_size(packet));
+    firmware_receive(((struct node *)port)->firmware, packet, size);
 }
 
 static int64_t run(struct port *port, int64_t now)
@@ -165,6 +166,8 @@ void node_attach(struct node *node, struct network *network, uint32_t nid,
         .interrupt = interrupt,
         .transmit = transmit,
         .costs = model->costs,
+        .limits = model->limits,
+        .counters = ledger_add_node(node->memory_fd),
     };
     node->firmware = calloc(1, firmware_bytes());
     if (!node->firmware)

@@ -11,13 +11,13 @@ static void *have(void *memory)
     return memory;
 }
 
-struct parcel *parcel_make(const struct wire_packet *packet)
+struct parcel *parcel_make(const struct wire_packet *packet, size_t size)
 {
     static uint64_t made;
-    struct parcel *parcel = have(malloc(sizeof *parcel + wire_size(packet)));
+    struct parcel *parcel = have(malloc(sizeof *parcel + size));
 
-    *parcel = (struct parcel){.serial = made++};
-    memcpy(parcel->bytes, packet, wire_size(packet));
+    *parcel = (struct parcel){.serial = made++, .size = size};
+    memcpy(parcel->bytes, packet, size);
     return parcel;
 }
 

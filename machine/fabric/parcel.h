@@ -13,11 +13,13 @@ struct parcel {
     uint64_t serial; /* of two with the same time, the lower goes first */
     struct parcel *next;
     uint32_t router; /* where its first byte is at `time` */
+    uint32_t size;   /* of the packet, whatever its header says once it is damaged */
     bool has_left_routers;
+    bool is_doomed; /* to be damaged, when the network has no more need of its header */
     _Alignas(8) uint8_t bytes[];
 };
 
-struct parcel *parcel_make(const struct wire_packet *packet);
+struct parcel *parcel_make(const struct wire_packet *packet, size_t size);
 
 static inline const struct wire_packet *parcel_packet(const struct parcel *parcel)
 {

@@ -50,11 +50,11 @@ static int64_t time_of(const struct client *client)
     return client->holds_clock ? network->now : MAX(network->now, network->frontier);
 }
 
-static void receive(struct port *port, const struct wire_packet *packet)
+static void receive(struct port *port, const struct wire_packet *packet, size_t size)
 {
     struct client *client = (struct client *)port;
 
-    queue_add(&client->backlog, parcel_make(packet));
+    queue_add(&client->backlog, parcel_make(packet, size));
     client->given++;
     set_hold(client, true);
 }
@@ -62,9 +62,10 @@ static void receive(struct port *port, const struct wire_packet *packet)
 static void flush(struct client *client)
 {
     while (client->backlog.first) {
-        const struct wire_packet *packet = parcel_packet(client->backlog.first);
+        const struct parcel *parcel = client->backlog.first;
 
-        if (send(client->socket.fd, packet, wire_size(packet), MSG_NOSIGNAL) < 0 && errno == EAGAIN)
+        if (send(client->socket.fd, parcel->bytes, parcel->size, MSG_NOSIGNAL) < 0 &&
+            errno == EAGAIN)
             break;
         queue_drop_first(&client->backlog);
     }
@@ -161,8 +162,11 @@ static void on_connection(void *owner)
     network_attach(listener.network, &client->port);
     listener.network->services++;
 
-    struct service_greeting greeting = {.nid = client->port.nid,
-                                        .is_exact = listener.network->is_exact};
+    struct service_greeting greeting = {
+        .nid = client->port.nid,
+        .is_exact = listener.network->is_exact,
+        .timeout_ns = model->limits.timeout_ns,
+    };
     send(fd, &greeting, sizeof greeting, MSG_NOSIGNAL);
     client->given++;
     set_hold(client, true);

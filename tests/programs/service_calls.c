@@ -6,6 +6,7 @@
 #include <poll.h>
 #include <portals3.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

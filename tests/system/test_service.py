@@ -74,6 +74,7 @@ def test_the_program_has_its_arguments_and_rank_0_the_input(cnw, runtime):
     [
         ("exit 3", 3, "rank 1 exited with status 3"),
         ("kill -KILL $$", 137, "rank 1 was killed by signal 9 (Killed)"),
+        ('echo cmd=signal number=15 >&"$PMI_FD"', 143, "was killed by signal 15"),
         ("exit 0", 1, "rank 1 exited, and others wait for it in a barrier"),
         ('echo cmd=init >&"$PMI_FD"; sleep 1000', 1, "rank 1 made the PMI request 'cmd=init'"),
     ],
@@ -83,7 +84,7 @@ def test_a_failure_ends_the_rest_and_what_they_started(cnw, runtime, deed, statu
     script += f"if ((PMI_RANK == 1)); then {deed}; fi; {ENTER_BARRIER}"
     result = cnw("service", "-sz", 3, "bash", "-c", script)
     assert result.returncode == status
-    assert result.stderr.startswith(f"cnw: {reason}")
+    assert reason in result.stderr
     assert [is_running(pid) for pid in result.stdout.split()] == 6 * [False]
     assert list(runtime.iterdir()) == []
 

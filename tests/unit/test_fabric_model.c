@@ -18,6 +18,12 @@ static const char *const settings[] = {
     "link_mb_per_s=7",
     "service_ns=8",
     "service_mb_per_s=9",
+    "fault_drop=17",
+    "fault_corrupt=18",
+    "fault_duplicate=19",
+    "fault_seed=20",
+    "fault_pools=21",
+    "fault_timeout_ns=22",
     "doorbell_ns=10",
     "command_ns=11",
     "send_ns=12",
@@ -60,8 +66,19 @@ static const char *refusal(size_t count, const char *last)
 
 TEST(each_setting_has_its_own_place)
 {
-    const struct model expected = {UINT64_MAX,           2,  {3, 4, 5}, {1, 0, 1}, 6, 7, 8, 9,
-                                   {10, 11, 12, 13, 14}, 15, 16};
+    const struct model expected = {UINT64_MAX,
+                                   2,
+                                   {3, 4, 5},
+                                   {1, 0, 1},
+                                   6,
+                                   7,
+                                   8,
+                                   9,
+                                   {{17, 18, 19}, 20, NULL},
+                                   {21, 22},
+                                   .costs = {10, 11, 12, 13, 14},
+                                   15,
+                                   16};
     struct model model = {0};
 
     assert_string_equal(refusal(COUNT_OF(settings), "hop_ns=0"), "");

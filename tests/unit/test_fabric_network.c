@@ -34,10 +34,11 @@ static int64_t admit(struct port *port, const struct wire_packet *packet __attri
     return now + nic->work_ns * (MOST_PACKETS - nic->count);
 }
 
-static void receive(struct port *port, const struct wire_packet *packet)
+static void receive(struct port *port, const struct wire_packet *packet, size_t size)
 {
     struct nic *nic = (struct nic *)port;
 
+    assert_int_equal(size, wire_size(packet));
     assert_true(nic->count < MOST_PACKETS);
     nic->times[nic->count] = network.now;
     nic->headers[nic->count++] = packet->header;
@@ -157,6 +158,16 @@ TEST(news_of_a_loss_reaches_no_node_in_its_past)
     assert_int_equal(nics[0].times[0], network.frontier);
 }
 
+TEST(a_quiet_loss_is_still_a_loss)
+{
+    network_lose(&nics[SERVICE].port, WIRE_LOST_QUIETLY);
+    send(0, SERVICE);
+    settle();
+    assert_true(nics[SERVICE].count == 0 && nics[0].count == 2 && nics[1].count == 1);
+    assert_true(nics[1].headers[0].kind == WIRE_LOST);
+    assert_int_equal(nics[1].headers[0].sequence, WIRE_LOST_QUIETLY);
+}
+
 #define NETWORK_TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -168,6 +179,7 @@ int main(void)
         NETWORK_TEST(a_packets_work_is_reckoned_once_those_before_it_are_done),
         NETWORK_TEST(the_service_node_is_next_to_every_node),
         NETWORK_TEST(news_of_a_loss_reaches_no_node_in_its_past),
+        NETWORK_TEST(a_quiet_loss_is_still_a_loss),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

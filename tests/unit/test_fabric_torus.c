@@ -37,7 +37,7 @@ static int tear_down(void **state __attribute__((unused)))
 static struct parcel *parcel_at(uint32_t router, int64_t time, enum wire_kind kind)
 {
     struct wire_packet packet = {.header = {.kind = kind, .length = BYTES - sizeof packet.header}};
-    struct parcel *parcel = parcel_make(&packet);
+    struct parcel *parcel = parcel_make(&packet, wire_size(&packet));
 
     parcel->router = router;
     parcel->time = parcel->tail = time;

@@ -5,7 +5,8 @@ with booted(Spec(os="cnl", nodes=2), "mine") as description:
 """
 
 from cnw.machine.control import booted, describe
+from cnw.machine.faults import Faults
 from cnw.machine.folder import Description
 from cnw.machine.spec import Spec
 
-__all__ = ["Description", "Spec", "booted", "describe"]
+__all__ = ["Description", "Faults", "Spec", "booted", "describe"]

@@ -7,7 +7,8 @@ import time
 from argparse import ArgumentParser, Namespace
 
 from cnw.errors import CnwError, UsageError
-from cnw.machine import accelerator, control, emulator, lease, spec
+from cnw.machine import accelerator, control, counters, emulator, lease, spec
+from cnw.machine.faults import Faults
 from cnw.machine.folder import Description
 
 
@@ -20,6 +21,30 @@ def boot_options(parser: ArgumentParser) -> None:
     parser.add_argument("--memory", default="1G", help="on each node (default: 1G)")
     parser.add_argument("--kernel", metavar="FILE", help="boot this image, not the built one")
     parser.add_argument("--append", metavar="WORDS", default="", help="for its command line")
+    switch = parser.add_argument_group("the fault switch")
+    for deed in ("drop", "corrupt", "duplicate"):
+        switch.add_argument(f"--{deed}", type=float, metavar="PERCENT", help="of the packets")
+    switch.add_argument("--fault-seed", type=int, metavar="N", help="chooses them (default: 1)")
+    switch.add_argument("--pools", type=int, metavar="N", help="cut each NIC's pools to this size")
+    switch.add_argument(
+        "--resend-after",
+        type=int,
+        metavar="MICROSECONDS",
+        help="a NIC's first time-out (default: 20000)",
+    )
+
+
+def _faults(options: Namespace) -> Faults | None:
+    fields = {
+        "drop": options.drop,
+        "corrupt": options.corrupt,
+        "duplicate": options.duplicate,
+        "seed": options.fault_seed,
+        "pools": options.pools,
+        "timeout_us": options.resend_after,
+    }
+    given = {name: value for name, value in fields.items() if value is not None}
+    return Faults(**given) if given else None
 
 
 def boot(options: Namespace) -> int:
@@ -34,6 +59,7 @@ def boot(options: Namespace) -> int:
         kernel=options.kernel,
         append=options.append,
         model=spec.Spec.model if options.model is None else options.model,
+        faults=_faults(options),
     )
     wanted = dataclasses.replace(wanted, clock=emulator.usable_clock(wanted.clock))
     began = time.monotonic()
@@ -49,12 +75,17 @@ def status_options(parser: ArgumentParser) -> None:
 
 def status(options: Namespace) -> int:
     machine = control.describe(options.machine)
+    counts = counters.read(machine)
     if options.json:
-        print(json.dumps(machine, indent=2))
+        print(json.dumps({**machine, "counts": counts}, indent=2))
         return 0
     print(_summary(machine))
+    if counts and any(counts["packets"].values()):
+        print("Packets:", ", ".join(f"{count} {fate}" for fate, count in counts["packets"].items()))
     for node in machine["nodes"]:
         print(f"node {node['nid']}: {node['state']}")
+        if counts:
+            print(*counters.show_nic(counts["nics"][node["nid"]]), sep="\n")
     return 0
 
 
@@ -120,7 +151,10 @@ def _summary(machine: Description) -> str:
         how += ", oversubscribed" if machine["oversubscribed"] else ""
         how += ", pinned" if machine["host_cores"] else ""
     shape = spec.describe_shape([node["cores"] for node in machine["nodes"]])
+    faults = (
+        f"\nIts fault switch is on: {Faults(**machine['faults'])}." if machine["faults"] else ""
+    )
     return (
         f"Machine '{machine['name']}' runs {machine['os']} on {shape} "
-        f"and {spec.format_size(machine['memory'])} ({machine['clock']} clock, {how})."
+        f"and {spec.format_size(machine['memory'])} ({machine['clock']} clock, {how}).{faults}"
     )

@@ -1,5 +1,6 @@
 """What a machine says of itself, and a run's manifest records."""
 
+import dataclasses
 import os
 
 from cnw.machine import images, qemu
@@ -31,6 +32,7 @@ def compose(plan: Plan, folder: Folder, host_cores: list[int]) -> Description:
         quantum=None,
         quantum_ns=None,
         seed=None,
+        faults=dataclasses.asdict(spec.faults) if spec.faults else None,
         images=plan.images,
         own_kernel=spec.kernel is not None,
         command_line=images.command_line(spec, 0),

@@ -13,13 +13,13 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypedDict
+from typing import Any, TypedDict
 
 from cnw import paths
 from cnw.errors import MachineError, UsageError
 from cnw.machine.images import Image
 
-FORMAT = 2
+FORMAT = 3
 CONSOLE_TAIL_LINES = 30
 LONGEST_SOCKET_PATH = 107
 PRIVATE_FILE_MODE = 0o600
@@ -37,7 +37,7 @@ class Node(TypedDict):
 
 
 class Description(TypedDict):
-    """What `cnw status --json` prints."""
+    """What `cnw status --json` prints, but for the counts."""
 
     format: int
     name: str
@@ -60,6 +60,8 @@ class Description(TypedDict):
     quantum: int | None
     quantum_ns: float | None
     seed: int | None
+    faults: dict[str, Any] | None
+    """The fields of `Faults`, if the fault switch is on."""
     images: dict[str, Image]
     own_kernel: bool
     command_line: str

@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 from cnw.errors import CnwError, MachineError, UsageError
 from cnw.machine import control, emulator, images, model, turns
+from cnw.machine.faults import Faults
 from cnw.machine.folder import NAME_PATTERN, Description, Folder, exclusively
 from cnw.machine.spec import DEFAULT_CORES, Spec, check_seed, counted, format_size
 
@@ -47,6 +48,7 @@ def serve(need: Need, name: str | None) -> None:
         signal.signal(signal.Signals[signal_name], lambda *_: None)
     signal.pthread_sigmask(signal.SIG_SETMASK, ())
     with _leased(need, name) as (machine, nids):
+        warn_of_faults(machine)
         _reply(
             fabric=machine["fabric"],
             nodes=",".join(map(str, nids)),
@@ -60,6 +62,16 @@ def serve(need: Need, name: str | None) -> None:
             quantum_ns=f"{machine['quantum_ns'] or 0:g}",
         )
         sys.stdin.buffer.read()
+
+
+def warn_of_faults(machine: Description) -> None:
+    """On every job's standard error, so that no log of one passes for an ordinary machine's."""
+    if machine["faults"]:
+        print(
+            f"cnw: machine '{machine['name']}' has its fault switch on "
+            f"({Faults(**machine['faults'])}), so its timings are not results",
+            file=sys.stderr,
+        )
 
 
 def refuse(error: CnwError | OSError) -> None:

@@ -53,6 +53,8 @@ class Launcher:
         address = self._folder.own_socket("fabric")
         cleanup.callback(Path(address).unlink, missing_ok=True)  # a killed fabric leaves it
         command = [str(images.FABRIC), "--socket", address]
+        if spec.faults:
+            command += _set(spec.faults.fabric_settings())
         if exact:
             command += ["--clock", "exact", *_set(spec.hardware.fabric_settings(spec.nodes))]
             command += _set({"seed": seed, "stall_seconds": exact.stall_seconds})

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from cnw.errors import UsageError
+from cnw.machine.faults import Faults
 from cnw.machine.model import DEFAULT, Model, load
 
 SYSTEMS = ("cnw", "cnl", "cnl-tuned")
@@ -41,6 +42,7 @@ class Spec:
     """For the exact clock: the name of a shipped machine file, or the path of another."""
     seed: int = 1
     """For the exact clock: the seed to have ready. A job that names another restarts the nodes."""
+    faults: Faults | None = None
 
     def __post_init__(self) -> None:
         _check_choice("operating system", self.os, SYSTEMS)

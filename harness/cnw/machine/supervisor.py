@@ -13,7 +13,7 @@ from contextlib import ExitStack, suppress
 from functools import partial
 
 from cnw.errors import CnwError, MachineError
-from cnw.machine import answer, description, pinning, turns
+from cnw.machine import answer, counters, description, pinning, turns
 from cnw.machine.child import Process
 from cnw.machine.control import Request
 from cnw.machine.events import Events
@@ -53,6 +53,7 @@ class Supervisor:
 
     def rest(self) -> None:
         """Between jobs an exact machine is only its snapshots, and so every node is ready."""
+        counters.keep(self.description, self.folder)
         self.running.close()
         self.description["fabric_pid"] = None
         for node in self.nodes:

@@ -47,4 +47,5 @@ def _running_fabric(name: str | None) -> str | None:
         )
     if objection := lease.staleness(machine):
         raise MachineError(f"machine '{machine['name']}' {objection}")
+    lease.warn_of_faults(machine)
     return machine["fabric"]

@@ -1,6 +1,7 @@
 """A service job's processes: their start, their barrier and their end."""
 
 import os
+import re
 import selectors
 import signal
 import socket
@@ -22,6 +23,7 @@ SIGNAL_STATUS = 128
 STOP_SIGNALS = (signal.SIGINT, signal.SIGQUIT, signal.SIGTERM, signal.SIGHUP)
 READ_BYTES = 8192
 QUOTED_BYTES = 64
+SIGNAL_REQUEST = re.compile(rb"cmd=signal number=(-?[0-9]{1,10})")
 
 
 class Failure(NamedTuple):
@@ -36,6 +38,11 @@ class Rank:
     pmi: socket.socket
     unfinished_line: bytes = b""
     is_in_barrier: bool = False
+
+    def reply(self, line: str) -> None:
+        """A process that has gone, or reads no replies, holds up no other."""
+        with suppress(ConnectionError, BlockingIOError):
+            self.pmi.send(f"{line}\n".encode(), socket.MSG_DONTWAIT)
 
 
 class Job:
@@ -130,8 +137,7 @@ class Job:
     def _hear_signal(self, reader: socket.socket) -> None:
         number = reader.recv(1)[0]
         self._fail(SIGNAL_STATUS + number, f"the job was ended by {_signal_name(number)}")
-        for rank in self._ranks:
-            rank.process.send_signal(number)
+        self._signal_all(number)
 
     def _hear_fabric(self, own: socket.socket) -> None:
         if not self._receive(own):
@@ -143,15 +149,27 @@ class Job:
             rank.unfinished_line = b""
             self._fail(FAILED_STATUS, f"rank {rank.number} made an overlong PMI request")
         for line in lines:
-            if b"cmd=barrier_in" in line.split():
-                rank.is_in_barrier = True
-            else:
-                request = line[:QUOTED_BYTES].decode(errors="replace")
-                self._fail(
-                    FAILED_STATUS,
-                    f"rank {rank.number} made the PMI request {request!r}, and the service node "
-                    "has only the barrier; yod runs MPI programs",
-                )
+            self._serve(rank, line)
+
+    def _serve(self, rank: Rank, line: bytes) -> None:
+        if b"cmd=barrier_in" in line.split():
+            rank.is_in_barrier = True
+        elif match := SIGNAL_REQUEST.fullmatch(line):
+            is_signal = 0 < int(match[1]) < signal.NSIG
+            rank.reply(f"cmd=signal_result rc={0 if is_signal else -1}")
+            if is_signal:
+                self._signal_all(int(match[1]))
+        else:
+            request = line[:QUOTED_BYTES].decode(errors="replace")
+            self._fail(
+                FAILED_STATUS,
+                f"rank {rank.number} made the PMI request {request!r}, which the service node "
+                "does not serve; yod runs MPI programs",
+            )
+
+    def _signal_all(self, number: int) -> None:
+        for rank in self._ranks:
+            rank.process.send_signal(number)
 
     def _mourn(self, rank: Rank, ending: int) -> None:
         self._selector.unregister(ending)
@@ -169,8 +187,7 @@ class Job:
         if not absent:
             for rank in self._ranks:
                 rank.is_in_barrier = False
-                with suppress(ConnectionError, BlockingIOError):
-                    rank.pmi.send(b"cmd=barrier_out rc=0\n", socket.MSG_DONTWAIT)
+                rank.reply("cmd=barrier_out rc=0")
         elif len(absent) < len(self._ranks):
             for rank in absent:
                 if rank.process.returncode == 0:

@@ -3,8 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define EVENTS 128
-
 struct lone_ni lone;
 
 static void release(void *hold)
@@ -96,7 +94,7 @@ int lone_open(void **state __attribute__((unused)))
     lone = (struct lone_ni){0};
     return PtlInit(&interfaces) ||
            PtlNIInit(PTL_IFACE_DEFAULT, PTL_PID_ANY, NULL, NULL, &lone.ni) ||
-           PtlEQAlloc(lone.ni, EVENTS, PTL_EQ_HANDLER_NONE, &lone.eq);
+           PtlEQAlloc(lone.ni, LONE_EVENTS, PTL_EQ_HANDLER_NONE, &lone.eq);
 }
 
 int lone_close(void **state __attribute__((unused)))
@@ -146,6 +144,8 @@ static void *reach(void *context __attribute__((unused)), uint64_t address,
     return (void *)address;
 }
 
+const struct ptl_memory lone_memory = {.reach = reach};
+
 bool lone_arrive(struct ptl_header header, const void *payload)
 {
     struct ptl_transfer transfer;
@@ -153,8 +153,7 @@ bool lone_arrive(struct ptl_header header, const void *payload)
     if (!ptl_accept(&lone.core, &header, &transfer))
         return false;
     if (payload)
-        assert_true(ptl_write((struct ptl_memory){.reach = reach}, transfer.buffer, payload,
-                              transfer.length));
+        assert_true(ptl_write(lone_memory, transfer.buffer, payload, transfer.length));
     lone_finish(&transfer);
     return true;
 }

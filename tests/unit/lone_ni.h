@@ -9,6 +9,7 @@
 #include "tests/unit/unit.h"
 
 #define LONE_CAPACITY 16
+#define LONE_EVENTS   128
 #define LONE_NID      7
 #define LONE_PID      2
 #define LONE_JID      40
@@ -23,6 +24,8 @@ extern struct lone_ni {
     struct ptl_transfer sent[64];
     unsigned sent_count, sent_taken;
 } lone;
+
+extern const struct ptl_memory lone_memory;
 
 /* cmocka's set-up and tear-down. The second checks that every hold was released. */
 int lone_open(void **state);

@@ -62,6 +62,17 @@ rig = static_library(
   firmware_sources + generic_sources,
   include_directories: project_includes,
 )
+model = static_library(
+  'model',
+  'model/calls.c',
+  'model/choices.c',
+  'model/compare.c',
+  'model/messages.c',
+  'model/objects.c',
+  'model/queues.c',
+  'model/traffic.c',
+  include_directories: project_includes,
+)
 portals_tests = {
   'firmware_endings': rig,
   'firmware_mailbox': rig,
@@ -72,6 +83,7 @@ portals_tests = {
   'portals_address_map': [],
   'portals_events': lone_ni,
   'portals_matching': lone_ni,
+  'portals_model': [model, lone_ni],
   'portals_objects': lone_ni,
   'portals_wire': rig,
 }

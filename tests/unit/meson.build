@@ -54,11 +54,10 @@ lone_ni = static_library(
   library_sources + load_agent_sources,
   include_directories: project_includes,
 )
+rig_sources = files('rig.c', 'rig_rank.c', '../../portals/user/names.c')
 rig = static_library(
   'rig',
-  'rig.c',
-  'rig_rank.c',
-  '../../portals/user/names.c',
+  rig_sources,
   firmware_sources + generic_sources,
   include_directories: project_includes,
 )
@@ -74,11 +73,19 @@ model = static_library(
   include_directories: project_includes,
 )
 portals_tests = {
+  'firmware_counters': rig,
   'firmware_endings': rig,
+  'firmware_identity': rig,
   'firmware_mailbox': rig,
+  'firmware_order': rig,
+  'firmware_segments': rig,
+  'firmware_sources': rig,
   'firmware_stress': rig,
+  'firmware_swaps': rig,
   'firmware_timing': rig,
   'firmware_transfers': rig,
+  'generic_holds': rig,
+  'generic_local': rig,
   'load_agent': lone_ni,
   'portals_address_map': [],
   'portals_events': lone_ni,

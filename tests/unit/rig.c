@@ -28,7 +28,7 @@ uint64_t rig_random(void)
     return rig.seed;
 }
 
-static bool lies_in(uint64_t start, uint64_t length, const void *area, size_t size)
+bool rig_lies_in(uint64_t start, uint64_t length, const void *area, size_t size)
 {
     return start - (uint64_t)area <= size && length <= size - (start - (uint64_t)area);
 }
@@ -37,9 +37,8 @@ static void *reach(void *context, uint64_t physical, uint64_t length)
 {
     struct node *node = context;
 
-    if (node->fence)
-        assert_true(lies_in(physical, length, node->fence->memory, sizeof(struct rank_memory)));
-    return lies_in(physical, length, &node->ram, sizeof node->ram) ? (void *)physical : NULL;
+    assert_true(!rig.fence || rig.fence(physical, length));
+    return rig_lies_in(physical, length, &node->ram, sizeof node->ram) ? (void *)physical : NULL;
 }
 
 static void interrupt(void *context)
@@ -58,8 +57,10 @@ static bool strikes(void)
     return struck;
 }
 
-static void transmit(void *context __attribute__((unused)), const struct wire_packet *packet)
+static void transmit(void *context, const struct wire_packet *packet)
 {
+    if (context && rig.tap && !rig.tap(context, packet))
+        return;
     for (int copies = 1 - strikes() + strikes(); copies > 0; copies--) {
         struct flight *flight = malloc(sizeof *flight);
 
@@ -137,11 +138,6 @@ static bool run_nics(void)
     return ran;
 }
 
-void generic_relax(void)
-{
-    assert_true(run_nics());
-}
-
 bool rig_step(void)
 {
     bool ran = false;
@@ -178,23 +174,48 @@ static bool await_timeout(void)
     return true;
 }
 
+void generic_relax(void)
+{
+    assert_true(run_nics() || await_timeout());
+}
+
+bool rig_try_advance(void)
+{
+    return rig_step() || await_timeout();
+}
+
 void rig_advance(void)
 {
-    assert_true(rig_step() || await_timeout());
+    assert_true(rig_try_advance());
+}
+
+/* Walks the free lists, since the firmware's own counts could hide a loss. */
+static void assert_pools_whole(const struct firmware *nic)
+{
+    uint32_t pendings = 0, packets = 0, sources = 0;
+
+    for (const struct pending *pending = nic->free_pendings; pending; pending = pending->next)
+        assert_true(++pendings <= nic->pending_limit && pending->role == PENDING_FREE);
+    for (const struct held_packet *held = nic->free_packets; held; held = held->next)
+        assert_true(++packets <= nic->packet_limit);
+    for (const struct hashed *source = nic->free_sources; source; source = source->next)
+        assert_true(++sources <= nic->source_limit);
+    for (uint32_t mailbox = 0; mailbox < RIG_MAILBOXES; mailbox++)
+        assert_true(!nic->processes[mailbox].open || nic->processes[mailbox].sends == 0);
+    assert_int_equal(pendings, nic->pending_limit);
+    assert_int_equal(packets, nic->packets_made);
+    assert_int_equal(sources + nic->sources_used, nic->sources_made);
+    assert_true(nic->packets_used == 0 && nic->fifo_length == 0 && !nic->fifo.first);
+    assert_true(firmware_is_quiet(nic));
 }
 
 void rig_settle(void)
 {
-    while (rig_step() || await_timeout())
+    while (rig_try_advance())
         continue;
-    for (uint32_t nid = 0; nid < RIG_NODES; nid++) {
-        if (!live_node(nid))
-            continue;
-        const struct firmware *nic = &rig.nodes[nid]->firmware;
-
-        assert_int_equal(nic->packets_used, 0);
-        assert_true(firmware_is_quiet(nic));
-    }
+    for (uint32_t nid = 0; nid < RIG_NODES; nid++)
+        if (live_node(nid))
+            assert_pools_whole(&rig.nodes[nid]->firmware);
 }
 
 void rig_lose(struct node *node, uint32_t nid, enum nic_loss reason)
@@ -207,6 +228,15 @@ void rig_lose(struct node *node, uint32_t nid, enum nic_loss reason)
     rig.nodes[nid]->unplugged = true;
     wire_seal(&packet);
     transmit(NULL, &packet);
+}
+
+void rig_restart(uint32_t nid)
+{
+    uint32_t epoch = rig.nodes[nid]->firmware.platform.epoch;
+
+    munmap(rig.nodes[nid], sizeof(struct node));
+    rig.nodes[nid] = NULL;
+    rig_node(nid)->firmware.platform.epoch = epoch + 1;
 }
 
 int rig_reset(void **state __attribute__((unused)))

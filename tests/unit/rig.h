@@ -9,11 +9,18 @@
 #include "portals/generic/generic.h"
 #include "tests/unit/unit.h"
 
-#define RIG_NODES     7
+#define RIG_NODES     16
 #define RIG_MAILBOXES 4 /* all but the first can be opened */
 #define RIG_CAPACITY  16
-#define RIG_EVENTS    4096
-#define RIG_BYTES     (128UL * PTL_PAGE_BYTES)
+#define RIG_JID       40
+#define RIG_QUEUE     ((ptl_handle_eq_t)PTL_KIND_EQ << PTL_KIND_SHIFT)
+
+/* The fuzzer asks for less of both, as it starts afresh for each input. */
+#ifndef RIG_PAGES
+#define RIG_PAGES  128UL
+#define RIG_EVENTS 4096
+#endif
+#define RIG_BYTES (RIG_PAGES * PTL_PAGE_BYTES)
 
 enum mode {
     GENERIC,
@@ -31,7 +38,7 @@ struct rank_memory {
 /* What a kernel keeps for a process, out of its reach. */
 struct rank_records {
     struct ptl_address_map map;
-    uint64_t pages[RIG_BYTES / PTL_PAGE_BYTES];
+    uint64_t pages[RIG_PAGES];
     struct ptl_segment segments[RIG_CAPACITY];
     uint64_t tables[RIG_CAPACITY * (sizeof(struct ptl_entry) + sizeof(struct ptl_descriptor)) / 8];
 };
@@ -44,6 +51,8 @@ struct rank {
     enum mode mode;
     ptl_process_id_t id;
     uint32_t handles, consumed, wakes;
+    unsigned holds;     /* pieces of memory that its kernel has pinned */
+    unsigned pins_left; /* if set, the pin that takes it to 0 fails */
 };
 
 struct node {
@@ -56,7 +65,6 @@ struct node {
     struct firmware firmware;
     struct generic_nic kernel;
     struct rank ranks[RIG_MAILBOXES];
-    const struct rank *fence; /* if set, DMA outside this rank's memory fails the test */
     uint64_t deadline;
     uint32_t doorbell, interrupts;
     bool raised, masked, unplugged;
@@ -68,6 +76,11 @@ extern struct rig {
     unsigned faults, timeouts;
     struct firmware_limits limits; /* of the nodes that boot from now on */
     uint64_t now, seed;
+
+    /* If set, the first sees each packet sent, and says whether it goes on. DMA needs the second's
+     * leave. */
+    bool (*tap)(const struct node *sender, const struct wire_packet *packet);
+    bool (*fence)(uint64_t physical, uint64_t length);
 } rig;
 
 /* rig.c. rig_reset is cmocka's set-up and tear-down. */
@@ -76,19 +89,41 @@ uint64_t rig_random(void);
 struct node *rig_node(uint32_t nid); /* booted when first named */
 bool rig_step(void);                 /* false if nothing could happen without time passing */
 void rig_run(void);                  /* steps until then */
-void rig_advance(void);              /* one step, or a wait for a time-out; fails on deadlock */
-void rig_settle(void);               /* advances until every message has been dealt with */
+bool rig_try_advance(void); /* one step, or a wait for a time-out; false if neither is left */
+void rig_advance(void);     /* the same, but fails on deadlock */
+void rig_settle(void);      /* advances until nothing is left; every pool must be whole */
+bool rig_lies_in(uint64_t start, uint64_t length, const void *area, size_t size);
 void rig_lose(struct node *node, uint32_t nid, enum nic_loss reason);
+void rig_restart(uint32_t nid); /* as a node that has booted again, with no ranks */
 
 /* rig_rank.c. A rank has one queue, and END events only. Addresses count from its `data`. */
 struct rank *rank_open(uint32_t nid, uint32_t mailbox, enum mode mode);
-void rank_close(struct rank *rank);
+void rank_close(struct rank *rank); /* checks that every hold was released */
+
+/* The same for a chosen identity. Returns a Portals result; the rank is the node's, by mailbox. */
+struct identity {
+    ptl_process_id_t id;
+    ptl_uid_t uid;
+    ptl_jid_t jid;
+};
+int rank_open_as(struct identity who, uint32_t mailbox, enum mode mode);
+
 struct ptl_shared *rank_shared(const struct rank *rank);
 bool rank_try(struct rank *rank, struct ptl_command command); /* false if the mailbox is full */
 void rank_submit(struct rank *rank, struct ptl_command command);
+int rank_call(struct rank *rank, struct ptl_command command); /* waits for the result */
 
-/* A descriptor of the first bytes, on portal 0 for any sender if it has options. */
+/* A descriptor of the first bytes, on portal 0 for any sender if it serves any. */
 ptl_handle_md_t rank_describe(struct rank *rank, uint64_t length, unsigned options);
+struct ptl_command post_of(struct rank *rank, uint64_t length, unsigned options); /* its command */
+
+/* The same of a segment array. rank_stage only gives the core the segments. */
+struct span {
+    uint64_t start, length;
+};
+ptl_handle_md_t rank_describe_spans(struct rank *rank, const struct span *spans, uint32_t count,
+                                    unsigned options);
+void rank_stage(struct rank *rank, const struct span *spans, uint32_t count);
 
 /* Requests for the same offset at both ends. A put's header data is that offset too. */
 struct ptl_command put_of(ptl_handle_md_t md, const struct rank *target, uint64_t offset,
@@ -98,6 +133,8 @@ struct ptl_command get_of(ptl_handle_md_t md, const struct rank *target, uint64_
 
 const ptl_event_t *rank_poll(struct rank *rank); /* NULL if there is no event */
 const ptl_event_t *rank_expect(struct rank *rank, ptl_event_kind_t kind, ptl_ni_fail_t failure);
+
+uint8_t *rank_byte(const struct rank *rank, uint64_t address);
 
 /* Seed 0 stands for zeros. */
 void rank_fill(struct rank *rank, uint64_t offset, uint64_t length, unsigned seed);

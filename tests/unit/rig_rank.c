@@ -3,9 +3,6 @@
 
 #include <portals3.h>
 
-#define JID         40
-#define QUEUE       ((ptl_handle_eq_t)PTL_KIND_EQ << PTL_KIND_SHIFT)
-#define PAGES       (RIG_BYTES / PTL_PAGE_BYTES)
 #define PAGE_STRIDE 37 /* odd, so that it shuffles the pages */
 
 void generic_wake(struct generic_client *client)
@@ -23,48 +20,84 @@ static void lay_out(struct rank *rank)
     *rank->records = (struct rank_records){.map.private_base = (uint64_t)rank->memory,
                                            .map.low_end = sizeof *rank->memory,
                                            .map.high_end = sizeof *rank->memory};
-    for (size_t page = 0; page < PAGES; page++) {
-        size_t frame = rank->mode == PAGED ? page * PAGE_STRIDE % PAGES : page;
+    for (size_t page = 0; page < RIG_PAGES; page++) {
+        size_t frame = rank->mode == PAGED ? page * PAGE_STRIDE % RIG_PAGES : page;
 
         rank->records->pages[page] = (uint64_t)&rank->memory->data[frame * PTL_PAGE_BYTES];
     }
     __builtin_memset(rank->memory, 0, sizeof *rank->memory);
 }
 
-struct rank *rank_open(uint32_t nid, uint32_t mailbox, enum mode mode)
+static void release(void *hold)
 {
-    struct node *node = rig_node(nid);
+    struct rank *rank = hold;
+
+    assert_int_not_equal(rank->holds--, 0);
+}
+
+int rank_open_as(struct identity who, uint32_t mailbox, enum mode mode)
+{
+    struct node *node = rig_node(who.id.nid);
     struct rank *rank = &node->ranks[mailbox];
 
     *rank = (struct rank){.node = node,
                           .memory = &node->ram.memory[mailbox],
                           .records = &node->ram.records[mailbox],
-                          .mode = mode,
-                          .id = {nid, nic_usual_pid(mailbox)}};
+                          .mode = mode};
     lay_out(rank);
-    struct ptl_ni_config config = {.id = rank->id,
-                                   .jid = JID,
+    struct ptl_ni_config config = {.id = who.id,
+                                   .uid = who.uid,
+                                   .jid = who.jid,
                                    .capacity = RIG_CAPACITY,
                                    .tables = rank->records->tables,
                                    .segments = rank->records->segments,
                                    .segments_physical = (uint64_t)rank->records->segments,
-                                   .shared = rank_shared(rank)};
+                                   .shared = rank_shared(rank),
+                                   .release = release};
     struct nic_open offload = {.address_map = (uint64_t)&rank->records->map,
                                .tables = (uint64_t)config.tables,
                                .segments = config.segments_physical,
                                .shared = (uint64_t)config.shared};
-    assert_int_equal(generic_open(&node->kernel, &rank->client, mailbox, &config,
-                                  mode == ACCELERATED ? &offload : NULL),
-                     PTL_OK);
+    int result = generic_open(&node->kernel, &rank->client, mailbox, &config,
+                              mode == ACCELERATED ? &offload : NULL);
+
+    if (result != PTL_OK)
+        return result;
+    rank->id = config.id;
     rank_submit(rank, (struct ptl_command){
                           .operation = PTL_OP_EQ_ALLOC,
-                          .queue = {offsetof(struct rank_memory, events), RIG_EVENTS, QUEUE}});
-    return rank;
+                          .queue = {offsetof(struct rank_memory, events), RIG_EVENTS, RIG_QUEUE}});
+    return PTL_OK;
+}
+
+struct rank *rank_open(uint32_t nid, uint32_t mailbox, enum mode mode)
+{
+    struct identity who = {.id = {nid, PTL_PID_ANY}, .jid = RIG_JID};
+
+    assert_int_equal(rank_open_as(who, mailbox, mode), PTL_OK);
+    return &rig.nodes[nid]->ranks[mailbox];
 }
 
 void rank_close(struct rank *rank)
 {
     generic_close(&rank->node->kernel, &rank->client);
+    assert_int_equal(rank->holds, 0);
+}
+
+/* Looks memory up as the QK does or, for a rank with page lists, pins it as Linux does. */
+static struct ptl_region look_up(struct rank *rank, uint64_t start, uint64_t length)
+{
+    struct ptl_region region = ptl_translate(&rank->records->map, start, length);
+
+    if (!region.valid || (rank->pins_left && --rank->pins_left == 0))
+        return (struct ptl_region){0};
+    region.pointer = (void *)region.buffer.address;
+    if (rank->mode == PAGED) {
+        region.buffer = (struct ptl_buffer){start, (uint64_t)rank->records->pages};
+        region.hold = rank;
+        rank->holds++;
+    }
+    return region;
 }
 
 static int trap(struct rank *rank, const struct ptl_command *command)
@@ -72,12 +105,8 @@ static int trap(struct rank *rank, const struct ptl_command *command)
     struct ptl_region region = {0};
     uint64_t start, length;
 
-    if (ptl_command_memory(command, &start, &length) != PTL_USES_NOTHING) {
-        region = ptl_translate(&rank->records->map, start, length);
-        region.pointer = (void *)region.buffer.address;
-        if (rank->mode == PAGED)
-            region.buffer = (struct ptl_buffer){start, (uint64_t)rank->records->pages};
-    }
+    if (ptl_command_memory(command, &start, &length) != PTL_USES_NOTHING)
+        region = look_up(rank, start, length);
     return generic_submit(&rank->node->kernel, &rank->client, command, &region);
 }
 
@@ -105,25 +134,64 @@ void rank_submit(struct rank *rank, struct ptl_command command)
         rig_advance();
 }
 
-ptl_handle_md_t rank_describe(struct rank *rank, uint64_t length, unsigned options)
+int rank_call(struct rank *rank, struct ptl_command command)
+{
+    uint32_t count = rank->client.mailbox->result_count;
+    int result;
+
+    command.wants_result = true;
+    if (rank->mode != ACCELERATED) {
+        while ((result = trap(rank, &command)) == PTL_MAILBOX_FULL)
+            rig_advance();
+        return result;
+    }
+    rank_submit(rank, command);
+    while (!nic_read_result(rank->client.mailbox, count, &result))
+        rig_advance();
+    return result;
+}
+
+struct ptl_command post_of(struct rank *rank, uint64_t length, unsigned options)
 {
     uint32_t slot = rank->handles++;
+    bool serves = options & (PTL_MD_OP_PUT | PTL_MD_OP_GET);
     struct ptl_post post = {
         .md = {.length = length,
                .threshold = PTL_MD_THRESH_INF,
                .options = options | PTL_MD_EVENT_START_DISABLE,
-               .eq = QUEUE,
+               .eq = RIG_QUEUE,
                .handle = PTL_KIND_MD << PTL_KIND_SHIFT | slot},
         .source = {PTL_NID_ANY, PTL_PID_ANY},
-        .me = options ? PTL_KIND_ME << PTL_KIND_SHIFT | slot : PTL_HANDLE_NONE,
+        .me = serves ? PTL_KIND_ME << PTL_KIND_SHIFT | slot : PTL_HANDLE_NONE,
         .base = PTL_HANDLE_NONE,
         .condition.eq = PTL_EQ_NONE,
-        .flags = PTL_POST_DESCRIPTOR | (options ? PTL_POST_ENTRY : 0),
+        .flags = PTL_POST_DESCRIPTOR | (serves ? PTL_POST_ENTRY : 0),
     };
 
-    rank_submit(rank, (struct ptl_command){.operation = PTL_OP_POST, .post = post});
+    return (struct ptl_command){.operation = PTL_OP_POST, .post = post};
+}
+
+ptl_handle_md_t rank_describe(struct rank *rank, uint64_t length, unsigned options)
+{
+    struct ptl_command command = post_of(rank, length, options);
+
+    rank_submit(rank, command);
     rig_step();
-    return post.md.handle;
+    return command.post.md.handle;
+}
+
+void rank_stage(struct rank *rank, const struct span *spans, uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++)
+        rank_submit(rank, (struct ptl_command){.operation = PTL_OP_SEGMENT,
+                                               .segment = {spans[i].start, spans[i].length, i}});
+}
+
+ptl_handle_md_t rank_describe_spans(struct rank *rank, const struct span *spans, uint32_t count,
+                                    unsigned options)
+{
+    rank_stage(rank, spans, count);
+    return rank_describe(rank, count, options | PTL_MD_IOVEC);
 }
 
 struct ptl_command put_of(ptl_handle_md_t md, const struct rank *target, uint64_t offset,
@@ -171,7 +239,7 @@ const ptl_event_t *rank_expect(struct rank *rank, ptl_event_kind_t kind, ptl_ni_
     return event;
 }
 
-static uint8_t *byte_at(const struct rank *rank, uint64_t address)
+uint8_t *rank_byte(const struct rank *rank, uint64_t address)
 {
     return (uint8_t *)rank->records->pages[address / PTL_PAGE_BYTES] + address % PTL_PAGE_BYTES;
 }
@@ -184,13 +252,13 @@ static uint8_t pattern(uint64_t address, unsigned seed)
 void rank_fill(struct rank *rank, uint64_t offset, uint64_t length, unsigned seed)
 {
     for (uint64_t address = offset; address < offset + length; address++)
-        *byte_at(rank, address) = pattern(address, seed);
+        *rank_byte(rank, address) = pattern(address, seed);
 }
 
 bool rank_holds(const struct rank *rank, uint64_t offset, uint64_t length, unsigned seed)
 {
     for (uint64_t address = offset; address < offset + length; address++)
-        if (*byte_at(rank, address) != pattern(address, seed))
+        if (*rank_byte(rank, address) != pattern(address, seed))
             return false;
     return true;
 }

@@ -95,6 +95,11 @@ static void send_noise(struct rank *rank)
     }
 }
 
+static bool is_the_noisy_ranks(uint64_t physical, uint64_t length)
+{
+    return rig_lies_in(physical, length, &rig.nodes[0]->ram.memory[2], sizeof(struct rank_memory));
+}
+
 TEST(noise_stays_inside_the_process)
 {
     static struct node before;
@@ -108,10 +113,10 @@ TEST(noise_stays_inside_the_process)
         struct rank *rank = rank_open(0, 2, ACCELERATED);
 
         before.ram.records[2] = *rank->records;
-        node->fence = rank;
+        rig.fence = is_the_noisy_ranks;
         send_noise(rank);
         rank_close(rank);
-        node->fence = NULL;
+        rig.fence = NULL;
         operations += node->firmware.processes[2].ni.link;
         assert_memory_equal(&before.ram.records[2], rank->records,
                             offsetof(struct rank_records, segments));
@@ -151,11 +156,72 @@ TEST(a_process_cannot_give_the_kernels_commands)
     assert_null(rank_poll(victim));
 }
 
+static struct ptl_command numbered(unsigned number, bool wants_result, int *result)
+{
+    static const struct {
+        enum ptl_operation operation;
+        int result;
+    } kinds[] = {{PTL_OP_SYNC, PTL_OK},
+                 {PTL_OP_ME_UNLINK, PTL_ME_INVALID},
+                 {PTL_OP_PUT, PTL_MD_INVALID},
+                 {PTL_OP_EQ_FREE, PTL_EQ_INVALID},
+                 {0, PTL_FAIL}};
+
+    *result = kinds[number % COUNT_OF(kinds)].result;
+    return (struct ptl_command){.operation = kinds[number % COUNT_OF(kinds)].operation,
+                                .wants_result = wants_result};
+}
+
+/* In the first round every command asks for a result; then every second one, and so on. */
+TEST(a_full_mailbox_of_commands_has_its_results_in_order)
+{
+    struct rank *rank = rank_open(0, 1, ACCELERATED);
+    uint32_t results = 0, unheard = 0;
+
+    for (unsigned round = 1; round < 5; round++) {
+        int expected[NIC_COMMANDS], result;
+        unsigned count = 0, posted = 0;
+
+        rig_run();
+        for (; rank_try(rank, numbered(posted, posted % round == 0, &result)); posted++) {
+            if (posted % round == 0)
+                expected[count++] = result;
+            else
+                unheard += result != PTL_OK;
+        }
+        assert_int_equal(posted, NIC_COMMANDS - 1);
+        assert_false(nic_read_result(rank->client.mailbox, results, &result));
+        rig_run();
+        for (unsigned i = 0; i < count; i++) {
+            assert_true(nic_read_result(rank->client.mailbox, results++, &result));
+            assert_int_equal(result, expected[i]);
+        }
+    }
+    assert_true(results > NIC_RESULTS && rank->client.mailbox->result_count == results);
+    assert_int_equal(rank_shared(rank)->status[PTL_SR_DROP_COUNT], unheard);
+}
+
+TEST(a_result_wakes_a_sleeper_and_the_next_owner_counts_afresh)
+{
+    const struct ptl_command sync = {.operation = PTL_OP_SYNC};
+    struct rank *rank = rank_open(0, 1, ACCELERATED);
+
+    rank->client.mailbox->sleeping = true;
+    assert_int_equal(rank_call(rank, sync), PTL_OK);
+    rig_run();
+    assert_int_equal(rank->wakes, 1);
+    rank_close(rank);
+    assert_int_equal(rank_call(rank_open(0, 1, ACCELERATED), sync), PTL_OK);
+    assert_int_equal(rank->client.mailbox->result_count, 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         RIG_TEST(noise_stays_inside_the_process),
         RIG_TEST(a_process_cannot_give_the_kernels_commands),
+        RIG_TEST(a_full_mailbox_of_commands_has_its_results_in_order),
+        RIG_TEST(a_result_wakes_a_sleeper_and_the_next_owner_counts_afresh),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,6 +1,7 @@
 /* A bad wire and empty pools cost time, never a message. */
 #include "tests/unit/rig_pair.h"
 
+#define RING  7
 #define FLOOD 1500 /* more than the pendings, and than the ring of events */
 
 /* Reads all of a rank's events. Those of one kind must cover the bytes from 0 up, in order. */
@@ -122,25 +123,25 @@ TEST(gets_around_a_ring_do_not_deadlock)
 {
     const int each = 3 * NIC_PENDINGS;
     const uint32_t length = WIRE_PAYLOAD_BYTES;
-    struct rank *ranks[RIG_NODES];
-    int sent[RIG_NODES] = {0};
+    struct rank *ranks[RING];
+    int sent[RING] = {0};
     bool ran_short = false;
 
-    for (uint32_t nid = 0; nid < RIG_NODES; nid++) {
+    for (uint32_t nid = 0; nid < RING; nid++) {
         ranks[nid] = rank_open(nid, MAILBOX, nid % 2 ? initiator_mode : target_mode);
         md = rank_describe(ranks[nid], length, SERVE_ALL);
     }
-    for (int total = 0; total < RIG_NODES * each; rig_advance()) {
-        for (int nid = 0; nid < RIG_NODES; nid++) {
+    for (int total = 0; total < RING * each; rig_advance()) {
+        for (int nid = 0; nid < RING; nid++) {
             while (sent[nid] < each &&
-                   rank_try(ranks[nid], get_of(md, ranks[(nid + 1) % RIG_NODES], 0, length)))
+                   rank_try(ranks[nid], get_of(md, ranks[(nid + 1) % RING], 0, length)))
                 sent[nid]++, total++;
             ran_short |= !pending_available_to(&rig.nodes[nid]->firmware, MAILBOX);
         }
     }
     rig_settle();
     assert_true(ran_short);
-    for (int nid = 0; nid < RIG_NODES; nid++) {
+    for (int nid = 0; nid < RING; nid++) {
         int replies = 0;
 
         for (const ptl_event_t *event; (event = rank_poll(ranks[nid]));)

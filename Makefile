@@ -4,11 +4,13 @@ PYTHON ?= /usr/bin/python3
 VENV := build/venv
 RUN := $(VENV)/bin/python -P -m
 STEP := @printf '==> %s\n'
+FUZZ_SECONDS ?= 600
+FUZZER := build/meson-fuzz/tests/fuzz/fuzz_firmware -max_len=16384 -artifact_prefix=build/fuzz/
 C_FILES = $(shell find $(wildcard benchmarks machine os portals tests) -name '*.[ch]' -o -name '*.cpp')
 
 export PATH := $(CURDIR)/build/bin:$(CURDIR)/$(VENV)/bin:$(PATH)
 
-.PHONY: all emulator compare launch-benchmark report test test-all unit-tests lint format clean system test-tools
+.PHONY: all emulator compare launch-benchmark report test test-all unit-tests fuzz fuzz-briefly fuzzer lint format clean system test-tools
 .DELETE_ON_ERROR:
 .NOTPARALLEL:
 
@@ -31,11 +33,11 @@ launch-benchmark: all
 report: all
 	@$(RUN) cnw.report
 
-test: lint unit-tests emulator
+test: lint unit-tests fuzz-briefly emulator
 	$(STEP) 'Testing the harness and real nodes'
 	@$(RUN) pytest -m 'not slow'
 
-test-all: lint unit-tests emulator
+test-all: lint unit-tests fuzz-briefly emulator
 	$(STEP) 'Testing the harness and real nodes, slow tests included'
 	@$(RUN) pytest
 
@@ -43,7 +45,22 @@ unit-tests: build/meson-unit/build.ninja
 	$(STEP) 'Running the C unit tests under ASan and UBSan'
 	@meson test -C build/meson-unit --print-errorlogs
 
-lint: test-tools all build/meson-unit/build.ninja
+fuzzer: build/meson-fuzz/build.ninja
+	@ninja -C build/meson-fuzz --quiet tests/fuzz/fuzz_firmware
+	@mkdir -p build/fuzz/corpus
+
+fuzz: fuzzer
+	$(STEP) 'Fuzzing the firmware for $(FUZZ_SECONDS) s'
+	@$(FUZZER) -max_total_time=$(FUZZ_SECONDS) -timeout=60 -print_final_stats=1 build/fuzz/corpus
+
+# The same inputs every time: no corpus, and no hints from comparisons, which hold random addresses.
+fuzz-briefly: fuzzer
+	$(STEP) 'Fuzzing the firmware briefly'
+	@$(FUZZER) -seed=1 -runs=5000 -use_cmp=0 -use_memmem=0 2>build/fuzz/brief.log || \
+		{ tail -n 80 build/fuzz/brief.log; exit 1; }
+	@grep DONE build/fuzz/brief.log
+
+lint: test-tools all build/meson-unit/build.ninja build/meson-fuzz/build.ninja
 	$(STEP) 'Checking format, lint and types'
 	@clang-format --dry-run --Werror $(C_FILES)
 	@$(RUN) ruff format --check --quiet
@@ -88,3 +105,7 @@ build/meson/build.ninja: | build/mpi/.installed
 build/meson-unit/build.ninja: | test-tools build/mpi/.installed
 	@meson setup build/meson-unit --prefix "$$PWD/build" \
 		-Dunit_tests=true -Db_sanitize=address,undefined -Doptimization=1
+
+build/meson-fuzz/build.ninja: | test-tools build/mpi/.installed
+	@CC=clang meson setup build/meson-fuzz --prefix "$$PWD/build" \
+		-Dunit_tests=true -Db_sanitize=address,undefined -Db_lundef=false -Doptimization=1

@@ -27,6 +27,7 @@ subdir('os/load')
 
 if get_option('unit_tests')
   subdir('tests/unit')
+  subdir('tests/fuzz')
   subdir_done()
 endif
 

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from cnw import paths
 
-BUILD_FOLDERS = (paths.PREFIX / "meson", paths.PREFIX / "meson-unit")
+BUILD_FOLDERS = [paths.PREFIX / name for name in ("meson", "meson-unit", "meson-fuzz")]
 
 # The flags that change what a file means. The rest steer code generation, and many are gcc's own.
 MEANINGFUL = ("-I", "-D", "-U", "-std=", "-O", "-ffreestanding", "-m32", "-pthread")

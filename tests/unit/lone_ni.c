@@ -25,6 +25,13 @@ static int open_core(ptl_interface_t interface __attribute__((unused)), ptl_pid_
     config.segments_physical = (uint64_t)config.segments;
     ptl_ni_open(&lone.core, &config);
     ptl_library.id = config.id;
+    if (lone.is_accelerated) {
+        static const struct ptl_address_map all_but_null = {
+            .low_start = 1, .low_end = UINT64_MAX, .high_end = UINT64_MAX};
+
+        ptl_library.mailbox = &lone.mailbox;
+        ptl_library.address_map = &all_but_null;
+    }
     return PTL_OK;
 }
 
@@ -35,7 +42,7 @@ static void close_core(void)
     free(lone.core.config.segments);
 }
 
-static int submit(const struct ptl_command *command)
+static int run(const struct ptl_command *command)
 {
     struct ptl_region region = {0};
     uint64_t start, length;
@@ -52,6 +59,20 @@ static int submit(const struct ptl_command *command)
         lone.holds++;
     }
     return ptl_execute(&lone.core, command, &region);
+}
+
+/* A NIC gives a result only if it is asked for one. */
+static int submit(const struct ptl_command *command)
+{
+    int result = run(command);
+
+    if (!lone.is_accelerated)
+        return result;
+    if (command->wants_result)
+        lone.mailbox.results[lone.mailbox.result_count++ % NIC_RESULTS] = result;
+    else if (result != PTL_OK)
+        fail_msg("the library did not ask, and so missed %s", PtlErrorStr(result));
+    return PTL_OK;
 }
 
 static void never_sleep(uint32_t activity __attribute__((unused)), int64_t timeout_ns)
@@ -87,14 +108,19 @@ void ptl_host_yield(void)
     fail_msg("the library's lock was never given back");
 }
 
-int lone_open(void **state __attribute__((unused)))
+int lone_open_as(bool is_accelerated)
 {
     int interfaces;
 
-    lone = (struct lone_ni){0};
+    lone = (struct lone_ni){.is_accelerated = is_accelerated};
     return PtlInit(&interfaces) ||
            PtlNIInit(PTL_IFACE_DEFAULT, PTL_PID_ANY, NULL, NULL, &lone.ni) ||
            PtlEQAlloc(lone.ni, LONE_EVENTS, PTL_EQ_HANDLER_NONE, &lone.eq);
+}
+
+int lone_open(void **state __attribute__((unused)))
+{
+    return lone_open_as(false);
 }
 
 int lone_close(void **state __attribute__((unused)))

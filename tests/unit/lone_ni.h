@@ -17,6 +17,8 @@
 #define PEER_PID      3
 
 extern struct lone_ni {
+    struct nic_mailbox mailbox; /* for results alone: every command runs at once */
+    bool is_accelerated;
     struct ptl_ni core;
     ptl_handle_ni_t ni;
     ptl_handle_eq_t eq;
@@ -30,6 +32,9 @@ extern const struct ptl_memory lone_memory;
 /* cmocka's set-up and tear-down. The second checks that every hold was released. */
 int lone_open(void **state);
 int lone_close(void **state);
+
+/* If accelerated, the library takes the core to be in a NIC, and foresees what results it can. */
+int lone_open_as(bool is_accelerated);
 
 /* The oldest put or get not yet taken. It stays under way until lone_finish. */
 struct ptl_transfer lone_take_sent(void);

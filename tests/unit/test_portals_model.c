@@ -46,7 +46,7 @@ static void run(unsigned seed)
     trial.random = trial.seed = seed;
     for (unsigned i = 0; i < MODEL_MEMORY; i++)
         trial.memory[i] = below(256);
-    assert_int_equal(lone_open(NULL), 0);
+    assert_int_equal(lone_open_as(seed % 2), 0);
     model_open((ptl_process_id_t){LONE_NID, LONE_PID}, LONE_JID, LONE_CAPACITY, trial.memory);
     model_make_queue(lone.eq, LONE_EVENTS);
     compare_begin();

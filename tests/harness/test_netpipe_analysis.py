@@ -95,9 +95,12 @@ def test_without_a_run_the_table_says_how_to_make_one(rows_of):
     assert remark.words.endswith("run `reframe -r netpipe`.")
 
 
-def test_a_stored_test_of_another_name_is_refused_and_not_dropped(tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    ("column", "old", "new"), [("case", "put-pingpong", "Put"), ("table", "netpipe", "NetPIPE")]
+)
+def test_a_mistyped_name_is_refused_and_not_dropped(tmp_path, monkeypatch, column, old, new):
     monkeypatch.setenv("CNW_RUNS_DIR", str(tmp_path))
     sheet = made_up.saved(exact(2)) / "measurements.csv"
-    sheet.write_text(sheet.read_text().replace("put-pingpong", "Put PingPong", 1))
-    with pytest.raises(ResultsError, match="line 2: case is 'Put PingPong'; expected a test of"):
+    sheet.write_text(sheet.read_text().replace(old, new, 1))
+    with pytest.raises(ResultsError, match=f"line 2: {column} is '{new}'; expected"):
         read_run(sheet.parent)

@@ -102,13 +102,19 @@ def _read_rows(path: Path, columns: Sequence[str]) -> pd.DataFrame:
     for column, choices in schema.CHOICES.items():
         if column in columns:
             _require(path, text[column], text[column].isin(choices), " or ".join(choices))
-    if "kind" in columns:  # ours; netpipe's analysis takes a case's name apart
-        cases = text.loc[text["benchmark"] == "netpipe", "case"]
-        known = cases.isin([*schema.NETPIPE_TESTS, schema.CLOCK_CASE])
-        _require(path, cases, known, "a test of netpipe, such as put-pingpong")
+    if "kind" in columns:
+        _check_our_names(path, text)
     for column in set(schema.COLUMNS) - set(columns):
         text[column] = ""
     return _typed(path, text[list(schema.COLUMNS)]).reset_index(drop=True)
+
+
+def _check_our_names(path: Path, text: pd.DataFrame) -> None:
+    """A row whose names were mistyped would drop out of its series unseen."""
+    _require(path, text["table"], text["table"] == text["benchmark"], "the row's benchmark")
+    cases = text.loc[text["benchmark"] == "netpipe", "case"]
+    known = cases.isin([*schema.NETPIPE_TESTS, schema.CLOCK_CASE])
+    _require(path, cases, known, "a test of netpipe, such as put-pingpong")
 
 
 def _typed(path: Path, text: pd.DataFrame) -> pd.DataFrame:

@@ -3,10 +3,8 @@
  * answer unread, and this never says `init`, after which the launcher would expect MPI_Finalize.
  */
 #include "portals/runtime/runtime.h"
-#include "portals/user/library.h"
 
 #include <errno.h>
-#include <poll.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -36,32 +34,11 @@ static bool send_line(int fd, const char *line)
     return true;
 }
 
-/* A service process is its own NIC, so it must serve its peers until `fd` can be read. */
-static void run_own_nic(int fd)
-{
-    struct pollfd watched[] = {{.fd = fd, .events = POLLIN}, {.events = POLLIN}};
-
-    while (!watched[0].revents && ptl_enter(PTL_FAIL) == PTL_OK) {
-        const struct ptl_bridge *bridge = ptl_library.settings.bridge;
-        int timeout_ms;
-
-        if (!bridge->progress) {
-            ptl_leave(PTL_OK);
-            return;
-        }
-        bridge->progress();
-        watched[1].fd = bridge->watch(ptl_activity(), &timeout_ms);
-        ptl_leave(PTL_OK);
-        poll(watched, sizeof watched / sizeof *watched, timeout_ms);
-    }
-}
-
 static bool receive_line(int fd, char line[ANSWER_BYTES])
 {
     size_t length = 0;
 
     while (length == 0 || line[length - 1] != '\n') {
-        run_own_nic(fd);
         ssize_t received = read(fd, line + length, ANSWER_BYTES - 1 - length);
 
         if (received == 0 || (received < 0 && errno != EINTR))

@@ -6,11 +6,6 @@
 
 #define MOST_STEPS 4
 
-static struct rank *rogue(void)
-{
-    return &rig.nodes[0]->ranks[ROGUE];
-}
-
 static struct firmware *nic(void)
 {
     return &rig.nodes[0]->firmware;
@@ -19,7 +14,7 @@ static struct firmware *nic(void)
 /* It does not ask whether there is room, and the indexes may have been scribbled on. */
 static void post(const struct action *action)
 {
-    struct nic_mailbox *mailbox = rogue()->client.mailbox;
+    struct nic_mailbox *mailbox = open_rogue()->client.mailbox;
     uint32_t tail = mailbox->tail % NIC_COMMANDS;
 
     mailbox->commands[tail] = action->command;
@@ -34,7 +29,7 @@ static void scribble(void *area, size_t size, const struct action *action)
 
 static void scribble_shared(const struct action *action)
 {
-    struct rank_memory *memory = rogue()->memory;
+    struct rank_memory *memory = open_rogue()->memory;
 
     scribble(memory->shared, sizeof memory->shared, action);
     scribble(memory->events, sizeof memory->events, action);
@@ -106,24 +101,6 @@ static void deliver_damaged(const struct action *action)
     assert_int_equal(nic()->counters->packets_damaged, damaged + 1);
 }
 
-/* While the rogue is closed, and messages of its own still move, its memory is out of bounds. */
-static void reopen(const struct action *action)
-{
-    struct rank *rank = rogue();
-    bool (*fence)(uint64_t, uint64_t) = rig.fence;
-
-    rank_close(rank);
-    ASAN_POISON_MEMORY_REGION(rank->memory, sizeof *rank->memory);
-    ASAN_POISON_MEMORY_REGION(rank->records, sizeof *rank->records);
-    for (int i = 0; i < action->count % MOST_STEPS; i++)
-        rig_step();
-    ASAN_UNPOISON_MEMORY_REGION(rank->memory, sizeof *rank->memory);
-    ASAN_UNPOISON_MEMORY_REGION(rank->records, sizeof *rank->records);
-    rig.fence = NULL; /* the NIC looks up the new tables */
-    open_role(0, ROGUE, ACCELERATED);
-    rig.fence = fence;
-}
-
 void perform(const struct action *action)
 {
     switch (action->kind % ACTION_KINDS) {
@@ -131,7 +108,7 @@ void perform(const struct action *action)
         post(action);
         break;
     case ACTION_SCRIBBLE_MAILBOX:
-        scribble(rogue()->client.mailbox, sizeof(struct nic_mailbox), action);
+        scribble(open_rogue()->client.mailbox, sizeof(struct nic_mailbox), action);
         break;
     case ACTION_SCRIBBLE_SHARED:
         scribble_shared(action);
@@ -153,7 +130,7 @@ void perform(const struct action *action)
         rig.nodes[action->count % 2]->masked ^= true;
         break;
     default:
-        reopen(action);
+        close_rogue();
     }
     rig.nodes[0]->doorbell = NIC_DOORBELL_VALUE;
     for (int i = 0; i < action->steps % MOST_STEPS; i++)

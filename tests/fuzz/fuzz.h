@@ -39,7 +39,7 @@ enum action_kind {
     ACTION_DAMAGED_PACKET,   /* bit `place` is flipped or, for an odd `count`, the size is wrong */
     ACTION_WAIT,             /* for a time-out */
     ACTION_MASK,             /* the interrupts of node `count` go off, or on again */
-    ACTION_REOPEN,
+    ACTION_CLOSE,            /* the rogue stays so until an action needs it */
     ACTION_KINDS,
 };
 
@@ -74,7 +74,8 @@ static inline size_t read_script(struct script *script, const uint8_t *data, siz
 
 /* machine.c */
 extern struct ptl_header last_request;
-void open_role(uint32_t nid, enum role role, enum mode mode);
+struct rank *open_rogue(void); /* unless it is open */
+void close_rogue(void);
 
 /* actions.c */
 void perform(const struct action *action);

@@ -12,6 +12,7 @@
 #define PROOF_BYTES  (WIRE_PAYLOAD_BYTES + 1)
 
 struct ptl_header last_request;
+static bool is_rogue_open;
 
 static struct rank *rank_at(uint32_t nid, enum role role)
 {
@@ -25,7 +26,7 @@ static struct identity identity_of(uint32_t nid, enum role role)
                              .jid = role == STRANGER ? STRANGER_JID : RIG_JID};
 }
 
-void open_role(uint32_t nid, enum role role, enum mode mode)
+static void open_role(uint32_t nid, enum role role, enum mode mode)
 {
     assert_int_equal(rank_open_as(identity_of(nid, role), role, mode), PTL_OK);
     if (role != ROGUE)
@@ -84,6 +85,34 @@ static void mark_forbidden_memory(void (*mark)(const volatile void *start, size_
     }
 }
 
+/* Messages of a closed process may still be moving, but its memory is out of bounds. */
+static void mark_rogues_memory(void (*mark)(const volatile void *start, size_t size))
+{
+    mark(&rig.nodes[0]->ram.memory[ROGUE], sizeof(struct rank_memory));
+    mark(&rig.nodes[0]->ram.records[ROGUE], sizeof(struct rank_records));
+}
+
+struct rank *open_rogue(void)
+{
+    if (!is_rogue_open) {
+        mark_rogues_memory(__asan_unpoison_memory_region);
+        rig.fence = NULL; /* the NIC looks up the new tables */
+        open_role(0, ROGUE, ACCELERATED);
+        rig.fence = check_dma;
+        mark_forbidden_memory(__asan_poison_memory_region);
+        is_rogue_open = true;
+    }
+    return rank_at(0, ROGUE);
+}
+
+void close_rogue(void)
+{
+    if (is_rogue_open)
+        rank_close(rank_at(0, ROGUE));
+    mark_rogues_memory(__asan_poison_memory_region);
+    is_rogue_open = false;
+}
+
 static void boot(const struct setup *setup)
 {
     rig_reset(NULL);
@@ -94,14 +123,13 @@ static void boot(const struct setup *setup)
         open_role(nid, PARTNER, setup->modes[nid] % (ACCELERATED + 1));
         open_role(nid, STRANGER, setup->modes[nid] % (ACCELERATED + 1));
     }
-    open_role(0, ROGUE, ACCELERATED);
+    is_rogue_open = false;
+    open_rogue();
     rig_settle();
     if (setup->has_costs % 2)
         rig.nodes[0]->firmware.platform.costs = (struct firmware_costs){1, 2, 3, 4, 5};
     rig.fault_percent = setup->fault_percent % MOST_FAULTS;
     rig.tap = check_stamp;
-    rig.fence = check_dma;
-    mark_forbidden_memory(__asan_poison_memory_region);
 }
 
 /* As the network would, for any nid that is not there. */
@@ -119,7 +147,7 @@ static void lose_absent_peers(struct node *node)
     }
 }
 
-/* The rogue stays open, so that the pools must come back without its closing. */
+/* The pools must come back whether or not the rogue has closed. */
 static void come_to_rest(void)
 {
     rig.nodes[0]->firmware.platform.costs = (struct firmware_costs){0};
@@ -128,6 +156,7 @@ static void come_to_rest(void)
     do
         lose_absent_peers(rig.nodes[0]);
     while (rig_try_advance());
+    open_rogue();
     rig_settle();
     rig.tap = NULL;
     rig.fence = NULL;

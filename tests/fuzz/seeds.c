@@ -41,7 +41,7 @@ static uint32_t some_length(void)
 {
     const uint32_t limits[] = {PTL_INLINE_BYTES + 2, 3 * WIRE_PAYLOAD_BYTES, RIG_BYTES + 1};
 
-    return below(limits[below(COUNT_OF(limits))]);
+    return one_in(6) ? RIG_BYTES : below(limits[below(COUNT_OF(limits))]);
 }
 
 /* A range in the rogue's memory, or one that ends within a byte of that memory's end. */
@@ -49,7 +49,7 @@ static struct span some_span(void)
 {
     uint64_t length = one_in(2) ? RIG_BYTES : some_length();
 
-    return (struct span){one_in(6) ? sizeof(struct rank_memory) - length + below(2) : 0, length};
+    return (struct span){one_in(4) ? sizeof(struct rank_memory) - length + below(2) : 0, length};
 }
 
 static uint32_t some_phantom(void)
@@ -209,6 +209,10 @@ size_t some_actions(struct action *actions)
         actions[0] = some_feedback();
     else
         actions[0] = some_mischief();
+    if (count > 1 && count < LONGEST_SEED && one_in(6)) {
+        actions[count] = actions[count - 1];
+        actions[count++ - 1] = one_in(2) ? some_feedback() : (struct action){.kind = ACTION_CLOSE};
+    }
     for (size_t i = 0; i < count; i++)
         actions[i].steps = below(pace + 1);
     return count;

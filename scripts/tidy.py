@@ -35,8 +35,9 @@ def compilations() -> dict[Path, Compilation]:
                 found.setdefault(file, Compilation(folder, meaningful(entry["command"])))
     flags = ["-D_GNU_SOURCE=", "-I."]
     flags += [f"-isystem{tree / 'include'}" for tree in (paths.MPI, paths.PREFIX)]
-    for file in (paths.SOURCE / "tests" / "programs").glob("*.c"):
-        found.setdefault(file, Compilation(paths.SOURCE, flags))
+    for name in ("conformance", "programs"):
+        for file in (paths.SOURCE / "tests" / name).glob("*.c"):
+            found.setdefault(file, Compilation(paths.SOURCE, flags))
     return found
 
 

@@ -89,7 +89,7 @@ def leaving_out(system):
 
 
 def check(result, system, dialect, ranks):
-    assert (result.returncode, result.stderr) == (0, "")
+    assert (result.returncode, result.stderr) == (0, ""), result.stderr
     cases = [case for case in CASES[dialect] if case not in LEFT_OUT.get(system, [])]
     assert Counter(result.stdout.splitlines()) == {f"ok {case}": ranks for case in cases}
 

@@ -134,6 +134,23 @@ static void users_settings_win_but_not_over_the_launchers(void **state __attribu
     assert_setting(words, inherited, "CNW_FABRIC", "unset");
 }
 
+static void the_maps_name_every_rank_in_order(void **state __attribute__((unused)))
+{
+    struct options options = parsed(WORDS("-sz", "256", "-VN3", "a.out"));
+    struct environment environment = {0};
+    uint32_t nids[256];
+    for (size_t node = 0; node < COUNT_OF(nids); node++)
+        nids[node] = 1000 - node;
+    environment_map_ranks(&environment, &options, nids);
+    const char *nid_map = envz_get(environment.strings, environment.length, "PTL_NIDMAP");
+    const char *pid_map = envz_get(environment.strings, environment.length, "PTL_PIDMAP");
+    assert_true(starts_with(nid_map, "1000:1000:1000:999:"));
+    assert_string_equal(nid_map + strlen(nid_map) - strlen(":916:915"), ":916:915");
+    assert_true(starts_with(pid_map, "28674:28676:28678:28674:"));
+    assert_int_equal(strlen(pid_map), 256 * strlen("28674:") - 1);
+    free(environment.strings);
+}
+
 static void tuned_linux_is_not_handicapped(void **state __attribute__((unused)))
 {
     char **tuned = WORDS("-target", "cnl-tuned", "a.out");
@@ -169,6 +186,7 @@ int main(void)
         cmocka_unit_test(bad_numbers),
         cmocka_unit_test(bad_command_lines),
         cmocka_unit_test(users_settings_win_but_not_over_the_launchers),
+        cmocka_unit_test(the_maps_name_every_rank_in_order),
         cmocka_unit_test(tuned_linux_is_not_handicapped),
         cmocka_unit_test(ranks_rest_as_their_clock_allows),
     };

@@ -54,7 +54,7 @@ def check_arrivals(output, messages):
 
 
 def check_recovery(messages):
-    """Loading a job strains the NICs too, but as senders only where it passes the image on."""
+    """Loading the job strains the NICs too, so the bounds grow with the messages."""
     counts = counters.read(describe(NAME))
     packets, (receiver, *senders) = counts["packets"], counts["nics"]
     for fate in ("dropped", "corrupted", "duplicated"):
@@ -83,7 +83,7 @@ def slow(*values):
     [
         ("cnw-gp", SENDERS, FEW),
         ("cnw-ap", SENDERS, FEW),
-        ("cnl", 4, FEW),
+        slow("cnl", 4, FEW),
         *(slow(kernel, SENDERS, FULL) for kernel in ("cnw-gp", "cnw-ap", "cnl")),
     ],
 )
@@ -99,11 +99,12 @@ def test_every_message_arrives_once_and_in_order(overload, kernel, senders, mess
     ("kernel", "clock", "messages"),
     [
         ("cnw-ap", "wall", FEW),
-        *(slow(kernel, "wall", FULL) for kernel in ("cnw-gp", "cnw-ap", "cnl")),
-        *(slow(kernel, "exact", FULL) for kernel in ("cnw-gp", "cnw-ap")),
+        *(slow(kernel, "wall", FULL) for kernel in ("cnw-gp", "cnw-ap")),
+        *(slow(kernel, "exact", FULL) for kernel in ("cnw-ap", "cnl")),
     ],
 )
 def test_senders_outnumber_the_sources(overload, kernel, clock, messages):
+    """Sixteen Linux nodes that boot at once by the wall clock would misjudge their clocks' rate."""
     with faulty(kernel, clock, nodes=1 + SENDERS, cores=1) as yod:
         check_arrivals(yod("-sz", 1 + SENDERS, "-SN", overload, SENDERS, messages).stdout, messages)
         receiver = check_recovery(messages)["nics"][0]

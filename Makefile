@@ -56,7 +56,7 @@ fuzz: fuzzer
 # The same inputs every time: no corpus, and no hints from comparisons, which hold random addresses.
 fuzz-briefly: fuzzer
 	$(STEP) 'Fuzzing the firmware briefly'
-	@$(FUZZER) -seed=1 -runs=5000 -use_cmp=0 -use_memmem=0 2>build/fuzz/brief.log || \
+	@$(FUZZER) -seed=1 -runs=12000 -use_cmp=0 -use_memmem=0 2>build/fuzz/brief.log || \
 		{ tail -n 80 build/fuzz/brief.log; exit 1; }
 	@grep DONE build/fuzz/brief.log
 

@@ -21,6 +21,11 @@ enum role {
 
 #define STRANGER_JID (RIG_JID + 1)
 
+/* The rogue may read the job's image: all of it at one address, and its second half at another. */
+#define IMAGE_BYTES   RIG_BYTES
+#define IMAGE_OVERLAY (2 * sizeof(struct rank_memory))
+#define IMAGE_VIEW    (4 * sizeof(struct rank_memory))
+
 /* Any bytes are a script: each number is taken modulo its range. */
 struct setup {
     uint8_t pool;     /* see firmware_limits */

@@ -1,6 +1,7 @@
 /* The machine that runs a script, and what must hold of it whatever the script does. */
 #include <sanitizer/asan_interface.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "tests/fuzz/fuzz.h"
 
@@ -8,6 +9,7 @@
 #define SERVED_PAGES (RIG_PAGES / 2)
 #define MOST_FAULTS  10           /* percent */
 #define LATE         (1ULL << 62) /* so that the cycle counter, which stamps commands, has no say */
+#define IMAGE_FILL   0xa5
 #define PATTERN      1
 #define PROOF_BYTES  (WIRE_PAYLOAD_BYTES + 1)
 
@@ -17,6 +19,21 @@ static bool is_rogue_open;
 static struct rank *rank_at(uint32_t nid, enum role role)
 {
     return &rig.nodes[nid]->ranks[role];
+}
+
+/* No rank has the control mailbox, so its share of the memory is free. */
+static uint8_t *image(void)
+{
+    return rig.nodes[0]->ram.memory[NIC_CONTROL_MAILBOX].data;
+}
+
+static void map_image(struct ptl_address_map *map)
+{
+    map->shared_base = (uint64_t)image();
+    map->shared_bytes = IMAGE_BYTES;
+    map->shared_view = IMAGE_VIEW;
+    map->overlays[map->overlays_used++] =
+        (struct ptl_overlay){IMAGE_OVERLAY, IMAGE_OVERLAY + IMAGE_BYTES / 2, IMAGE_BYTES / 2};
 }
 
 static struct identity identity_of(uint32_t nid, enum role role)
@@ -54,11 +71,12 @@ static bool check_stamp(const struct node *sender, const struct wire_packet *pac
     return true;
 }
 
-/* The NICs may reach the rogue's memory, the partners' bytes, and the tables that describe them. */
+/* The NICs may reach the rogue's memory and image, the partners' bytes, and their tables. */
 static bool check_dma(uint64_t physical, uint64_t length)
 {
     const struct rank *rogue = rank_at(0, ROGUE);
     bool is_allowed =
+        rig_lies_in(physical, length, image(), IMAGE_BYTES) ||
         rig_lies_in(physical, length, rogue->memory, sizeof *rogue->memory) ||
         rig_lies_in(physical, length, rogue->records->segments, sizeof rogue->records->segments);
 
@@ -98,6 +116,7 @@ struct rank *open_rogue(void)
         mark_rogues_memory(__asan_unpoison_memory_region);
         rig.fence = NULL; /* the NIC looks up the new tables */
         open_role(0, ROGUE, ACCELERATED);
+        map_image(&rank_at(0, ROGUE)->records->map);
         rig.fence = check_dma;
         mark_forbidden_memory(__asan_poison_memory_region);
         is_rogue_open = true;
@@ -123,6 +142,7 @@ static void boot(const struct setup *setup)
         open_role(nid, PARTNER, setup->modes[nid] % (ACCELERATED + 1));
         open_role(nid, STRANGER, setup->modes[nid] % (ACCELERATED + 1));
     }
+    memset(image(), IMAGE_FILL, IMAGE_BYTES);
     is_rogue_open = false;
     open_rogue();
     rig_settle();
@@ -198,6 +218,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     come_to_rest();
 
     assert_memory_equal(&map, &rank_at(0, ROGUE)->records->map, sizeof map);
+    assert_true(image()[0] == IMAGE_FILL && memcmp(image(), image() + 1, IMAGE_BYTES - 1) == 0);
     assert_no_operation_is_left(rank_at(0, ROGUE));
     for (uint32_t nid = 0; nid < NODES; nid++) {
         assert_no_operation_is_left(rank_at(nid, PARTNER));

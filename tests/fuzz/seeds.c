@@ -44,12 +44,14 @@ static uint32_t some_length(void)
     return one_in(6) ? RIG_BYTES : below(limits[below(COUNT_OF(limits))]);
 }
 
-/* A range in the rogue's memory, or one that ends within a byte of that memory's end. */
+/* A range at the start of the rogue's memory, or that ends within a byte of some piece's end. */
 static struct span some_span(void)
 {
+    const uint64_t ends[] = {sizeof(struct rank_memory), IMAGE_OVERLAY + IMAGE_BYTES / 2,
+                             IMAGE_VIEW + IMAGE_BYTES};
     uint64_t length = one_in(2) ? RIG_BYTES : some_length();
 
-    return (struct span){one_in(4) ? sizeof(struct rank_memory) - length + below(2) : 0, length};
+    return (struct span){one_in(3) ? ends[below(COUNT_OF(ends))] - length + below(2) : 0, length};
 }
 
 static uint32_t some_phantom(void)
@@ -62,6 +64,8 @@ static struct ptl_post some_post(void)
     struct span span = some_span();
     uint32_t options = one_in(2) ? SERVE_ALL : below(PTL_MD_PHYS) & ~PTL_MD_IOVEC;
 
+    if (span.start >= IMAGE_OVERLAY && !one_in(4))
+        options &= ~PTL_MD_OP_PUT;
     return (struct ptl_post){
         .md = {.start = span.start,
                .length = span.length,

@@ -49,7 +49,7 @@ def _keep_away_from_the_users_machines():
 
 @pytest.fixture(scope="session", autouse=True)
 def _let_children_be_interrupted():
-    """A run in the background or under nohup ignores these, and so would every process it starts."""
+    """A run in the background or under nohup ignores these, and so would all that it starts."""
     for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
         if signal.getsignal(number) == signal.SIG_IGN:
             signal.signal(number, lambda *_: None)

@@ -5,7 +5,8 @@ node_programs = {
     'shepherd/fault.c',
     'shepherd/launch.c',
     'shepherd/main.c',
-    'shepherd/rank.c',
+    'shepherd/meter.c',
+  'shepherd/rank.c',
     'shepherd/relay.c',
     'shepherd/root.c',
   ),
@@ -32,3 +33,12 @@ foreach name, sources : node_programs
     install_dir: libexec_dir / 'linux',
   )
 endforeach
+
+executable(
+  'cycle-rate',
+  'cycle_rate.c',
+  include_directories: project_includes,
+  link_with: catamount_library,
+  install: true,
+  install_dir: libexec_dir,
+)

@@ -72,13 +72,14 @@ struct decimal decimal(uint64_t number)
     return result;
 }
 
-void bind_to_core(unsigned core)
+void bind_to_cores(unsigned first, unsigned count)
 {
     cpu_set_t cores;
 
     CPU_ZERO(&cores);
-    CPU_SET(core, &cores);
-    must(sched_setaffinity(0, sizeof cores, &cores), "bind to core %u", core);
+    for (unsigned core = first; core < first + count; core++)
+        CPU_SET(core, &cores);
+    must(sched_setaffinity(0, sizeof cores, &cores), "bind to core %u", first);
 }
 
 uint64_t monotonic_ns(void)

@@ -32,7 +32,7 @@ struct decimal {
 
 struct decimal decimal(uint64_t number);
 
-void bind_to_core(unsigned core);
+void bind_to_cores(unsigned first, unsigned count);
 uint64_t monotonic_ns(void);
 
 ptl_handle_ni_t open_portals(void);

@@ -29,11 +29,24 @@ struct job_file {
 struct job_node {
     uint32_t nid;
     uint32_t first_slot;
-    uint32_t ranks; /* they take the node's highest cores, in order */
+    uint32_t ranks; /* they take the node's highest cores, in order, `depth` each */
 };
 
 #define JOB_ACCELERATED     0x1 /* the ranks' Portals is AP */
 #define JOB_INPUT_ON_DEMAND 0x2 /* a node must not ask for input before a rank does */
+#define JOB_SMALL_PAGES     0x4
+#define JOB_CORE_FILES      0x8 /* a rank that a fault ends leaves core.RANK in the job's directory */
+#define JOB_STATS           0x10 /* Linux counts only when asked, since that costs it time */
+
+#define JOB_NOISE_SOURCES 2
+
+/* Detours to inject on the cores of the ranks `first`, `first + step` and so on up to `last`. */
+struct job_noise {
+    uint64_t period_ns; /* 0 for none */
+    uint64_t duration_ns;
+    uint32_t first, last, step;
+    uint32_t is_aligned; /* else each rank has a phase of its own, drawn from the seed */
+};
 
 struct job_image {
     uint64_t magic;
@@ -41,11 +54,13 @@ struct job_image {
     uint32_t flags;
     uint32_t uid, gid, umask;
     uint64_t stack_bytes;
+    uint64_t heap_bytes;    /* 0 for all that is left */
     uint64_t program_bytes; /* the address space that the program and its libraries take */
     uint64_t seed;          /* of the ranks' random bytes */
     uint64_t directory;     /* a string: the working directory */
     uint32_t terminals;     /* bit n is set if yod's descriptor n, of 0 to 2, is a terminal */
-    uint32_t reserved;
+    uint32_t depth;         /* cores for each rank */
+    struct job_noise noise[JOB_NOISE_SOURCES];
     struct job_array arguments;   /* strings */
     struct job_array environment; /* strings; the node adds PMI_RANK and PTL_MY_RID */
     struct job_array files;       /* struct job_file; the first is the program, by its real path */

@@ -44,13 +44,24 @@ enum load_refusal {
     LOAD_FAILED,        /* anything else; the console says what */
 };
 
+/* What a rank cost its kernel, from its start to its end. */
+struct load_rank_stats {
+    uint32_t nid, first_core, core_count;
+    uint64_t page_bytes; /* that its heap is given, where it can be */
+    uint64_t interrupts; /* on its cores, for whatever cause */
+    uint64_t system_calls, page_faults;
+    uint64_t kernel_entries; /* all of those, and any others */
+};
+
 struct load_rank_end {
     uint32_t rank;
     uint8_t status;   /* the exit status, if `signal` is 0 */
     uint8_t signal;   /* what killed it */
-    uint8_t faulted;  /* whether the next two are known */
+    uint8_t faulted;  /* whether the address and pc are known */
+    uint8_t dumped;   /* whether it has left a core file */
     uint64_t address; /* what it touched */
     uint64_t pc;      /* and from where */
+    struct load_rank_stats stats;
 };
 
 /* Intervals by the clock that the node's ranks read. Both are 0 if the job never started there. */

@@ -15,10 +15,14 @@
 #define QK_RUNTIME_IMAGE  0x101000 /* where the first thread starts */
 #define QK_SYSCALL_ENTRY  0x101010 /* with %rax = return address << 16 | number, %r11 = flags */
 #define QK_UPCALL_ENTRY   0x101020 /* with the thread's registers in its struct qk_upcall */
+#define QK_THREAD_ENTRY   0x101030 /* where any later thread starts */
+#define QK_RUNTIME_TALLY  0x1ff000 /* a page that the runtime writes, for its maker to read */
 #define QK_RUNTIME_END    0x200000
 #define QK_DEVICE_VIEW    0x7fc0000000
 #define QK_SHARED_VIEW    0x8000000000
 #define QK_MAX_CORES      32
+#define QK_MAX_THREADS    128 /* in a process */
+#define QK_NOISE_SOURCES  2
 #define QK_MAX_REGIONS    16
 #define QK_NOTICE_PORTAL  6   /* the PCT's; see struct qk_notice */
 #define QK_VECTOR_POSTED  256 /* an upcall that no exception caused */
@@ -39,15 +43,21 @@ enum {
     QK_SET_SEGMENTS, /* the bases of %fs and %gs */
     QK_SET_UPCALL,   /* struct qk_upcall * */
     QK_RESUME,       /* struct qk_registers *, whether to make an upcall from there at once */
-    QK_EXIT,         /* code, address, pc: for the PCT */
+    QK_SPAWN,        /* thread, core, the base of its %gs. EBUSY if that number is still in use */
+    QK_RETIRE,       /* ends the calling thread */
+    QK_WAKE,         /* thread, whether it is to take an upcall too */
+    QK_YIELD,        /* lets another thread of the core run */
+    QK_MOVE,         /* core: takes the calling thread there */
+    QK_ALARM,        /* nanoseconds or 0 for never, period, bits to post to the process */
+    QK_EXIT,         /* code, address, pc: for the PCT. Ends every thread */
     QK_DESCRIBE,     /* struct qk_node * */
     QK_COUNTERS,     /* core, struct qk_counters * */
 
-    /* For the PCT alone. A process is known by its core. */
+    /* For the PCT alone. A process is known by its first core. */
     QK_PRIVILEGED_CALLS,
     QK_CREATE = QK_PRIVILEGED_CALLS, /* struct qk_process_spec * */
     QK_START,                        /* core */
-    QK_POST,                         /* core, bits for its next upcall */
+    QK_POST,                         /* core, bits for an upcall in one of its threads */
     QK_KILL,                         /* core; a notice follows, even if it never started */
     QK_PRINT,                        /* text, length: one line for the console */
     QK_READY,                        /* tells the NIC that the node takes jobs */
@@ -92,14 +102,22 @@ struct qk_node {
 
 struct qk_counters {
     uint64_t nic_interrupts, timer_interrupts, wake_interrupts;
-    uint64_t calls; /* of the QK's own */
+    uint64_t calls;                   /* of the QK's own */
+    uint64_t exceptions, page_faults; /* the first counts the second too */
+};
+
+/* Keeps each of a process's cores in the kernel now and then. The phase counts from QK_START. */
+struct qk_noise {
+    uint64_t period_ns; /* 0 for none */
+    uint64_t duration_ns, phase_ns;
 };
 
 struct qk_process_spec {
-    uint32_t core;
-    uint32_t place; /* among the node's ranks, which gives it its pids */
+    uint32_t core, core_count; /* its threads run on these, and the first on the first */
+    uint32_t place;            /* among the node's ranks, which gives it its pids */
     uint32_t uid, jid;
-    uint32_t accelerated;
+    uint32_t accelerated, small_pages;
+    struct qk_noise noise[QK_NOISE_SOURCES];
     struct qk_region private_extent, shared_extent;
     uint64_t kernel_memory; /* physical: qk_kernel_bytes that the process cannot reach */
 };
@@ -144,15 +162,19 @@ static inline uint64_t qk_portals_bytes(enum qk_portals_role role)
     return round_up(ptl_table_bytes(capacity) + ptl_segment_bytes(capacity), PAGE_BYTES);
 }
 
-/* What the QK needs for a process: page tables for the worst case, and the Portals core's. */
-static inline uint64_t qk_kernel_bytes(uint64_t private_bytes, uint64_t shared_bytes)
+/* Page tables for the worst case, and the address map. */
+static inline uint64_t qk_space_bytes(uint64_t private_bytes, uint64_t shared_bytes)
 {
     uint64_t upper_tables = 8 + (private_bytes >> 30) + (shared_bytes >> 30);
-    uint64_t bytes = (upper_tables + private_bytes / LARGE_PAGE_BYTES) * PAGE_BYTES;
 
-    for (int role = 0; role < QK_ROLES; role++)
-        bytes += qk_portals_bytes(role);
-    return bytes;
+    return (upper_tables + private_bytes / LARGE_PAGE_BYTES) * PAGE_BYTES;
+}
+
+/* All that the QK needs for a rank. A thread takes a page. */
+static inline uint64_t qk_kernel_bytes(uint64_t private_bytes, uint64_t shared_bytes)
+{
+    return qk_space_bytes(private_bytes, shared_bytes) + QK_MAX_THREADS * PAGE_BYTES +
+           qk_portals_bytes(QK_ROLE_RUNTIME) + qk_portals_bytes(QK_ROLE_PROGRAM);
 }
 
 #endif

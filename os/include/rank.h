@@ -9,7 +9,8 @@
 
 /* The PCT leaves this at QK_RUNTIME_START. The job image is the rank's shared extent. */
 struct rank_start {
-    uint32_t rank, core;
+    uint32_t rank;
+    uint32_t core, core_count;
     uint32_t yod;
     uint64_t memory_bytes;
     struct qk_clock clock;
@@ -22,6 +23,12 @@ struct rank_start {
 /* The code of QK_EXIT is an exit status, or one of these with a signal in its low byte. */
 #define RANK_SIGNALLED 0x100
 #define RANK_FAULTED   0x200 /* signalled, and the address and pc say where */
+#define RANK_DUMPED    0x400 /* with either: it has left a core file */
+
+/* At QK_RUNTIME_TALLY. */
+struct rank_tally {
+    uint64_t system_calls;
+};
 
 /* A set of signals, as Linux keeps one and as QK_POST carries it. */
 static inline uint64_t signal_bit(int number)

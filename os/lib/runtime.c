@@ -43,7 +43,7 @@ void *ptl_host_allocate(size_t bytes)
     static uint64_t used = (uint64_t)runtime_end;
     uint64_t start = round_up(used, PAGE_BYTES);
 
-    if (bytes > QK_RUNTIME_END - start)
+    if (bytes > QK_RUNTIME_TALLY - start)
         return NULL;
     used = start + bytes;
     return (void *)start;
@@ -61,5 +61,5 @@ uint64_t ptl_host_now(void)
 
 void ptl_host_yield(void)
 {
-    __builtin_ia32_pause();
+    qk_call(QK_YIELD, 0, 0, 0, 0);
 }

@@ -13,9 +13,15 @@ static struct qk_region image;
 static ptl_handle_eq_t notice_queue;
 static struct qk_notice notices[QK_MAX_CORES];
 
-/* By core: the start-up block of the rank that lives there, if one does. */
-static struct rank_start *starts[QK_MAX_CORES];
-static uint32_t rank_numbers[QK_MAX_CORES];
+/* By its first core. */
+static struct rank {
+    struct rank_start *start; /* in its own memory; NULL if no rank is here */
+    uint32_t number, core_count;
+    bool has_small_pages;
+    struct qk_counters before; /* of its cores, as it started */
+} ranks[QK_MAX_CORES];
+
+_Static_assert(JOB_NOISE_SOURCES == QK_NOISE_SOURCES, "a job's noise is the QK's");
 
 static struct agent_refusal too_little_memory(uint64_t needed)
 {
@@ -44,11 +50,14 @@ static bool create_rank(const struct agent_job *job, const struct qk_process_spe
     char *memory = memory_view(spec->private_extent.start);
 
     memcpy(memory + QK_RUNTIME_IMAGE, embedded_start, embedded_end - embedded_start);
-    rank_numbers[spec->core] = rank;
-    starts[spec->core] = (struct rank_start *)(memory + QK_RUNTIME_START);
-    *starts[spec->core] = (struct rank_start){
+    ranks[spec->core] = (struct rank){.start = (struct rank_start *)(memory + QK_RUNTIME_START),
+                                      .number = rank,
+                                      .core_count = spec->core_count,
+                                      .has_small_pages = spec->small_pages};
+    *ranks[spec->core].start = (struct rank_start){
         .rank = rank,
         .core = spec->core,
+        .core_count = spec->core_count,
         .yod = job->yod,
         .memory_bytes = spec->private_extent.bytes,
         .clock = this_node.clock,
@@ -56,17 +65,38 @@ static bool create_rank(const struct agent_job *job, const struct qk_process_spe
     return true;
 }
 
-/* The ranks share out equally all that the image and the QK's tables leave. */
+static struct qk_noise noise_for(const struct job_image *job, unsigned source, uint32_t rank)
+{
+    const struct job_noise *noise = &job->noise[source];
+    uint64_t lot = scramble(job->seed + scramble((uint64_t)rank * JOB_NOISE_SOURCES + source));
+
+    if (!noise->period_ns || rank < noise->first || rank > noise->last ||
+        (rank - noise->first) % noise->step != 0)
+        return (struct qk_noise){0};
+    return (struct qk_noise){noise->period_ns, noise->duration_ns,
+                             noise->is_aligned ? noise->period_ns : lot % noise->period_ns};
+}
+
+static uint64_t extent_for(const struct job_image *job, uint64_t heap_bytes)
+{
+    uint64_t bytes = QK_RUNTIME_END + job->program_bytes + job->stack_bytes + heap_bytes;
+
+    return round_up(bytes + bytes / PAGE_BYTES,
+                    LARGE_PAGE_BYTES); /* a byte of state for each page */
+}
+
+/* Unless the job names a heap, its ranks share out equally all that the image and the tables leave.
+ */
 static struct agent_refusal prepare(const struct agent_job *job)
 {
-    const uint32_t *ranks = job_at(job->image, job->image->ranks.offset);
+    const struct job_image *asked = job->image;
+    const uint32_t *numbers = job_at(asked, asked->ranks.offset);
     uint32_t count = job->node->ranks;
+    uint64_t core_count = (uint64_t)count * asked->depth;
 
-    if (count == 0 || count > this_node.cores)
-        return (struct agent_refusal){LOAD_NO_CORES, count, this_node.cores};
-    uint64_t least = round_up(QK_RUNTIME_END + job->image->program_bytes + job->image->stack_bytes +
-                                  LEAST_HEAP_BYTES,
-                              LARGE_PAGE_BYTES);
+    if (core_count == 0 || core_count > this_node.cores)
+        return (struct agent_refusal){LOAD_NO_CORES, core_count, this_node.cores};
+    uint64_t least = extent_for(asked, asked->heap_bytes + LEAST_HEAP_BYTES);
     uint64_t table_bytes = qk_kernel_bytes(memory_largest_share(count), image.bytes);
     struct qk_region tables = memory_take(count * table_bytes);
     uint64_t share = memory_largest_share(count);
@@ -75,18 +105,22 @@ static struct agent_refusal prepare(const struct agent_job *job)
         return too_little_memory(image.bytes + round_up(count * table_bytes, LARGE_PAGE_BYTES) +
                                  count * least);
     for (uint32_t i = 0; i < count; i++) {
+        uint32_t rank = numbers[job->node->first_slot + i];
         struct qk_process_spec spec = {
-            .core = this_node.cores - count + i,
+            .core = this_node.cores - core_count + (uint64_t)i * asked->depth,
+            .core_count = asked->depth,
             .place = i,
-            .uid = job->image->uid,
+            .uid = asked->uid,
             .jid = job->id,
-            .accelerated = (job->image->flags & JOB_ACCELERATED) != 0,
-            .private_extent = memory_take(share),
+            .accelerated = (asked->flags & JOB_ACCELERATED) != 0,
+            .small_pages = (asked->flags & JOB_SMALL_PAGES) != 0,
+            .noise = {noise_for(asked, 0, rank), noise_for(asked, 1, rank)},
+            .private_extent = memory_take(asked->heap_bytes ? least : share),
             .shared_extent = image,
             .kernel_memory = tables.start + i * table_bytes,
         };
 
-        if (!create_rank(job, &spec, ranks[job->node->first_slot + i])) {
+        if (!create_rank(job, &spec, rank)) {
             print("the QK would not make a process on core %u", spec.core);
             return (struct agent_refusal){.reason = LOAD_FAILED};
         }
@@ -94,11 +128,57 @@ static struct agent_refusal prepare(const struct agent_job *job)
     return (struct agent_refusal){0};
 }
 
+/* The sum over a rank's cores. */
+static struct qk_counters counters_of(size_t first_core)
+{
+    struct qk_counters sum = {0};
+
+    for (size_t core = first_core; core < first_core + ranks[first_core].core_count; core++) {
+        struct qk_counters own = {0};
+
+        qk_call(QK_COUNTERS, (long)core, (long)&own, 0, 0);
+        sum.nic_interrupts += own.nic_interrupts;
+        sum.timer_interrupts += own.timer_interrupts;
+        sum.wake_interrupts += own.wake_interrupts;
+        sum.calls += own.calls;
+        sum.exceptions += own.exceptions;
+        sum.page_faults += own.page_faults;
+    }
+    return sum;
+}
+
+static uint64_t interrupts_in(const struct qk_counters *counters)
+{
+    return counters->nic_interrupts + counters->timer_interrupts + counters->wake_interrupts;
+}
+
+/* On core 0 the PCT's own few calls are counted too, since they take the rank's time. */
+static struct load_rank_stats stats_of(size_t core)
+{
+    const struct rank *rank = &ranks[core];
+    const struct rank_tally *tally =
+        (const void *)((const char *)rank->start + (QK_RUNTIME_TALLY - QK_RUNTIME_START));
+    struct qk_counters after = counters_of(core);
+    struct load_rank_stats stats = {
+        .nid = this_node.nid,
+        .first_core = core,
+        .core_count = rank->core_count,
+        .page_bytes = rank->has_small_pages ? PAGE_BYTES : LARGE_PAGE_BYTES,
+        .interrupts = interrupts_in(&after) - interrupts_in(&rank->before),
+        .system_calls = tally->system_calls + after.calls - rank->before.calls,
+        .page_faults = after.page_faults - rank->before.page_faults,
+    };
+
+    stats.kernel_entries =
+        stats.interrupts + stats.system_calls + after.exceptions - rank->before.exceptions;
+    return stats;
+}
+
 /* Core 0 comes last, since a rank there takes the core from the PCT. */
 static void call_for_each_rank(long call, long argument)
 {
     for (int core = QK_MAX_CORES - 1; core >= 0; core--)
-        if (starts[core])
+        if (ranks[core].start)
             qk_call(call, core, argument, 0, 0);
 }
 
@@ -108,9 +188,10 @@ static void start(const struct agent_job *job, uint64_t epoch_ns)
 
     (void)job;
     for (int core = 0; core < QK_MAX_CORES; core++) {
-        if (starts[core]) {
-            starts[core]->boot_time_ns = epoch_ns - now;
-            starts[core]->start_ns = now;
+        if (ranks[core].start) {
+            ranks[core].start->boot_time_ns = epoch_ns - now;
+            ranks[core].start->start_ns = now;
+            ranks[core].before = counters_of(core);
         }
     }
     call_for_each_rank(QK_START, 0);
@@ -137,6 +218,7 @@ static struct load_rank_end interpret(const struct qk_notice *notice)
     else
         end.status = (uint8_t)notice->code;
     end.faulted = notice->ending == QK_FAULTED || (notice->code & RANK_FAULTED);
+    end.dumped = notice->ending == QK_EXITED && (notice->code & RANK_DUMPED);
     return end;
 }
 
@@ -145,8 +227,9 @@ void ranks_handle_notice(const ptl_event_t *event)
     size_t core = event->offset / sizeof *notices;
     struct load_rank_end end = interpret(&notices[core]);
 
-    end.rank = rank_numbers[core];
-    starts[core] = NULL;
+    end.rank = ranks[core].number;
+    end.stats = stats_of(core);
+    ranks[core].start = NULL;
     agent_rank_ended(&end);
 }
 
@@ -156,7 +239,7 @@ static void end(void)
 
     call_for_each_rank(QK_KILL, 0);
     for (int core = 0; core < QK_MAX_CORES; core++)
-        while (starts[core] && PtlEQWait(notice_queue, &event) == PTL_OK)
+        while (ranks[core].start && PtlEQWait(notice_queue, &event) == PTL_OK)
             ranks_handle_notice(&event);
     memory_free_all();
 }

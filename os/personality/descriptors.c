@@ -6,6 +6,7 @@
 #include <asm/ioctls.h>
 #include <asm/termbits.h>
 #include <fcntl.h>
+#include <sys/syscall.h>
 
 #define SETTABLE_FLAGS (O_APPEND | O_NONBLOCK)
 #define FIXED_FLAGS    (O_ASYNC | O_DIRECT | O_NOATIME) /* Linux would let these change too */
@@ -56,11 +57,23 @@ long install_file(struct file file)
 {
     struct file *place = files;
 
+    if (!has_free_descriptor()) { /* another thread took the last while yod opened this */
+        if (file.handle != IO_NO_HANDLE)
+            ship(&(struct shipment){.operation = IO_CLOSE, .handle = file.handle});
+        return -EMFILE;
+    }
     while (place->references)
         place++;
     *place = file;
     place->flags &= ~(O_CLOEXEC | O_CREAT | O_EXCL | O_NOCTTY | O_TRUNC);
     return assign(lowest_free(0), place, file.flags & O_CLOEXEC);
+}
+
+static long release(struct file *file)
+{
+    if (--file->references > 0 || file->handle == IO_NO_HANDLE)
+        return 0;
+    return ship(&(struct shipment){.operation = IO_CLOSE, .handle = file->handle});
 }
 
 long sys_close(int fd)
@@ -70,9 +83,7 @@ long sys_close(int fd)
     if (!file)
         return -EBADF;
     descriptors[fd].file = NULL;
-    if (--file->references > 0 || file->handle == IO_NO_HANDLE)
-        return 0;
-    return ship(&(struct shipment){.operation = IO_CLOSE, .handle = file->handle});
+    return release(file);
 }
 
 long sys_dup(int fd)
@@ -86,8 +97,12 @@ long sys_dup3(int fd, int new_fd, int flags)
         return -EBADF;
     if (fd == new_fd || (flags & ~O_CLOEXEC))
         return -EINVAL;
-    sys_close(new_fd);
-    return assign(new_fd, file_of(fd), flags & O_CLOEXEC);
+    struct file *replaced = file_of(new_fd);
+
+    assign(new_fd, file_of(fd), flags & O_CLOEXEC);
+    if (replaced)
+        release(replaced);
+    return new_fd;
 }
 
 long sys_dup2(int fd, int new_fd)
@@ -133,7 +148,7 @@ static long lock_range(const struct file *file, int command, struct flock *range
         if (command != F_SETLKW || (result != -EAGAIN && result != -EACCES))
             return result < 0 ? result : 0;
         if (!sleep_until(runtime_now() + pause_ns))
-            return -EINTR;
+            return restart(SYS_fcntl);
     }
 }
 

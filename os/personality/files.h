@@ -27,7 +27,7 @@ struct file {
 void files_start(void);
 struct file *file_of(int fd); /* NULL if it is not open */
 bool has_free_descriptor(void);
-long install_file(struct file file); /* the caller has asked has_free_descriptor */
+long install_file(struct file file); /* closes it if there is no descriptor left */
 long sys_close(int fd);
 long sys_dup(int fd);
 long sys_dup2(int fd, int new_fd);
@@ -43,6 +43,7 @@ bool is_service_nodes_own(const char *path);
 
 /* transfer.c. An offset may be IO_STREAM. */
 long file_read(struct file *file, void *buffer, size_t length, int64_t offset);
+long file_write(const struct file *file, const void *buffer, size_t length, int64_t offset);
 long sys_read(int fd, void *buffer, size_t length);
 long sys_write(int fd, const void *buffer, size_t length);
 long sys_pread64(int fd, void *buffer, size_t length, int64_t offset);

@@ -3,25 +3,20 @@
 #include "os/personality/files.h"
 #include "os/personality/memory.h"
 
-#include <asm/prctl.h>
 #include <sys/random.h>
 
 #define PCT_PID 1
 /* Rank 0's; pids are unique in the job, so files named after them are too. */
 #define FIRST_PID 100
 
-/* SplitMix64. */
 void fill_with_random(void *buffer, size_t length)
 {
     static uint64_t draws;
 
     for (size_t done = 0; done < length; done += sizeof draws) {
         uint64_t count = ((uint64_t)RANK_START->rank << 40) + ++draws;
-        uint64_t word = JOB->seed + count * 0x9e3779b97f4a7c15;
+        uint64_t word = scramble(JOB->seed + count * 0x9e3779b97f4a7c15);
 
-        word = (word ^ word >> 30) * 0xbf58476d1ce4e5b9;
-        word = (word ^ word >> 27) * 0x94d049bb133111eb;
-        word ^= word >> 31;
         memcpy((char *)buffer + done, &word, lesser(sizeof word, length - done));
     }
 }
@@ -84,49 +79,6 @@ long sys_sysinfo(struct sysinfo *information)
     return copy_out(information, &ours, sizeof ours);
 }
 
-long sys_getcpu(unsigned *core, unsigned *memory_node)
-{
-    const unsigned only_node = 0;
-
-    if (core && copy_out(core, &RANK_START->core, sizeof *core) < 0)
-        return -EFAULT;
-    return memory_node ? copy_out(memory_node, &only_node, sizeof only_node) : 0;
-}
-
-static bool is_self(int pid)
-{
-    return pid == 0 || pid == sys_getpid();
-}
-
-long sys_sched_getaffinity(int pid, size_t bytes, uint64_t *mask)
-{
-    uint64_t own = 1ULL << RANK_START->core;
-
-    if (!is_self(pid))
-        return -ESRCH;
-    if (bytes < sizeof own)
-        return -EINVAL;
-    return copy_out(mask, &own, sizeof own) < 0 ? -EFAULT : (long)sizeof own;
-}
-
-/* As in a Linux cpuset of one core: a mask is fine if it has that core, and changes nothing. */
-long sys_sched_setaffinity(int pid, size_t bytes, const uint8_t *mask)
-{
-    uint32_t core = RANK_START->core;
-
-    if (!is_self(pid))
-        return -ESRCH;
-    if (!can_read(mask, bytes))
-        return -EFAULT;
-    return core / 8 < bytes && (mask[core / 8] >> core % 8 & 1) ? 0 : -EINVAL;
-}
-
-/* There is nobody to yield to. */
-long sys_sched_yield(void)
-{
-    return 0;
-}
-
 static rlim_t limit_of(unsigned resource)
 {
     switch (resource) {
@@ -138,9 +90,9 @@ static rlim_t limit_of(unsigned resource)
     case RLIMIT_NOFILE:
         return MAX_DESCRIPTORS;
     case RLIMIT_NPROC:
-        return 1;
+        return QK_MAX_THREADS;
     case RLIMIT_CORE:
-        return 0;
+        return JOB->flags & JOB_CORE_FILES ? RLIM_INFINITY : 0;
     default:
         return RLIM_INFINITY;
     }
@@ -151,7 +103,7 @@ long sys_prlimit64(int pid, unsigned resource, const struct rlimit *wanted, stru
 {
     struct rlimit limit = {limit_of(resource), limit_of(resource)};
 
-    if (!is_self(pid))
+    if (pid != 0 && pid != sys_getpid())
         return -ESRCH;
     if (resource >= RLIM_NLIMITS)
         return -EINVAL;
@@ -165,23 +117,4 @@ long sys_prlimit64(int pid, unsigned resource, const struct rlimit *wanted, stru
 long sys_getrlimit(unsigned resource, struct rlimit *limit)
 {
     return limit ? sys_prlimit64(0, resource, NULL, limit) : -EFAULT;
-}
-
-long sys_arch_prctl(int request, uint64_t address)
-{
-    struct thread *thread = this_thread();
-
-    if (request == ARCH_GET_FS)
-        return copy_out((void *)address, &thread->fs_base, sizeof thread->fs_base);
-    if (request != ARCH_SET_FS)
-        return -EINVAL;
-    long result = qk_call(QK_SET_SEGMENTS, (long)address, (long)thread, 0, 0);
-    if (result == 0)
-        thread->fs_base = address;
-    return result;
-}
-
-long sys_exit(int status)
-{
-    runtime_exit((uint8_t)status, 0, 0);
 }

@@ -17,14 +17,8 @@ long sys_getuid(void);
 long sys_getgid(void);
 long sys_uname(struct utsname *names);
 long sys_sysinfo(struct sysinfo *information);
-long sys_getcpu(unsigned *core, unsigned *memory_node);
-long sys_sched_getaffinity(int pid, size_t bytes, uint64_t *mask);
-long sys_sched_setaffinity(int pid, size_t bytes, const uint8_t *mask);
-long sys_sched_yield(void);
 long sys_prlimit64(int pid, unsigned resource, const struct rlimit *wanted, struct rlimit *old);
 long sys_getrlimit(unsigned resource, struct rlimit *limit);
-long sys_arch_prctl(int request, uint64_t address);
 long sys_getrandom(void *buffer, size_t length, unsigned flags);
-long sys_exit(int status);
 
 #endif

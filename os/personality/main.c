@@ -8,8 +8,6 @@
 
 #define CANNOT_EXECUTE 126 /* as a shell has it */
 
-static struct thread main_thread;
-
 void fail_to_start(const char *subject, const char *problem)
 {
     char line[512];
@@ -20,16 +18,6 @@ void fail_to_start(const char *subject, const char *problem)
     runtime_exit(CANNOT_EXECUTE, 0, 0);
 }
 
-static void set_up_thread(struct thread *thread)
-{
-    thread->self = thread;
-    thread->call_stack_top = &thread->call + 1;
-    thread->upcall_stack_top = thread->upcall_stack + sizeof thread->upcall_stack;
-    thread->signal_stack.ss_flags = SS_DISABLE;
-    qk_call(QK_SET_SEGMENTS, 0, (long)thread, 0, 0);
-    qk_call(QK_SET_UPCALL, (long)&thread->upcall, 0, 0, 0);
-}
-
 _Noreturn void personality_main(void)
 {
     ptl_handle_ni_t ni;
@@ -37,14 +25,15 @@ _Noreturn void personality_main(void)
 
     if (!runtime_start(&ni) || !ship_start(ni))
         runtime_exit(CANNOT_EXECUTE, 0, 0);
-    set_up_thread(&main_thread);
+    threads_start();
     files_start();
     paths_start();
     pages_start();
 
     uint64_t stack_top = memory_make_stack(JOB->stack_bytes);
     program_load(&program);
-    main_thread.call.rip = program.first_instruction;
-    main_thread.call.rsp = program_fill_stack(&program, stack_top);
+    this_thread()->call.rip = program.first_instruction;
+    this_thread()->call.rsp = program_fill_stack(&program, stack_top);
+    give_lock();
     leave_by_upcall();
 }

@@ -17,6 +17,12 @@ static uint8_t *states;
 static uint64_t end_page;   /* of the program's part */
 static uint64_t free_limit; /* no page from this one up is free */
 
+/* From the last search, so that the next need not pass the same small holes again. */
+static struct {
+    uint64_t wanted; /* no run of this many free pages reaches above `limit` */
+    uint64_t limit;
+} passed;
+
 void pages_start(void)
 {
     uint64_t bytes = round_up(RANK_START->memory_bytes / PAGE_BYTES, PAGE_BYTES);
@@ -90,10 +96,18 @@ uint64_t pages_find_free(uint64_t length)
 
     while (free_limit > first_page && states[free_limit - 1])
         free_limit--;
-    for (uint64_t page = free_limit; page > first_page; page--) {
+    bool has_passed = passed.wanted && wanted >= passed.wanted;
+
+    for (uint64_t page = has_passed ? lesser(passed.limit, free_limit) : free_limit;
+         page > first_page; page--) {
         found = states[page - 1] ? 0 : found + 1;
-        if (found == wanted)
-            return (page - 1) * PAGE_BYTES;
+        if (found != wanted)
+            continue;
+        if (wanted > 1 && (!has_passed || wanted == passed.wanted)) {
+            passed.wanted = wanted;
+            passed.limit = page - 1 + wanted;
+        }
+        return (page - 1) * PAGE_BYTES;
     }
     return 0;
 }
@@ -158,6 +172,10 @@ long pages_unmap(uint64_t start, uint64_t length)
         update(start, length, 0, 0);
     if ((start + length) / PAGE_BYTES > free_limit)
         free_limit = (start + length) / PAGE_BYTES;
+    uint64_t reach = (start + length) / PAGE_BYTES + passed.wanted; /* with a small hole above it */
+
+    if (reach > passed.limit)
+        passed.limit = reach;
     return result;
 }
 

@@ -4,6 +4,11 @@
 
 #include "os/personality/personality.h"
 
+#include <sys/uio.h>
+
+/* The auxiliary vector, where the program was given it. */
+extern struct iovec auxiliary_vector;
+
 struct program {
     uint64_t entry;
     uint64_t headers, header_count;

@@ -3,69 +3,113 @@
 
 #include <linux/limits.h>
 
+#define LANE_RETRY_NS 100000
+
 _Static_assert(2 * PATH_MAX <= IO_PAYLOAD_MAX, "two paths fit in a request");
 
-static struct io_lane lane;
+static ptl_handle_ni_t interface;
+static struct io_lane lanes[IO_LANES];
+static bool is_open[IO_LANES], is_taken[IO_LANES];
 
-bool ship_start(ptl_handle_ni_t ni)
+static bool open_lane(uint32_t number)
 {
     ptl_handle_eq_t eq;
 
-    return PtlEQAlloc(ni, IO_LANE_EVENTS, PTL_EQ_HANDLER_NONE, &eq) == PTL_OK &&
-           io_open(&lane, ni, eq, RANK_START->yod, RANK_START->rank * IO_LANES) == PTL_OK;
+    if (!is_open[number])
+        is_open[number] =
+            PtlEQAlloc(interface, IO_LANE_EVENTS, PTL_EQ_HANDLER_NONE, &eq) == PTL_OK &&
+            io_open(&lanes[number], interface, eq, RANK_START->yod,
+                    RANK_START->rank * IO_LANES + number) == PTL_OK;
+    return is_open[number];
 }
 
-/* If yod is lost meanwhile, the PCT ends the rank. */
-static long exchange(size_t payload_bytes, const struct io_buffers *buffers)
+bool ship_start(ptl_handle_ni_t ni)
 {
-    int result = io_send(&lane, payload_bytes, buffers);
+    interface = ni;
+    return open_lane(0);
+}
+
+/* The last lane is left for a core file, whose writer lets no other thread give its lane back. */
+static struct io_lane *take_lane(void)
+{
+    for (;;) {
+        for (int number = 0; number < IO_LANES - !is_lock_kept(); number++) {
+            if (!is_taken[number] && open_lane(number)) {
+                is_taken[number] = true;
+                return &lanes[number];
+            }
+        }
+        thread_sleep(this_thread()->wakes, runtime_now() + LANE_RETRY_NS);
+    }
+}
+
+static long await_reply(struct io_lane *lane)
+{
     ptl_event_t event;
 
-    if (result < 0)
-        return result;
-    while (PtlEQWait(lane.eq, &event) == PTL_OK)
-        if (io_handle(&lane, &event))
-            return lane.result;
+    while (PtlEQWait(lane->eq, &event) == PTL_OK)
+        if (io_handle(lane, &event))
+            return lane->result;
     return -EIO;
+}
+
+/* Other threads' calls go on meanwhile. If yod is lost, the PCT ends the rank. */
+static long exchange(struct io_lane *lane, size_t payload_bytes, const struct io_buffers *buffers)
+{
+    long result = io_send(lane, payload_bytes, buffers);
+
+    if (result == 0) {
+        give_lock();
+        result = await_reply(lane);
+        take_lock();
+    }
+    is_taken[lane - lanes] = false;
+    return result;
 }
 
 long ship(const struct shipment *shipment)
 {
-    struct io_request *request = &lane.request;
+    struct io_lane *lane = take_lane();
+    struct io_request *request = &lane->request;
     size_t used = 0;
 
     request->operation = shipment->operation;
     request->handle = shipment->handle;
     memcpy(request->argument, shipment->argument, sizeof request->argument);
     for (int i = 0; i < 2 && shipment->paths[i]; i++) {
-        size_t bytes = strlen(shipment->paths[i]) + 1;
+        size_t length = lesser(strlen(shipment->paths[i]), PATH_MAX - 1);
 
-        memcpy(request->payload + used, shipment->paths[i], bytes);
-        used += bytes;
+        memcpy(request->payload + used, shipment->paths[i], length);
+        request->payload[used + length] = '\0';
+        used += length + 1;
     }
-    return exchange(used, &(struct io_buffers){.output = shipment->output,
-                                               .output_bytes = shipment->output_bytes});
+    return exchange(
+        lane, used,
+        &(struct io_buffers){.output = shipment->output, .output_bytes = shipment->output_bytes});
+}
+
+static long write_once(int handle, const void *bytes, size_t length, int64_t offset)
+{
+    struct io_lane *lane = take_lane();
+    struct io_request *request = &lane->request;
+
+    request->operation = IO_WRITE;
+    request->handle = handle;
+    request->argument[0] = (int64_t)length;
+    request->argument[1] = offset;
+    if (length > IO_PAYLOAD_MAX)
+        return exchange(lane, 0, &(struct io_buffers){.input = bytes, .input_bytes = length});
+    memcpy(request->payload, bytes, length);
+    return exchange(lane, length, &(struct io_buffers){0});
 }
 
 /* Like write itself, this may take only the first part. */
 long ship_write(int handle, const void *bytes, size_t length, int64_t offset)
 {
-    struct io_request *request = &lane.request;
+    long result = write_once(handle, bytes, lesser(length, IO_TRANSFER_MAX), offset);
 
-    request->operation = IO_WRITE;
-    request->handle = handle;
-    request->argument[1] = offset;
-    if (length > IO_PAYLOAD_MAX) {
-        struct io_buffers buffers = {.input = bytes,
-                                     .input_bytes = lesser(length, IO_TRANSFER_MAX)};
-
-        request->argument[0] = (int64_t)buffers.input_bytes;
-        long result = exchange(0, &buffers);
-        if (result != -EFAULT) /* else it straddles the edge of an overlay, which DMA cannot */
-            return result;
-        length = IO_PAYLOAD_MAX;
-    }
-    request->argument[0] = (int64_t)length;
-    memcpy(request->payload, bytes, length);
-    return exchange(length, &(struct io_buffers){0});
+    if (result == -EFAULT &&
+        length > IO_PAYLOAD_MAX) /* it straddles an overlay's edge, as DMA cannot */
+        result = write_once(handle, bytes, IO_PAYLOAD_MAX, offset);
+    return result;
 }

@@ -16,7 +16,7 @@ struct shipment {
 
 bool ship_start(ptl_handle_ni_t ni);
 
-/* These return yod's result. */
+/* These return yod's result. They give up the lock meanwhile, so any state may have changed. */
 long ship(const struct shipment *shipment);
 long ship_write(int handle, const void *bytes, size_t length, int64_t offset);
 

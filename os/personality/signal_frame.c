@@ -101,6 +101,7 @@ long sys_rt_sigreturn(void)
         *register_in(registers, i) = context->uc_mcontext.gregs[i];
     memcpy(&blocked, &context->uc_sigmask, sizeof blocked);
     set_blocked(blocked);
+    give_lock();
     leave_by_upcall();
 }
 

@@ -3,17 +3,13 @@
 #include "os/personality/identity.h"
 #include "os/personality/memory.h"
 
-#define UNSTOPPABLE (signal_bit(SIGKILL) | signal_bit(SIGSTOP))
+#define SYSCALL_BYTES 2
 
 extern const char runtime_text_end[], call_exit_start[], call_exit_end[];
 
-static struct signal_action actions[MAX_SIGNAL + 1];
-static uint64_t pending; /* an upcall may add to it at any moment */
-
-/* How the rank sent itself each pending signal. For one from yod, both are zero. */
-static struct origin {
-    int code, pid;
-} origins[MAX_SIGNAL + 1];
+struct signal_action signal_actions[MAX_SIGNAL + 1];
+static uint64_t pending;   /* for any thread. An upcall may add to it at any moment */
+static uint64_t from_self; /* those of them that the rank sent itself */
 
 /* A handler may report a fault and then raise its signal again; yod should still hear where. */
 static struct {
@@ -21,97 +17,161 @@ static struct {
     uint64_t address, pc;
 } last_fault;
 
-void die_of(int number)
+static _Noreturn void end_rank(int number, uint32_t flags)
 {
     if (number == last_fault.number)
-        runtime_exit(RANK_FAULTED | number, last_fault.address, last_fault.pc);
-    runtime_exit(RANK_SIGNALLED | number, 0, 0);
+        runtime_exit(RANK_FAULTED | flags | number, last_fault.address, last_fault.pc);
+    runtime_exit(RANK_SIGNALLED | flags | number, 0, 0);
+}
+
+void die_of(int number)
+{
+    end_rank(number, 0);
+}
+
+/* The caller has the lock, and the registers are the program's. */
+static _Noreturn void die_at(int number, const struct qk_registers *registers)
+{
+    end_rank(number, leave_core_file(number, registers) ? RANK_DUMPED : 0);
 }
 
 /* A rank cannot be stopped, so the signals that would stop it are ignored too. */
-static bool is_ignored(int number)
+bool is_ignored(int number)
 {
     uint64_t by_default = signal_bit(SIGCHLD) | signal_bit(SIGCONT) | signal_bit(SIGURG) |
                           signal_bit(SIGWINCH) | signal_bit(SIGSTOP) | signal_bit(SIGTSTP) |
                           signal_bit(SIGTTIN) | signal_bit(SIGTTOU);
 
-    return actions[number].handler == SIG_IGN ||
-           (actions[number].handler == SIG_DFL && (by_default & signal_bit(number)));
+    return signal_actions[number].handler == SIG_IGN ||
+           (signal_actions[number].handler == SIG_DFL && (by_default & signal_bit(number)));
 }
 
-static void forget(int number)
+static int first_of(uint64_t signals)
 {
-    origins[number] = (struct origin){0};
+    return __builtin_ffsll((long long)signals);
+}
+
+uint64_t pending_signals(void)
+{
+    return this_thread()->pending | __atomic_load_n(&pending, __ATOMIC_RELAXED);
+}
+
+void forget_signal(int number)
+{
     __atomic_and_fetch(&pending, ~signal_bit(number), __ATOMIC_RELAXED);
+    from_self &= ~signal_bit(number);
+    FOR_EACH_THREAD (thread)
+        thread->pending &= ~signal_bit(number);
 }
 
-/* Acts on the unblocked signals that have no handler. Returns the first that has one, or 0. */
-static int next_to_handle(void)
+siginfo_t take_signal(int number)
 {
-    uint64_t due = __atomic_load_n(&pending, __ATOMIC_RELAXED) & ~this_thread()->blocked;
-    int first = 0;
+    struct thread *thread = this_thread();
+    siginfo_t information = {.si_signo = number, .si_code = SI_USER};
+    uint64_t bit = signal_bit(number);
 
-    for (; due; due &= due - 1) {
-        int number = __builtin_ctzll(due) + 1;
-
-        if (is_ignored(number))
-            forget(number);
-        else if (actions[number].handler == SIG_DFL)
-            die_of(number);
-        else if (!first)
-            first = number;
+    information.si_uid = JOB->uid;
+    information.si_pid = (thread->pending | from_self) & bit ? (int)sys_getpid() : 0;
+    if (thread->pending & bit) {
+        thread->pending &= ~bit;
+        information.si_code = number == SIGPIPE ? SI_USER : SI_TKILL;
+    } else {
+        __atomic_and_fetch(&pending, ~bit, __ATOMIC_RELAXED);
+        from_self &= ~bit;
     }
-    return first;
+    return information;
 }
 
-static void add_pending(uint64_t signals)
+/* Drops the unblocked signals that are ignored. Returns the first of the others, or 0. */
+static int next_due(void)
 {
-    __atomic_or_fetch(&pending, signals, __ATOMIC_RELAXED);
-    __atomic_add_fetch(&this_thread()->attention, 1, __ATOMIC_SEQ_CST);
+    int number;
+
+    while ((number = first_of(pending_signals() & ~this_thread()->blocked)) && is_ignored(number))
+        take_signal(number);
+    return number;
 }
 
-void raise_signal(int number, int code)
+void route_signals(void)
 {
-    origins[number] = (struct origin){code, (int)sys_getpid()};
-    add_pending(signal_bit(number));
+    uint64_t homeless = __atomic_load_n(&pending, __ATOMIC_SEQ_CST);
+
+    FOR_EACH_THREAD (thread) {
+        uint64_t refused = __atomic_load_n(&thread->blocked, __ATOMIC_SEQ_CST) & ~thread->awaited;
+
+        if (homeless & ~refused)
+            thread_poke(thread);
+        homeless &= refused;
+    }
+}
+
+void signal_rank(int number)
+{
+    from_self |= signal_bit(number);
+    __atomic_or_fetch(&pending, signal_bit(number), __ATOMIC_SEQ_CST);
+    route_signals();
+}
+
+void signal_thread(struct thread *thread, int number)
+{
+    thread->pending |= signal_bit(number);
+    thread_poke(thread);
 }
 
 void set_blocked(uint64_t signals)
 {
-    this_thread()->blocked = signals & ~UNSTOPPABLE;
-    if (__atomic_load_n(&pending, __ATOMIC_RELAXED))
-        add_pending(0);
+    struct thread *thread = this_thread();
+
+    __atomic_store_n(&thread->blocked, signals & ~UNSTOPPABLE, __ATOMIC_SEQ_CST);
+    if (thread->pending & ~thread->blocked)
+        thread_poke(thread);
+    if (__atomic_load_n(&pending, __ATOMIC_SEQ_CST))
+        route_signals();
+}
+
+long sleep_unless(bool (*is_done)(void), uint64_t deadline_ns)
+{
+    struct thread *thread = this_thread();
+
+    for (;;) {
+        uint32_t seen = __atomic_load_n(&thread->wakes, __ATOMIC_SEQ_CST);
+
+        if (is_done && is_done())
+            return 0;
+        if (next_due()) {
+            thread->attention = true;
+            return -EINTR;
+        }
+        if (runtime_now() >= deadline_ns)
+            return -ETIMEDOUT;
+        thread_sleep(seen, deadline_ns);
+    }
 }
 
 bool sleep_until(uint64_t deadline_ns)
 {
-    const uint32_t *attention = &this_thread()->attention;
+    return sleep_unless(NULL, deadline_ns) != -EINTR;
+}
 
-    for (;;) {
-        uint32_t seen = __atomic_load_n(attention, __ATOMIC_SEQ_CST);
-        uint64_t now = runtime_now();
-
-        if (next_to_handle())
-            return false;
-        if (now >= deadline_ns)
-            return true;
-        qk_call(QK_WAIT, (long)attention, seen, (long)(deadline_ns - now), 0);
-    }
+long restart(uint32_t call)
+{
+    this_thread()->restarts = call;
+    return -EINTR;
 }
 
 static void enter_handler(struct qk_registers *registers, const siginfo_t *information)
 {
     struct thread *thread = this_thread();
     int number = information->si_signo;
-    struct signal_action *action = &actions[number];
+    struct signal_action *action = &signal_actions[number];
     uint64_t blocked_after =
         thread->is_suspended ? thread->blocked_before_suspend : thread->blocked;
 
     thread->is_suspended = false;
     if (!push_signal_frame(registers, action, information, blocked_after))
-        die_of(SIGSEGV);
-    thread->blocked |= action->mask | (action->flags & SA_NODEFER ? 0 : signal_bit(number));
-    thread->blocked &= ~UNSTOPPABLE;
+        die_at(SIGSEGV, registers);
+    set_blocked(thread->blocked | action->mask |
+                (action->flags & SA_NODEFER ? 0 : signal_bit(number)));
     if (action->flags & SA_RESETHAND)
         action->handler = SIG_DFL;
 }
@@ -119,11 +179,6 @@ static void enter_handler(struct qk_registers *registers, const siginfo_t *infor
 static bool is_within(uint64_t address, const void *start, const void *end)
 {
     return address >= (uint64_t)start && address < (uint64_t)end;
-}
-
-static bool is_in_personality(uint64_t address)
-{
-    return is_within(address, (const void *)QK_RUNTIME_IMAGE, runtime_text_end);
 }
 
 static int fault_code(const struct qk_upcall *upcall)
@@ -140,20 +195,50 @@ static int fault_code(const struct qk_upcall *upcall)
     }
 }
 
-static void handle_fault(struct qk_upcall *upcall)
+static int note_fault(const struct qk_upcall *upcall)
 {
-    struct qk_registers *registers = &upcall->registers;
-    int number = signal_of_exception(registers->vector);
-    siginfo_t information = {.si_signo = number, .si_code = fault_code(upcall)};
+    int number = signal_of_exception(upcall->registers.vector);
 
     last_fault.number = number;
-    last_fault.address = number == SIGSEGV ? upcall->fault_address : registers->rip;
-    last_fault.pc = registers->rip;
-    if (actions[number].handler == SIG_DFL || actions[number].handler == SIG_IGN ||
-        (this_thread()->blocked & signal_bit(number)) || is_in_personality(registers->rip))
-        die_of(number);
+    last_fault.address = number == SIGSEGV ? upcall->fault_address : upcall->registers.rip;
+    last_fault.pc = upcall->registers.rip;
+    return number;
+}
+
+static void handle_fault(struct qk_upcall *upcall)
+{
+    int number = note_fault(upcall);
+    siginfo_t information = {.si_signo = number, .si_code = fault_code(upcall)};
+    const struct signal_action *action = &signal_actions[number];
+
+    if (action->handler == SIG_DFL || action->handler == SIG_IGN ||
+        (this_thread()->blocked & signal_bit(number)))
+        die_at(number, &upcall->registers);
     information.si_addr = (void *)last_fault.address;
-    enter_handler(registers, &information);
+    enter_handler(&upcall->registers, &information);
+}
+
+/* An interrupted call is made again, unless a handler that does not want that comes first. */
+static void deliver(struct qk_registers *registers)
+{
+    struct thread *thread = this_thread();
+    int number = next_due();
+
+    if (thread->restarts && (!number || (signal_actions[number].flags & SA_RESTART))) {
+        registers->rax = thread->restarts;
+        registers->rip -= SYSCALL_BYTES;
+    }
+    thread->restarts = 0;
+    for (; number; number = next_due()) {
+        siginfo_t information = take_signal(number);
+
+        if (signal_actions[number].handler == SIG_DFL)
+            die_at(number, registers);
+        enter_handler(registers, &information);
+    }
+    if (thread->is_suspended) /* another thread took the signal that woke this one */
+        set_blocked(thread->blocked_before_suspend);
+    thread->is_suspended = false;
 }
 
 static _Noreturn void resume(const struct qk_registers *registers, bool by_upcall)
@@ -167,115 +252,55 @@ void leave_by_upcall(void)
     resume(&this_thread()->call, true);
 }
 
+/* The thread may have the lock, so this changes nothing. A signal that kills does so at once. */
+static _Noreturn void interrupt_personality(struct qk_upcall *upcall)
+{
+    uint64_t due = pending_signals() & ~this_thread()->blocked;
+
+    if (upcall->registers.vector < EXCEPTIONS)
+        die_of(note_fault(upcall));
+    for (int number; (number = first_of(due)) != 0; due &= due - 1)
+        if (signal_actions[number].handler == SIG_DFL && !is_ignored(number))
+            die_of(number);
+    resume(&upcall->registers, false);
+}
+
+/* In the last steps of a call, the registers that C preserves are still the program's own. */
+static void finish_call(struct qk_registers *registers)
+{
+    struct qk_registers kept = *registers;
+
+    *registers = this_thread()->call;
+    registers->vector = kept.vector;
+    registers->rbx = kept.rbx;
+    registers->rbp = kept.rbp;
+    registers->r12 = kept.r12;
+    registers->r13 = kept.r13;
+    registers->r14 = kept.r14;
+    registers->r15 = kept.r15;
+}
+
 void handle_upcall(void)
 {
     struct thread *thread = this_thread();
-    struct qk_registers *registers = &thread->upcall.registers;
+    struct qk_upcall *upcall = &thread->upcall;
+    bool is_fault = upcall->registers.vector < EXCEPTIONS;
 
-    add_pending(thread->upcall.posted);
-    if (registers->vector < EXCEPTIONS) {
-        handle_fault(&thread->upcall);
-    } else if (is_within(registers->rip, call_exit_start, call_exit_end)) {
-        *registers = thread->call;
-    } else if (is_in_personality(registers->rip)) {
-        next_to_handle();
-        resume(registers, false);
+    move_if_asked();
+    if (upcall->posted) {
+        __atomic_or_fetch(&pending, upcall->posted, __ATOMIC_SEQ_CST);
+        route_signals();
     }
-    thread->attention = 0;
-    for (int number; (number = next_to_handle()) != 0;) {
-        siginfo_t information = {.si_signo = number, .si_code = origins[number].code};
+    if (!is_fault && is_within(upcall->registers.rip, call_exit_start, call_exit_end))
+        finish_call(&upcall->registers);
+    else if (is_within(upcall->registers.rip, (const void *)QK_RUNTIME_IMAGE, runtime_text_end))
+        interrupt_personality(upcall);
 
-        information.si_pid = origins[number].pid;
-        information.si_uid = JOB->uid;
-        forget(number);
-        enter_handler(registers, &information);
-    }
-    resume(registers, false);
-}
-
-long sys_rt_sigaction(int number, const struct signal_action *action, struct signal_action *old,
-                      size_t set_bytes)
-{
-    if (number < 1 || number > MAX_SIGNAL || set_bytes != sizeof pending ||
-        (action && (signal_bit(number) & UNSTOPPABLE)))
-        return -EINVAL;
-    if (action && !can_read(action, sizeof *action))
-        return -EFAULT;
-    struct signal_action before = actions[number];
-
-    if (action)
-        actions[number] = *action;
-    if (action && is_ignored(number))
-        forget(number);
-    return old ? copy_out(old, &before, sizeof before) : 0;
-}
-
-long sys_rt_sigprocmask(int how, const uint64_t *set, uint64_t *old, size_t set_bytes)
-{
-    uint64_t before = this_thread()->blocked;
-
-    if (set_bytes != sizeof *set || (set && (how < SIG_BLOCK || how > SIG_SETMASK)))
-        return -EINVAL;
-    if (set && !can_read(set, sizeof *set))
-        return -EFAULT;
-    if (set)
-        set_blocked(how == SIG_SETMASK ? *set : how == SIG_BLOCK ? before | *set : before & ~*set);
-    return old ? copy_out(old, &before, sizeof before) : 0;
-}
-
-long sys_rt_sigpending(uint64_t *set, size_t set_bytes)
-{
-    uint64_t held_back = pending & this_thread()->blocked;
-
-    return set_bytes == sizeof *set ? copy_out(set, &held_back, sizeof *set) : -EINVAL;
-}
-
-long sys_pause(void)
-{
-    sleep_until(NO_DEADLINE);
-    return -EINTR;
-}
-
-/* The old mask comes back when the handler returns. */
-long sys_rt_sigsuspend(const uint64_t *set, size_t set_bytes)
-{
-    struct thread *thread = this_thread();
-
-    if (set_bytes != sizeof *set)
-        return -EINVAL;
-    if (!can_read(set, sizeof *set))
-        return -EFAULT;
-    thread->blocked_before_suspend = thread->blocked;
-    thread->is_suspended = true;
-    set_blocked(*set);
-    return sys_pause();
-}
-
-/* A rank can signal only itself. */
-static long send(int tid, int number, int code)
-{
-    if (number < 0 || number > MAX_SIGNAL)
-        return -EINVAL;
-    if (tid != sys_getpid())
-        return -ESRCH;
-    if (number == SIGSTOP)
-        return -ENOSYS;
-    if (number)
-        raise_signal(number, code);
-    return 0;
-}
-
-long sys_kill(int pid, int number)
-{
-    return send(pid == 0 ? (int)sys_getpid() : pid, number, SI_USER);
-}
-
-long sys_tkill(int tid, int number)
-{
-    return send(tid, number, SI_TKILL);
-}
-
-long sys_tgkill(int pid, int tid, int number)
-{
-    return pid == tid ? sys_tkill(tid, number) : -ESRCH;
+    take_lock();
+    thread->attention = false;
+    if (is_fault)
+        handle_fault(upcall);
+    deliver(&upcall->registers);
+    give_lock();
+    resume(&upcall->registers, false);
 }

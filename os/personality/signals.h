@@ -8,7 +8,7 @@
 
 #include "os/personality/personality.h"
 
-#define NO_DEADLINE        UINT64_MAX
+#define UNSTOPPABLE        (signal_bit(SIGKILL) | signal_bit(SIGSTOP))
 #define SIGNAL_FRAME_BYTES 4608 /* the most stack that entering a handler takes */
 
 /* Linux's own layout, which is not the C library's. */
@@ -20,29 +20,51 @@ struct signal_action {
 };
 
 /* signals.c */
-void raise_signal(int number, int code); /* an si_code */
-bool sleep_until(uint64_t deadline_ns);  /* false if a signal cut it short */
+extern struct signal_action signal_actions[MAX_SIGNAL + 1];
+
+void signal_rank(int number);
+void signal_thread(struct thread *thread, int number);
+void route_signals(void); /* pokes a thread that will take each of the rank's; needs no lock */
+uint64_t pending_signals(void);
+siginfo_t take_signal(int number); /* one that is pending */
+void forget_signal(int number);
+bool is_ignored(int number);
 void set_blocked(uint64_t signals);
+
+/* Sleeps until `is_done`, which may be NULL. Returns 0, -EINTR for a signal, or -ETIMEDOUT. */
+long sleep_unless(bool (*is_done)(void), uint64_t deadline_ns);
+bool sleep_until(uint64_t deadline_ns); /* false if a signal cut it short */
+
+/* What an interrupted call returns, if SA_RESTART should have it made again. */
+long restart(uint32_t call);
+
 _Noreturn void handle_upcall(void);
 
-/* Goes back to the program with the registers in the thread's `call`, by way of any signals due. */
+/* Goes back to the program with the registers in the thread's `call`, by way of any signals due.
+ * The caller has given up the lock. */
 _Noreturn void leave_by_upcall(void);
 
+/* signal_calls.c */
 long sys_rt_sigaction(int number, const struct signal_action *action, struct signal_action *old,
                       size_t set_bytes);
 long sys_rt_sigprocmask(int how, const uint64_t *set, uint64_t *old, size_t set_bytes);
 long sys_rt_sigpending(uint64_t *set, size_t set_bytes);
 long sys_rt_sigsuspend(const uint64_t *set, size_t set_bytes);
+long sys_rt_sigtimedwait(const uint64_t *set, siginfo_t *information, const struct timespec *time,
+                         size_t set_bytes);
 long sys_pause(void);
 long sys_kill(int pid, int number);
-long sys_tkill(int tid, int number);
-long sys_tgkill(int pid, int tid, int number);
+long sys_tkill(int id, int number);
+long sys_tgkill(int pid, int id, int number);
 
 /* signal_frame.c. Points the registers at a handler; returns false if its stack has no room. */
 bool push_signal_frame(struct qk_registers *registers, const struct signal_action *action,
                        const siginfo_t *information, uint64_t blocked_after);
 long sys_rt_sigreturn(void);
 long sys_sigaltstack(const stack_t *stack, stack_t *old);
+
+/* core_file.c. Returns whether the job wants one for that signal, and it was written. */
+bool leave_core_file(int number, const struct qk_registers *registers);
 
 /* Ends the rank as that signal's default action does. */
 _Noreturn void die_of(int number);

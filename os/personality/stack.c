@@ -13,6 +13,8 @@
 
 extern const char embedded_start[]; /* the vDSO */
 
+struct iovec auxiliary_vector;
+
 static char *push(char **top, const void *bytes, size_t length)
 {
     *top -= length;
@@ -91,6 +93,6 @@ uint64_t program_fill_stack(const struct program *program, uint64_t stack_top)
     *word++ = JOB->arguments.count;
     word = list(word, arguments, JOB->arguments.count);
     word = list(word, environment, JOB->environment.count + RANK_VARIABLES);
-    memcpy(word, auxiliary, sizeof auxiliary);
+    auxiliary_vector = (struct iovec){memcpy(word, auxiliary, sizeof auxiliary), sizeof auxiliary};
     return start;
 }

@@ -13,8 +13,10 @@ typedef long system_call(long, long, long, long, long, long);
 #define SAME_AS(name, other) [SYS_##name] = (system_call *)(void (*)(void))sys_##other
 #define CALL(name)           SAME_AS(name, name)
 
+long sys_clone_saving(void); /* in entry.S, which also dispatches through this table */
+
 /* clang-format off */
-static system_call *const calls[] = {
+system_call *const system_calls[] = {
     /* Memory. */
     CALL(brk), CALL(mmap), CALL(munmap), CALL(mprotect), CALL(mremap), CALL(madvise), CALL(mlock),
     SAME_AS(munlock, mlock),
@@ -35,23 +37,23 @@ static system_call *const calls[] = {
     /* Signals. */
     CALL(rt_sigaction), CALL(rt_sigprocmask), CALL(rt_sigpending), CALL(rt_sigsuspend),
     CALL(rt_sigreturn), CALL(sigaltstack), CALL(pause), CALL(kill), CALL(tkill), CALL(tgkill),
+    CALL(rt_sigtimedwait),
 
     /* Time. */
     CALL(clock_gettime), CALL(clock_getres), CALL(gettimeofday), CALL(time), CALL(times),
-    CALL(getrusage), CALL(nanosleep), CALL(clock_nanosleep), CALL(futex),
+    CALL(getrusage), CALL(nanosleep), CALL(clock_nanosleep), CALL(alarm), CALL(getitimer),
+    CALL(setitimer),
 
-    /* The process. Its one thread ends only with it, so no thread id is ever to be cleared. */
-    CALL(getpid), SAME_AS(gettid, getpid), SAME_AS(set_tid_address, getpid), CALL(getppid),
-    CALL(getuid), SAME_AS(geteuid, getuid), CALL(getgid), SAME_AS(getegid, getgid), CALL(uname),
-    CALL(sysinfo), CALL(getcpu), CALL(sched_getaffinity), CALL(sched_setaffinity),
-    CALL(sched_yield), CALL(prlimit64), CALL(getrlimit), CALL(arch_prctl), CALL(getrandom),
-    CALL(exit), SAME_AS(exit_group, exit),
+    /* Threads. */
+    SAME_AS(clone, clone_saving), CALL(futex), CALL(gettid), CALL(set_tid_address), CALL(exit),
+    CALL(arch_prctl), CALL(prctl), CALL(getcpu), CALL(sched_getaffinity), CALL(sched_setaffinity),
+    CALL(sched_yield),
+
+    /* The process. */
+    CALL(getpid), CALL(getppid), CALL(getuid), SAME_AS(geteuid, getuid), CALL(getgid),
+    SAME_AS(getegid, getgid), CALL(uname), CALL(sysinfo), CALL(prlimit64), CALL(getrlimit),
+    CALL(getrandom), CALL(exit_group),
 };
 /* clang-format on */
 
-void handle_system_call(struct qk_registers *r)
-{
-    system_call *call = r->rax < sizeof calls / sizeof *calls ? calls[r->rax] : NULL;
-
-    r->rax = call ? call(r->rdi, r->rsi, r->rdx, r->r10, r->r8, r->r9) : -ENOSYS;
-}
+const uint32_t system_call_count = sizeof system_calls / sizeof *system_calls;

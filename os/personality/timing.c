@@ -2,9 +2,8 @@
 #include "os/personality/memory.h"
 #include "os/personality/signals.h"
 
-#include <linux/futex.h>
-
 #define LONGEST_SECONDS (1LL << 33) /* any longer is for ever */
+#define NS_PER_US       1000LL
 #define NS_PER_TICK     (NS_PER_SECOND / TICKS_PER_SECOND)
 
 long sys_clock_gettime(clockid_t clock, struct timespec *time)
@@ -61,9 +60,7 @@ long sys_getrusage(int who, struct rusage *usage)
     return copy_out(usage, &used, sizeof used);
 }
 
-/* Turns a program's time into a deadline since boot. Returns 0 or a negated errno. */
-static long deadline_of(clockid_t clock, bool is_absolute, const struct timespec *time,
-                        uint64_t *deadline)
+long deadline_of(clockid_t clock, bool is_absolute, const struct timespec *time, uint64_t *deadline)
 {
     uint64_t offset;
 
@@ -102,25 +99,65 @@ long sys_nanosleep(const struct timespec *time, struct timespec *left)
     return sys_clock_nanosleep(CLOCK_MONOTONIC, 0, time, left);
 }
 
-/* A rank has one thread, so there is never a waiter to wake, nor anyone to wake a waiter. */
-long sys_futex(const uint32_t *word, int operation, uint32_t value, const struct timespec *time)
-{
-    int command = operation & FUTEX_CMD_MASK;
-    clockid_t clock = operation & FUTEX_CLOCK_REALTIME ? CLOCK_REALTIME : CLOCK_MONOTONIC;
-    uint64_t deadline = NO_DEADLINE;
+static struct {
+    uint64_t due, period; /* the first is 0 if it is not set */
+} alarm_clock;
 
-    if ((uint64_t)word % sizeof *word != 0)
-        return -EINVAL;
-    if (command == FUTEX_WAKE || command == FUTEX_WAKE_BITSET)
-        return 0;
-    if (command != FUTEX_WAIT && command != FUTEX_WAIT_BITSET)
-        return -ENOSYS;
-    if (!can_read(word, sizeof *word))
+static struct timeval timeval_of(uint64_t ns)
+{
+    ns = round_up(ns, NS_PER_US);
+    return (struct timeval){(time_t)(ns / NS_PER_SECOND), (long)(ns % NS_PER_SECOND / NS_PER_US)};
+}
+
+static bool take_timeval(struct timeval time, uint64_t *ns)
+{
+    *ns = lesser(time.tv_sec, LONGEST_SECONDS) * NS_PER_SECOND + time.tv_usec * NS_PER_US;
+    return time.tv_sec >= 0 && time.tv_usec >= 0 && time.tv_usec < NS_PER_SECOND / NS_PER_US;
+}
+
+static struct itimerval read_alarm(void)
+{
+    uint64_t now = runtime_now(), due = alarm_clock.due, period = alarm_clock.period;
+    uint64_t left = due > now ? due - now : 0;
+
+    if (due && !left && period)
+        left = period - (now - due) % period;
+    return (struct itimerval){.it_interval = timeval_of(period), .it_value = timeval_of(left)};
+}
+
+static void set_alarm(uint64_t delay, uint64_t period)
+{
+    alarm_clock.due = delay ? runtime_now() + delay : 0;
+    alarm_clock.period = delay ? period : 0;
+    qk_call(QK_ALARM, (long)delay, (long)period, (long)signal_bit(SIGALRM), 0);
+}
+
+long sys_getitimer(int which, struct itimerval *timer)
+{
+    struct itimerval now = read_alarm();
+
+    return which == ITIMER_REAL ? copy_out(timer, &now, sizeof now) : -EINVAL;
+}
+
+long sys_setitimer(int which, const struct itimerval *timer, struct itimerval *old)
+{
+    struct itimerval before = read_alarm();
+    uint64_t delay, period;
+
+    if (!can_read(timer, sizeof *timer))
         return -EFAULT;
-    if (*word != value)
-        return -EAGAIN;
-    long result = time ? deadline_of(clock, command == FUTEX_WAIT_BITSET, time, &deadline) : 0;
-    if (result < 0)
-        return result;
-    return sleep_until(deadline) ? -ETIMEDOUT : -EINTR;
+    if (which != ITIMER_REAL || !take_timeval(timer->it_value, &delay) ||
+        !take_timeval(timer->it_interval, &period))
+        return -EINVAL;
+    set_alarm(delay, period);
+    return old ? copy_out(old, &before, sizeof before) : 0;
+}
+
+/* What was left is rounded to the nearest second, but never to none. */
+long sys_alarm(unsigned seconds)
+{
+    struct timeval left = read_alarm().it_value;
+
+    set_alarm(seconds * NS_PER_SECOND, 0);
+    return left.tv_sec + (left.tv_usec >= (left.tv_sec ? NS_PER_SECOND / NS_PER_US / 2 : 1));
 }

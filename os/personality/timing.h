@@ -18,6 +18,12 @@ long sys_getrusage(int who, struct rusage *usage);
 long sys_clock_nanosleep(clockid_t clock, int flags, const struct timespec *time,
                          struct timespec *left);
 long sys_nanosleep(const struct timespec *time, struct timespec *left);
-long sys_futex(const uint32_t *word, int operation, uint32_t value, const struct timespec *time);
+long sys_getitimer(int which, struct itimerval *timer);
+long sys_setitimer(int which, const struct itimerval *timer, struct itimerval *old);
+long sys_alarm(unsigned seconds);
+
+/* Turns a program's time into a deadline since boot. Returns 0 or a negated errno. */
+long deadline_of(clockid_t clock, bool is_absolute, const struct timespec *time,
+                 uint64_t *deadline);
 
 #endif

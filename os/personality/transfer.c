@@ -61,7 +61,7 @@ static void hold_if_aborting(const void *request, size_t length)
         ;
 }
 
-static long file_write(const struct file *file, const void *buffer, size_t length, int64_t offset)
+long file_write(const struct file *file, const void *buffer, size_t length, int64_t offset)
 {
     size_t done = 0;
     long result;
@@ -76,7 +76,7 @@ static long file_write(const struct file *file, const void *buffer, size_t lengt
     if (file->handle == IO_PMI)
         hold_if_aborting(buffer, done);
     if (result == -EPIPE)
-        raise_signal(SIGPIPE, SI_USER);
+        signal_thread(this_thread(), SIGPIPE);
     return done ? (long)done : result;
 }
 

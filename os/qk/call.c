@@ -2,6 +2,7 @@
 #include "os/qk/clock.h"
 #include "os/qk/console.h"
 #include "os/qk/nic.h"
+#include "os/qk/tlb.h"
 
 #include <errno.h>
 
@@ -34,7 +35,10 @@ static long portals_open(const struct call *call)
     struct qk_portals_open *request =
         SPACE_OBJECT(call->space, call->second, struct qk_portals_open, QK_WRITE);
 
-    return endpoint_of(call) && request ? nic_open(endpoint_of(call), request) : -EINVAL;
+    if (!endpoint_of(call) || !request)
+        return -EINVAL;
+    tlb_begin_change(call->thread->process); /* in AP, the NIC's pages are mapped */
+    return tlb_end_change(call->thread->process, nic_open(endpoint_of(call), request));
 }
 
 static long portals_close(const struct call *call)
@@ -57,17 +61,24 @@ static long wait(const struct call *call)
 
 static long map(const struct call *call)
 {
-    return space_map(call->space, call->first, call->second, call->third);
+    tlb_begin_change(call->thread->process);
+    return tlb_end_change(call->thread->process,
+                          space_map(call->space, call->first, call->second, call->third));
 }
 
 static long overlay(const struct call *call)
 {
-    return space_overlay(call->space, call->first, call->second, call->third, call->fourth);
+    tlb_begin_change(call->thread->process);
+    return tlb_end_change(
+        call->thread->process,
+        space_overlay(call->space, call->first, call->second, call->third, call->fourth));
 }
 
 static long protect(const struct call *call)
 {
-    return space_protect(call->space, call->first, call->second, call->third);
+    tlb_begin_change(call->thread->process);
+    return tlb_end_change(call->thread->process,
+                          space_protect(call->space, call->first, call->second, call->third));
 }
 
 static long set_segments(const struct call *call)
@@ -103,10 +114,68 @@ static long resume(const struct call *call)
     registers.rflags = (registers.rflags & FLAGS_USER) | FLAGS_INTERRUPT;
     thread->registers = registers;
     thread->in_upcall = false;
-    thread->core->has_news = true;
+    if (__atomic_load_n(&thread->is_poked,
+                        __ATOMIC_SEQ_CST)) /* a later poke tells the core itself */
+        thread->core->has_news = true;
     if (call->second)
         thread_upcall(thread, 0, 0);
     return (long)registers.rax;
+}
+
+/* NULL unless it is one of the caller's. */
+static struct core *core_of(const struct call *call, uint64_t number)
+{
+    const struct process *process = call->thread->process;
+
+    return number - process->first_core < process->core_count ? &cores[number] : NULL;
+}
+
+static long spawn(const struct call *call)
+{
+    struct core *core = core_of(call, call->second);
+
+    if (call->first >= call->thread->process->thread_limit || !core ||
+        call->third >= USER_ADDRESS_END)
+        return -EINVAL;
+    return process_spawn(call->thread->process, call->first, core, call->third);
+}
+
+static long retire(const struct call *call)
+{
+    process_retire(call->thread);
+    return 0;
+}
+
+static long wake(const struct call *call)
+{
+    return process_wake_thread(call->thread->process, call->first, call->second);
+}
+
+static long yield(const struct call *call)
+{
+    call->thread->core->has_news = true;
+    return 0;
+}
+
+static long move(const struct call *call)
+{
+    struct core *core = core_of(call, call->first);
+
+    if (!core)
+        return -EINVAL;
+    call->thread->registers.rax = 0; /* once it has moved, its registers are the other core's */
+    process_move(call->thread, core);
+    return 0;
+}
+
+static long set_alarm(const struct call *call)
+{
+    struct timer alarm = {.period = clock_cycles(call->second), .bits = call->third};
+
+    if (call->first)
+        alarm.due = clock_after(call->first);
+    timer_set(&cores[call->thread->process->first_core], TIMER_ALARM, alarm);
+    return 0;
 }
 
 static long exit_process(const struct call *call)
@@ -189,6 +258,12 @@ static long (*const calls[])(const struct call *) = {
     CALL(QK_SET_SEGMENTS) = set_segments,
     CALL(QK_SET_UPCALL) = set_upcall,
     CALL(QK_RESUME) = resume,
+    CALL(QK_SPAWN) = spawn,
+    CALL(QK_RETIRE) = retire,
+    CALL(QK_WAKE) = wake,
+    CALL(QK_YIELD) = yield,
+    CALL(QK_MOVE) = move,
+    CALL(QK_ALARM) = set_alarm,
     CALL(QK_EXIT) = exit_process,
     CALL(QK_DESCRIBE) = describe,
     CALL(QK_COUNTERS) = counters,
@@ -216,7 +291,7 @@ static __attribute__((noinline)) void handle_any_call(struct thread *thread)
 
     if (number < (thread->process == &pct ? QK_CALLS_END : QK_PRIVILEGED_CALLS))
         result = calls[number - QK_CALL_BASE](&call);
-    if (this_core()->current) /* else the process has ended, and its place may be taken again */
+    if (this_core()->current) /* else the thread has left, and is no longer this core's to touch */
         thread->registers.rax = result;
 }
 

@@ -61,11 +61,14 @@ uint64_t clock_calibrate(uint16_t acpi_timer_port, struct qk_clock *clock)
     return cycles_per_ms;
 }
 
+uint64_t clock_cycles(uint64_t nanoseconds)
+{
+    return qk_scale(nanoseconds < LONGEST_WAIT_NS ? nanoseconds : LONGEST_WAIT_NS, cycles_per_ns);
+}
+
 uint64_t clock_after(uint64_t nanoseconds)
 {
-    if (nanoseconds >= LONGEST_WAIT_NS)
-        return NEVER;
-    return read_cycles() + qk_scale(nanoseconds, cycles_per_ns);
+    return nanoseconds < LONGEST_WAIT_NS ? read_cycles() + clock_cycles(nanoseconds) : NEVER;
 }
 
 void clock_set_alarm(uint64_t deadline)

@@ -9,6 +9,8 @@
 /* Measures the cycle counter and the APIC's timer against ACPI's. Returns cycles a millisecond. */
 uint64_t clock_calibrate(uint16_t acpi_timer_port, struct qk_clock *clock);
 
+uint64_t clock_cycles(uint64_t nanoseconds);
+
 /* What the cycle counter will read that long from now. */
 uint64_t clock_after(uint64_t nanoseconds);
 

@@ -73,6 +73,13 @@ void core_set_up(uint32_t number)
     core->apic_id = apic_id();
 }
 
+void core_tell(struct core *core)
+{
+    __atomic_store_n(&core->has_news, true, __ATOMIC_SEQ_CST);
+    if (core != this_core())
+        apic_interrupt(core->apic_id, VECTOR_WAKE);
+}
+
 static void other_core_main(void)
 {
     core_set_up(node.cores);

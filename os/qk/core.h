@@ -5,6 +5,7 @@
 #include "os/qk/acpi.h"
 #include "os/qk/segments.h"
 #include "os/qk/spinlock.h"
+#include "os/qk/timer.h"
 
 struct core {
     /* For the entry code, at the offsets in layout.h. */
@@ -16,10 +17,13 @@ struct core {
     uint32_t number;
     uint8_t apic_id;
     bool has_news;        /* the scheduler must look before the current thread goes on */
-    struct spinlock lock; /* for `threads` and their states */
+    bool must_flush;      /* another core has changed the page tables, and waits for this */
+    struct spinlock lock; /* for `threads`, their states and `timers` */
     struct thread *threads;
     struct thread *current; /* whose address space and vector registers are loaded; may be NULL */
     uint64_t alarm;         /* the deadline that the timer is set for */
+    struct process *user;   /* of the loaded address space, for other cores to see */
+    struct timer timers[TIMERS];
     struct qk_counters counters;
     struct segments segments;
     _Alignas(16) uint8_t stack[STACK_BYTES];
@@ -35,6 +39,9 @@ static inline struct core *this_core(void)
     __asm__("mov %%gs:%c1, %0" : "=r"(core) : "i"(CORE_SELF));
     return core;
 }
+
+/* Has a core's scheduler look again, soon. */
+void core_tell(struct core *core);
 
 /* Sets up the core that calls it, as number 0 on the first. */
 void core_set_up(uint32_t number);

@@ -47,13 +47,13 @@ void nic_set_health(enum nic_health health)
         generic_set_health(&nic, health);
 }
 
-/* No other core can put a thread of this one to sleep, so that much can be seen without a lock. */
 void generic_wake(struct generic_client *client)
 {
-    struct thread *thread = &((const struct endpoint *)client)->process->thread;
+    struct process *process = ((const struct endpoint *)client)->process;
 
-    if (thread->core != this_core() || thread->is_waiting)
-        thread_wake(thread, &client->ni.config.shared->activity);
+    __atomic_thread_fence(__ATOMIC_SEQ_CST); /* a thread counts itself, and then reads the word */
+    if (__atomic_load_n(&process->sleepers, __ATOMIC_RELAXED))
+        process_wake_word(process, &client->ni.config.shared->activity);
 }
 
 static void show_page(struct space *space, uint64_t view, const volatile void *page,
@@ -90,7 +90,7 @@ long nic_open(struct endpoint *endpoint, struct qk_portals_open *request)
         .segments = (void *)((char *)endpoint->tables + ptl_table_bytes(qk_capacity(role))),
     };
 
-    if (!nic.memory)
+    if (!nic.memory || !endpoint->tables)
         return -ENODEV;
     if (!ptl_valid_capacity(config.capacity) || config.capacity > qk_capacity(role))
         return -EINVAL;
@@ -119,9 +119,8 @@ long nic_open(struct endpoint *endpoint, struct qk_portals_open *request)
 
 void nic_close(struct endpoint *endpoint)
 {
-    if (endpoint->is_open)
+    if (__atomic_exchange_n(&endpoint->is_open, false, __ATOMIC_ACQ_REL))
         generic_close(&nic, &endpoint->client);
-    endpoint->is_open = false;
 }
 
 static __attribute__((noinline)) long execute(struct endpoint *endpoint,
@@ -138,6 +137,7 @@ static __attribute__((noinline)) long execute(struct endpoint *endpoint,
     return generic_submit(&nic, &endpoint->client, &copy, &region);
 }
 
+/* Another thread may close the endpoint meanwhile, which leaves it nothing to send from. */
 long nic_submit(struct endpoint *endpoint, const struct ptl_command *command)
 {
     if (!endpoint->is_open || endpoint->client.accelerated)

@@ -93,8 +93,10 @@ static void set_within(struct page_table *table, uint64_t start, uint64_t end, u
 {
     uint64_t *large = large_entry(table, start);
     uint64_t first = leaf(physical, rights);
+    bool may_be_large = !table->stays_small || start >= QK_DEVICE_VIEW;
 
-    if (end - start == LARGE_PAGE_BYTES && physical % LARGE_PAGE_BYTES == 0) {
+    if (end - start == LARGE_PAGE_BYTES && physical % LARGE_PAGE_BYTES == 0 &&
+        (may_be_large || !first)) {
         *large = first ? first | PAGE_LARGE : 0;
         return;
     }
@@ -103,7 +105,8 @@ static void set_within(struct page_table *table, uint64_t start, uint64_t end, u
 
     for (uint64_t i = 0; i < (end - start) / PAGE_BYTES; i++)
         entries[i] = following(first, i);
-    join_if_alike(large, small);
+    if (may_be_large)
+        join_if_alike(large, small);
 }
 
 void page_table_set(struct page_table *table, uint64_t start, uint64_t end, uint64_t physical,

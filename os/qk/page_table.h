@@ -10,10 +10,11 @@
 struct page_table {
     uint64_t *root;
     uint64_t small_tables; /* physical: one for each large page of the private extent */
+    bool stays_small;      /* in the private extent, no page is large */
     uint64_t spare;        /* physical: the next unused page, for any other table */
 };
 
-/* Makes tables that map only the kernel, in memory as qk_kernel_bytes reckons it. */
+/* Makes tables that map only the kernel, in memory as qk_space_bytes reckons it. */
 void page_table_create(struct page_table *table, uint64_t memory, uint64_t private_bytes);
 
 /*

@@ -1,4 +1,5 @@
 #include "os/qk/process.h"
+#include "os/qk/clock.h"
 #include "os/qk/nic.h"
 #include "os/qk/panic.h"
 
@@ -13,38 +14,68 @@ extern const char embedded_start[], embedded_end[];
 struct process pct;
 static struct process ranks[QK_MAX_CORES];
 
+static struct thread *thread_numbered(const struct process *process, uint64_t number)
+{
+    return memory_at(process->thread_memory + number * PAGE_BYTES);
+}
+
+/* The PCT has one thread and only a runtime's endpoint, and so needs much less than a rank. */
 static void create(struct process *process, const struct qk_process_spec *spec)
 {
+    bool is_pct = process == &pct;
     uint64_t memory = spec->kernel_memory;
 
-    for (int role = 0; role < QK_ROLES; role++) {
-        process->endpoints[role] = (struct endpoint){
-            .process = process,
-            .tables = memory_at(memory),
-            .mailbox = process == &pct ? NIC_SYSTEM_MAILBOX
-                                       : NIC_RANK_PID(spec->place) - NIC_FIRST_PID + role,
-        };
+    memset(process, 0, sizeof *process);
+    for (int role = is_pct ? QK_ROLE_RUNTIME : 0; role < QK_ROLES; role++) {
+        struct endpoint *endpoint = &process->endpoints[role];
+
+        endpoint->process = process;
+        endpoint->tables = memory_at(memory);
+        endpoint->mailbox =
+            is_pct ? NIC_SYSTEM_MAILBOX : NIC_RANK_PID(spec->place) - NIC_FIRST_PID + role;
         memory += qk_portals_bytes(role);
     }
-    space_create(&process->space, spec, memory, process == &pct);
-    thread_create(&process->thread, process, &cores[spec->core]);
+    process->thread_memory = memory;
+    process->thread_limit = is_pct ? 1 : QK_MAX_THREADS;
+    space_create(&process->space, spec, memory + process->thread_limit * PAGE_BYTES, is_pct);
+    thread_create(thread_numbered(process, 0), process, &cores[spec->core], QK_RUNTIME_IMAGE);
+    process->has_thread[0] = true;
+    process->thread_count = 1;
+    process->first_core = spec->core;
+    process->core_count = spec->core_count;
     process->uid = spec->uid;
     process->jid = spec->jid;
     process->accelerated = spec->accelerated;
+    memcpy(process->noise, spec->noise, sizeof process->noise);
     process->state = PROCESS_CREATED;
+}
+
+static void start_noise(const struct process *process, unsigned source)
+{
+    const struct qk_noise *noise = &process->noise[source];
+    struct timer timer = {.due = clock_after(noise->phase_ns),
+                          .period = clock_cycles(noise->period_ns),
+                          .duration = clock_cycles(noise->duration_ns)};
+
+    for (uint32_t i = 0; noise->period_ns && i < process->core_count; i++)
+        timer_set(&cores[process->first_core + i], source, timer);
 }
 
 static void start(struct process *process)
 {
+    for (unsigned source = 0; source < QK_NOISE_SOURCES; source++)
+        start_noise(process, source);
     process->state = PROCESS_STARTED;
-    thread_start(&process->thread);
+    thread_start(thread_numbered(process, 0));
 }
 
 void process_start_pct(void)
 {
-    struct qk_process_spec spec = {.jid = NIC_SYSTEM_JID};
+    struct qk_process_spec spec = {.core_count = 1, .jid = NIC_SYSTEM_JID};
+    uint64_t kernel_bytes = qk_portals_bytes(QK_ROLE_RUNTIME) + PAGE_BYTES +
+                            qk_space_bytes(QK_RUNTIME_END, memory_end());
 
-    spec.kernel_memory = memory_take(qk_kernel_bytes(QK_RUNTIME_END, memory_end()), PAGE_BYTES);
+    spec.kernel_memory = memory_take(kernel_bytes, PAGE_BYTES);
     spec.private_extent =
         (struct qk_region){memory_take(QK_RUNTIME_END, LARGE_PAGE_BYTES), QK_RUNTIME_END};
     memory_hand_over(&node);
@@ -70,7 +101,7 @@ static bool is_free_memory(uint64_t start, uint64_t bytes, uint64_t alignment)
     return false;
 }
 
-/* The process on a core, if it is in that state. Its own core frees it, so that can come any time.
+/* The process that begins at a core, if it is in that state. Another core may free it at any time.
  */
 static struct process *find(uint64_t core, enum process_state state)
 {
@@ -92,7 +123,8 @@ long process_create(const struct qk_process_spec *spec)
         !is_free_memory(spec->kernel_memory, qk_kernel_bytes(private.bytes, shared.bytes),
                         PAGE_BYTES) ||
         private.bytes < QK_RUNTIME_END || private.bytes > QK_DEVICE_VIEW ||
-        spec->place >= QK_MAX_CORES)
+        spec->place >= QK_MAX_CORES || spec->core_count == 0 ||
+        spec->core_count > node.cores - spec->core)
         return -EINVAL;
     create(process, spec);
     return 0;
@@ -108,18 +140,31 @@ long process_start(uint64_t core)
     return 0;
 }
 
+/* The caller holds the process's lock. */
+static void poke_first_thread(struct process *process)
+{
+    uint32_t number = 0;
+
+    while (number < process->thread_limit && !process->has_thread[number])
+        number++;
+    if (number < process->thread_limit)
+        thread_wake(thread_numbered(process, number), true);
+}
+
 long process_post(uint64_t core, uint64_t bits)
 {
     struct process *process = find(core, PROCESS_STARTED);
 
     if (!process)
         return -ESRCH;
-    __atomic_or_fetch(&process->thread.posted, bits, __ATOMIC_RELEASE);
-    thread_alert(&process->thread);
+    lock(&process->lock);
+    __atomic_or_fetch(&process->posted, bits, __ATOMIC_RELEASE);
+    poke_first_thread(process);
+    unlock(&process->lock);
     return 0;
 }
 
-/* A process always ends on its own core, so one that never ran is started just for that. */
+/* A process always ends on a core of its own, so one that never ran is started just for that. */
 long process_kill(uint64_t core)
 {
     struct process *unstarted = find(core, PROCESS_CREATED);
@@ -127,23 +172,102 @@ long process_kill(uint64_t core)
 
     if (!process)
         return -ESRCH;
-    __atomic_store_n(&process->thread.must_die, true, __ATOMIC_RELEASE);
+    process_end(process, (struct qk_notice){.ending = QK_KILLED});
     if (unstarted)
         start(process);
-    thread_alert(&process->thread);
     return 0;
 }
 
 void process_end(struct process *process, struct qk_notice notice)
 {
-    uint32_t core = process->thread.core->number;
-
     if (process == &pct)
-        panic_at(&pct.thread.registers, "the PCT has ended: %s",
+        panic_at(&thread_numbered(&pct, 0)->registers, "the PCT has ended: %s",
                  notice.ending == QK_FAULTED ? exception_name(notice.code) : "it gave up");
-    thread_remove(&process->thread);
+    lock(&process->lock);
+    if (!process->is_doomed)
+        process->ending = notice;
+    __atomic_store_n(&process->is_doomed, true, __ATOMIC_RELEASE);
+    unlock(&process->lock);
+    for (uint32_t i = 0; i < process->core_count; i++)
+        core_tell(&cores[process->first_core + i]);
+}
+
+/* The new thread starts with the caller's vector registers, and so its rounding modes. */
+long process_spawn(struct process *process, uint32_t number, struct core *core, uint64_t gs_base)
+{
+    struct thread *thread = thread_numbered(process, number);
+
+    lock(&process->lock);
+    bool is_free = !process->has_thread[number];
+
+    if (is_free) {
+        thread_create(thread, process, core, QK_THREAD_ENTRY);
+        save_vector_state(&thread->vectors, node.xsave_bytes);
+        thread->gs_base = gs_base;
+        process->has_thread[number] = true;
+        process->thread_count++;
+        thread_start(thread);
+    }
+    unlock(&process->lock);
+    return is_free ? 0 : -EBUSY;
+}
+
+long process_wake_thread(struct process *process, uint64_t number, bool pokes)
+{
+    lock(&process->lock);
+    bool exists = number < process->thread_limit && process->has_thread[number];
+
+    if (exists)
+        thread_wake(thread_numbered(process, number), pokes);
+    unlock(&process->lock);
+    return exists ? 0 : -ESRCH;
+}
+
+void process_wake_word(struct process *process, const uint32_t *word)
+{
+    for (uint32_t i = 0; i < process->core_count; i++)
+        threads_wake(&cores[process->first_core + i], word);
+}
+
+void process_move(struct thread *thread, struct core *core)
+{
+    struct process *process = thread->process;
+
+    lock(&process->lock);
+    thread_remove(thread);
+    thread->core = core;
+    thread_start(thread);
+    unlock(&process->lock);
+}
+
+static void clear_away(struct process *process)
+{
+    struct qk_notice ending = process->ending;
+    uint32_t first_core = process->first_core;
+
+    for (struct core *core = &cores[first_core]; core < &cores[first_core + process->core_count];
+         core++)
+        for (unsigned number = 0; number < TIMERS; number++)
+            if (core->timers[number].due)
+                timer_set(core, number, (struct timer){0});
     for (int role = 0; role < QK_ROLES; role++)
         nic_close(&process->endpoints[role]);
     __atomic_store_n(&process->state, PROCESS_FREE, __ATOMIC_RELEASE);
-    nic_notify_pct(core, &notice);
+    nic_notify_pct(first_core, &ending);
+}
+
+void process_retire(struct thread *thread)
+{
+    struct process *process = thread->process;
+
+    lock(&process->lock);
+    thread_remove(thread);
+    process->has_thread[(physical_of(thread) - process->thread_memory) / PAGE_BYTES] = false;
+    bool is_last = --process->thread_count == 0;
+
+    if (__atomic_load_n(&process->posted, __ATOMIC_RELAXED))
+        poke_first_thread(process); /* it may have been meant for this one */
+    unlock(&process->lock);
+    if (is_last)
+        clear_away(process);
 }

@@ -1,4 +1,4 @@
-/* Processes: the PCT, and at most one rank on each core. */
+/* Processes: the PCT, and ranks, each of which has one core or more to itself. */
 #ifndef QK_PROCESS_H
 #define QK_PROCESS_H
 
@@ -22,8 +22,20 @@ enum process_state {
 };
 
 struct process {
-    struct thread thread;
     struct space space;
+    uint32_t first_core, core_count;
+    uint32_t sleepers; /* threads that wait */
+    uint64_t posted;   /* for the next upcall */
+    bool is_changing;  /* a core is changing its address space */
+    bool is_doomed;    /* each thread leaves when it would next run */
+
+    struct spinlock lock; /* for the next five, and for its threads' cores; taken before a core's */
+    uint64_t thread_memory;
+    uint32_t thread_limit, thread_count;
+    bool has_thread[QK_MAX_THREADS];
+    struct qk_notice ending;
+
+    struct qk_noise noise[QK_NOISE_SOURCES];
     struct endpoint endpoints[QK_ROLES];
     enum process_state state;
     uint32_t uid, jid;
@@ -41,7 +53,16 @@ long process_start(uint64_t core);
 long process_post(uint64_t core, uint64_t bits);
 long process_kill(uint64_t core);
 
-/* Ends the calling core's current process, and tells the PCT. */
+/* Has all of a process's threads leave. The last to do so tells the PCT of the first such notice.
+ */
 void process_end(struct process *process, struct qk_notice notice);
+
+/* These serve the calls about threads. A thread that moves or retires is the core's current one. */
+long process_spawn(struct process *process, uint32_t number, struct core *core, uint64_t gs_base);
+long process_wake_thread(struct process *process, uint64_t number, bool pokes);
+void process_move(struct thread *thread, struct core *core);
+void process_retire(struct thread *thread);
+
+void process_wake_word(struct process *process, const uint32_t *word);
 
 #endif

@@ -18,10 +18,22 @@ static uint64_t greater(uint64_t a, uint64_t b)
     return a > b ? a : b;
 }
 
+/* Zeroes whole pages, 16 bytes at a time. The register is the process's, and so is given back. */
 static void clear(const struct ptl_address_map *map, uint64_t start, uint64_t end)
 {
-    if (start < end)
-        memset(memory_at(map->private_base + start), 0, end - start);
+    uint8_t *next = memory_at(map->private_base + start);
+    uint64_t borrowed[2];
+
+    if (start >= end)
+        return;
+    __asm__ volatile("movups %%xmm0, %[borrowed]; xorps %%xmm0, %%xmm0;"
+                     "1: .irp i, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15;"
+                     "movaps %%xmm0, 16 * \\i(%[next]); .endr;"
+                     "add $256, %[next]; cmp %[end], %[next]; jb 1b;"
+                     "movups %[borrowed], %%xmm0"
+                     : [next] "+&r"(next), [borrowed] "=m"(borrowed)
+                     : [end] "r"(next + (end - start))
+                     : "cc", "memory");
 }
 
 /*
@@ -82,6 +94,20 @@ static bool remove_overlays(struct ptl_address_map *map, uint64_t start, uint64_
     return true;
 }
 
+/* The first plain range keeps its larger part, and the second its upper one. */
+static void cut_plain_ranges(struct ptl_address_map *map, uint64_t start, uint64_t end)
+{
+    struct ptl_range *middle = &map->plain[0], *top = &map->plain[1];
+
+    top->start = greater(top->start, end);
+    if (end <= middle->start || start >= middle->end)
+        return;
+    if (start + end > middle->start + middle->end)
+        middle->end = start;
+    else
+        middle->start = end;
+}
+
 /* A loader maps a library piece by piece; joining the pieces keeps it to one entry. */
 static bool add_overlay(struct ptl_address_map *map, struct ptl_overlay added)
 {
@@ -101,19 +127,36 @@ static bool add_overlay(struct ptl_address_map *map, struct ptl_overlay added)
     return place;
 }
 
-/* Makes the page tables of a range agree with the map. */
+/* The lowest part of an overlay that lies in a range, or else an empty one at the range's end. */
+static struct ptl_overlay first_overlay(const struct ptl_address_map *map, uint64_t start,
+                                        uint64_t end)
+{
+    struct ptl_overlay first = {end, end, 0};
+
+    for (uint32_t i = 0; i < map->overlays_used; i++) {
+        struct ptl_overlay part = part_of(map->overlays[i], start, end);
+
+        if (part.end && part.start < first.start)
+            first = part;
+    }
+    return first;
+}
+
+/* Makes the page tables of a range agree with the map. Other threads see no page in between. */
 static long apply(struct space *space, uint64_t start, uint64_t end, unsigned rights)
 {
     struct ptl_address_map *map = space->map;
 
     if (rights & RIGHTS)
         expose(map, start, end);
-    page_table_set(&space->pages, start, end, map->private_base + start, rights & RIGHTS);
-    for (uint32_t i = 0; i < map->overlays_used; i++) {
-        struct ptl_overlay part = part_of(map->overlays[i], start, end);
+    while (start < end) {
+        struct ptl_overlay next = first_overlay(map, start, end);
 
-        page_table_set(&space->pages, part.start, part.end, map->shared_base + part.offset,
+        page_table_set(&space->pages, start, next.start, map->private_base + start,
                        rights & RIGHTS);
+        page_table_set(&space->pages, next.start, next.end, map->shared_base + next.offset,
+                       rights & RIGHTS);
+        start = next.end;
     }
     load_page_table(physical_of(space->pages.root));
     return 0;
@@ -152,6 +195,7 @@ long space_overlay(struct space *space, uint64_t start, uint64_t length, unsigne
         return -EINVAL;
     if (!remove_overlays(map, start, end))
         return -ENOMEM;
+    cut_plain_ranges(map, start, end);
     if (add_overlay(map, (struct ptl_overlay){start, end, offset}))
         return apply(space, start, end, rights);
     apply(space, start, end, 0);
@@ -193,11 +237,13 @@ void space_create(struct space *space, const struct qk_process_spec *spec, uint6
     map->shared_bytes = shared.bytes;
     map->shared_view = QK_SHARED_VIEW;
     map->shared_writable = shared_is_writable;
+    map->plain[0] = map->plain[1] = (struct ptl_range){0, private.bytes};
     space->map = map;
 
     clear(map, QK_RUNTIME_START, QK_RUNTIME_END);
     map->low_end = QK_RUNTIME_END;
     page_table_create(&space->pages, memory + PAGE_BYTES, private.bytes);
+    space->pages.stays_small = spec->small_pages;
     page_table_set(&space->pages, QK_RUNTIME_START, QK_RUNTIME_END,
                    private.start + QK_RUNTIME_START, RIGHTS);
     page_table_set(&space->pages, QK_SHARED_VIEW, QK_SHARED_VIEW + shared.bytes, shared.start,

@@ -2,8 +2,8 @@
  * A process's address space: its map, which says what memory lies behind each address, and the
  * page tables that follow from it. See portals/core/address_map.h.
  *
- * The calls that change it take page-aligned ranges of the private extent, run on the process's
- * own core, and return 0 or a negated errno.
+ * The calls that change it take page-aligned ranges of the private extent, run one at a time on a
+ * core of the process's, and return 0 or a negated errno.
  */
 #ifndef QK_SPACE_H
 #define QK_SPACE_H

@@ -1,31 +1,52 @@
 #include "os/qk/thread.h"
-#include "os/qk/apic.h"
 #include "os/qk/clock.h"
 #include "os/qk/memory.h"
 #include "os/qk/process.h"
 
 #include <string.h>
 
-#define TIME_SLICE_NS 10000000
+#define TIME_SLICE_NS 2000000
 
+_Static_assert(sizeof(struct thread) <= PAGE_BYTES, "qk_kernel_bytes allows a page");
 _Static_assert(sizeof(struct qk_registers) % 16 == 0, "a trap aligns the stack before it pushes");
 
-void thread_create(struct thread *thread, struct process *process, struct core *core)
+void thread_create(struct thread *thread, struct process *process, struct core *core,
+                   uint64_t entry)
 {
     memset(thread, 0, sizeof *thread);
     thread->process = process;
     thread->core = core;
     thread->registers = (struct qk_registers){
-        .rip = QK_RUNTIME_IMAGE, .cs = USER_CODE, .rflags = FLAGS_INTERRUPT, .ss = USER_DATA};
+        .rip = entry, .cs = USER_CODE, .rflags = FLAGS_INTERRUPT, .ss = USER_DATA};
     thread->vectors.x87_control = X87_CONTROL_DEFAULT;
     thread->vectors.mxcsr = MXCSR_DEFAULT;
 }
 
-static void tell(struct core *core)
+/* The caller of these three holds the core's lock. */
+static void join_queue(struct core *core, struct thread *thread)
 {
-    __atomic_store_n(&core->has_news, true, __ATOMIC_SEQ_CST);
-    if (core != this_core())
-        apic_interrupt(core->apic_id, VECTOR_WAKE);
+    struct thread **link = &core->threads;
+
+    while (*link)
+        link = &(*link)->next;
+    thread->next = NULL;
+    *link = thread;
+}
+
+static void leave_queue(struct core *core, struct thread *thread)
+{
+    struct thread **link = &core->threads;
+
+    while (*link != thread)
+        link = &(*link)->next;
+    *link = thread->next;
+}
+
+static void stop_waiting(struct thread *thread)
+{
+    if (thread->is_waiting)
+        __atomic_sub_fetch(&thread->process->sleepers, 1, __ATOMIC_RELAXED);
+    thread->is_waiting = false;
 }
 
 void thread_start(struct thread *thread)
@@ -33,62 +54,71 @@ void thread_start(struct thread *thread)
     struct core *core = thread->core;
 
     lock(&core->lock);
-    thread->next = core->threads;
-    core->threads = thread;
+    join_queue(core, thread);
     unlock(&core->lock);
-    tell(core);
+    core_tell(core);
 }
 
 void thread_remove(struct thread *thread)
 {
     struct core *core = thread->core;
-    struct thread **link = &core->threads;
 
     lock(&core->lock);
-    while (*link != thread)
-        link = &(*link)->next;
-    *link = thread->next;
+    leave_queue(core, thread);
     unlock(&core->lock);
-    core->current = NULL;
-    core->has_news = true;
+    save_vector_state(&thread->vectors, node.xsave_bytes);
     load_page_table(physical_of(kernel_page_table));
+    core->current = NULL;
+    core->user = NULL;
+    core->has_news = true;
 }
 
-/* Whoever changes the word, or has news for the thread, takes the lock after: no wake is lost. */
+/* Whoever changes the word then looks for sleepers, and takes the lock: no wake is lost. */
 void thread_wait(struct thread *thread, const uint32_t *word, uint32_t value, uint64_t deadline)
 {
     struct core *core = thread->core;
 
     lock(&core->lock);
-    thread->is_waiting = __atomic_load_n(word, __ATOMIC_RELAXED) == value && !thread->must_die &&
-                         (!thread->posted || thread->in_upcall);
+    thread->is_waiting = true;
     thread->awaited_word = word;
     thread->deadline = deadline;
+    __atomic_add_fetch(&thread->process->sleepers, 1, __ATOMIC_SEQ_CST);
+    if (__atomic_load_n(word, __ATOMIC_RELAXED) != value ||
+        (thread->is_poked && !thread->in_upcall))
+        stop_waiting(thread);
     unlock(&core->lock);
     core->has_news = true;
 }
 
-void thread_wake(struct thread *thread, const uint32_t *word)
+void threads_wake(struct core *core, const uint32_t *word)
 {
-    struct core *core = thread->core;
+    bool wakes = false;
 
     lock(&core->lock);
-    bool wakes = thread->is_waiting && thread->awaited_word == word;
-    if (wakes)
-        thread->is_waiting = false;
+    for (struct thread *thread = core->threads; thread; thread = thread->next) {
+        if (thread->is_waiting && thread->awaited_word == word) {
+            stop_waiting(thread);
+            wakes = true;
+        }
+    }
     unlock(&core->lock);
     if (wakes)
-        tell(core);
+        core_tell(core);
 }
 
-void thread_alert(struct thread *thread)
+void thread_wake(struct thread *thread, bool pokes)
 {
     struct core *core = thread->core;
 
     lock(&core->lock);
-    thread->is_waiting = false;
+    bool has_news = thread->is_waiting || pokes;
+
+    if (pokes)
+        __atomic_store_n(&thread->is_poked, true, __ATOMIC_SEQ_CST);
+    stop_waiting(thread);
     unlock(&core->lock);
-    tell(core);
+    if (has_news)
+        core_tell(core);
 }
 
 void thread_set_segments(struct thread *thread, uint64_t fs_base, uint64_t gs_base)
@@ -116,33 +146,47 @@ static void switch_to(struct core *core, struct thread *thread)
     if (core->current)
         save_vector_state(&core->current->vectors, node.xsave_bytes);
     load_vector_state(&thread->vectors, node.xsave_bytes);
-    load_page_table(physical_of(thread->process->space.pages.root));
+    if (core->user != thread->process) {
+        __atomic_store_n(&core->user, thread->process, __ATOMIC_SEQ_CST);
+        load_page_table(physical_of(thread->process->space.pages.root));
+    }
     thread_set_segments(thread, thread->fs_base, thread->gs_base);
     core->frame_top = &thread->registers + 1;
     core->segments.task.trap_stack = (uint64_t)core->frame_top;
     core->current = thread;
 }
 
+static bool can_run(const struct thread *thread)
+{
+    return !thread->is_waiting || thread->deadline <= read_cycles() ||
+           __atomic_load_n(&thread->process->is_doomed, __ATOMIC_RELAXED);
+}
+
 /*
- * Chooses a runnable thread, any other before the current one, and sets the timer for the next
- * moment at which the choice could change.
+ * Chooses the first thread in the queue that can run, which then goes to the back, and sets the
+ * timer for the next moment at which the choice could change.
  */
 static struct thread *choose(struct core *core)
 {
     struct thread *chosen = NULL;
-    uint64_t alarm = NEVER;
     int runnable = 0;
 
     lock(&core->lock);
+    uint64_t alarm = timers_next(core);
+
     for (struct thread *thread = core->threads; thread; thread = thread->next) {
-        if (thread->is_waiting && thread->deadline > read_cycles()) {
+        if (!can_run(thread)) {
             alarm = thread->deadline < alarm ? thread->deadline : alarm;
             continue;
         }
-        thread->is_waiting = false;
+        stop_waiting(thread);
         runnable++;
         if (!chosen || chosen == core->current)
             chosen = thread;
+    }
+    if (chosen && chosen->next) {
+        leave_queue(core, chosen);
+        join_queue(core, chosen);
     }
     unlock(&core->lock);
 
@@ -157,11 +201,14 @@ static struct thread *choose(struct core *core)
 /* Acts on what other cores have asked of the thread that is about to run. */
 static void attend_to(struct thread *thread)
 {
-    if (__atomic_load_n(&thread->must_die, __ATOMIC_ACQUIRE)) {
-        process_end(thread->process, (struct qk_notice){.ending = QK_KILLED});
-    } else if (thread->posted && thread->upcall && !thread->in_upcall) {
+    struct process *process = thread->process;
+
+    if (__atomic_load_n(&process->is_doomed, __ATOMIC_ACQUIRE)) {
+        process_retire(thread);
+    } else if (thread->upcall && !thread->in_upcall &&
+               __atomic_exchange_n(&thread->is_poked, false, __ATOMIC_SEQ_CST)) {
         thread->registers.vector = QK_VECTOR_POSTED;
-        thread_upcall(thread, 0, __atomic_exchange_n(&thread->posted, 0, __ATOMIC_ACQUIRE));
+        thread_upcall(thread, 0, __atomic_exchange_n(&process->posted, 0, __ATOMIC_ACQUIRE));
     }
 }
 

@@ -1,6 +1,6 @@
 /*
- * Threads, and the little scheduling that there is. A thread never leaves its core. Only core 0
- * can have two, when a rank shares it with the PCT, and only then is there a time slice.
+ * Threads, and the little scheduling that there is. A thread stays on its core unless it asks to
+ * move. Only while a core has two that can run is there a time slice, and they then take turns.
  */
 #ifndef QK_THREAD_H
 #define QK_THREAD_H
@@ -17,32 +17,30 @@ struct thread {
     const uint32_t *awaited_word;
     uint64_t deadline;
 
-    /* Other cores set these two, and then call thread_alert. */
-    uint64_t posted;
-    bool must_die;
-
+    bool is_poked; /* it is owed an upcall */
     struct qk_upcall *upcall;
     bool in_upcall;
     uint64_t fs_base, gs_base;
     struct vector_state vectors;
 };
 
-void thread_create(struct thread *thread, struct process *process, struct core *core);
+void thread_create(struct thread *thread, struct process *process, struct core *core,
+                   uint64_t entry);
 
 /* Puts a thread on its core, ready to run. */
 void thread_start(struct thread *thread);
 
-/* Takes the calling core's current thread off it for good. */
+/* Takes the calling core's current thread off it, with its vector registers. */
 void thread_remove(struct thread *thread);
 
 /* The current thread will not run until woken or until the deadline, unless the word differs. */
 void thread_wait(struct thread *thread, const uint32_t *word, uint32_t value, uint64_t deadline);
 
-/* Wakes a thread if it waits on that word. */
-void thread_wake(struct thread *thread, const uint32_t *word);
+/* Wakes a core's threads that wait on that word. */
+void threads_wake(struct core *core, const uint32_t *word);
 
-/* Gets a thread into the kernel and out again soon, whatever it is doing. */
-void thread_alert(struct thread *thread);
+/* Ends a thread's wait, whatever it is for. If poked, it also takes an upcall soon. */
+void thread_wake(struct thread *thread, bool pokes);
 
 void thread_set_segments(struct thread *thread, uint64_t fs_base, uint64_t gs_base);
 

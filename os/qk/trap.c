@@ -3,7 +3,7 @@
 #include "os/qk/clock.h"
 #include "os/qk/nic.h"
 #include "os/qk/panic.h"
-#include "os/qk/process.h"
+#include "os/qk/tlb.h"
 
 static void handle_interrupt(uint64_t vector)
 {
@@ -19,8 +19,10 @@ static void handle_interrupt(uint64_t vector)
         core->counters.timer_interrupts++;
         core->alarm = NEVER;
         core->has_news = true;
+        timers_expire(core);
     } else {
         core->counters.wake_interrupts++;
+        tlb_flush_if_asked();
     }
 }
 
@@ -30,6 +32,8 @@ static void handle_fault(struct thread *thread)
     const struct qk_registers *registers = &thread->registers;
     uint64_t address = registers->vector == EXCEPTION_PAGE ? read_fault_address() : 0;
 
+    thread->core->counters.exceptions++;
+    thread->core->counters.page_faults += registers->vector == EXCEPTION_PAGE;
     if (!thread_upcall(thread, address, 0))
         process_end(thread->process,
                     (struct qk_notice){QK_FAULTED, registers->vector, address, registers->rip});

@@ -91,6 +91,8 @@ struct environment environment_for_job(const struct options *options, char *cons
             check(argz_add(&environment.strings, &environment.length, *inherited));
     suggest_all(&environment, common);
     suggest_all(&environment, options->target == TARGET_CNL_TUNED ? tuned : portals_only);
+    if (options->depth > 1) /* or Linux would place the threads its own way, and might move them */
+        environment_suggest(&environment, "OMP_PROC_BIND", "close");
     impose_number(&environment, "PMI_FD", JOB_PMI_FD);
     impose_number(&environment, "PMI_SIZE", options->ranks);
     return environment;
@@ -111,12 +113,12 @@ void environment_map_ranks(struct environment *environment, const struct options
     buffer_free(&pid_map);
 }
 
-/* Whether a rank can get a message that the NIC knows nothing of. */
+/* Whether a rank can get a message that the NIC knows nothing of, from a rank or a thread. */
 static bool shares_memory(const struct environment *environment, const struct options *options)
 {
     const char *no_local =
         envz_get(environment->strings, environment->length, "MPIR_CVAR_NOLOCAL") ?: "0";
-    return options->ranks_per_node > 1 && strcmp(no_local, "1") != 0;
+    return options->depth > 1 || (options->ranks_per_node > 1 && strcmp(no_local, "1") != 0);
 }
 
 void environment_choose_rest(struct environment *environment, const struct options *options,

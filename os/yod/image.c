@@ -97,12 +97,17 @@ struct job_image *image_build(const struct options *options, const struct progra
     struct job_image header = {
         .magic = JOB_MAGIC,
         .flags = (options->accelerated ? JOB_ACCELERATED : 0) |
-                 (options->exact_clock ? JOB_INPUT_ON_DEMAND : 0),
+                 (options->exact_clock ? JOB_INPUT_ON_DEMAND : 0) |
+                 (options->small_pages ? JOB_SMALL_PAGES : 0) |
+                 (options->core_files ? JOB_CORE_FILES : 0) | (options->stats ? JOB_STATS : 0),
         .stack_bytes = options->stack_bytes,
+        .heap_bytes = options->heap_bytes,
+        .depth = options->depth,
         .program_bytes = program->span_bytes,
         .seed = options->seed,
     };
     describe_user(&header);
+    memcpy(header.noise, options->noise, sizeof header.noise);
     if (!options->seeded)
         arc4random_buf(&header.seed, sizeof header.seed);
 

@@ -164,6 +164,8 @@ static void hear_message(void *context, const struct load_message *message)
         verdict_refused(&launch->verdict, nid_of(launch, node), message);
         free_nodes(launch);
     } else if (message->kind == LOAD_RANK_ENDED && runs_on(launch, message->ended.rank, node)) {
+        if (launch->stats)
+            launch->stats[message->ended.rank] = message->ended.stats;
         hear_rank_end(launch, &message->ended);
     } else if (message->kind == LOAD_IDLE && launch->phase == PHASE_FREEING) {
         check_clock(launch, node, &message->idle);

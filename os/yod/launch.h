@@ -36,9 +36,10 @@ struct launch {
     uint32_t nodes_ready;
     uint32_t nodes_done;
     uint32_t ranks_ended;
-    bool deserted;     /* a rank has exited with 0 and without MPI_Finalize */
-    uint32_t deserter; /* the first to do so */
-    int interruption;  /* the signal with which the user asked for the end, or 0 */
+    struct load_rank_stats *stats; /* by rank; NULL unless the options ask for them */
+    bool deserted;                 /* a rank has exited with 0 and without MPI_Finalize */
+    uint32_t deserter;             /* the first to do so */
+    int interruption;              /* the signal with which the user asked for the end, or 0 */
     struct verdict verdict;
 };
 

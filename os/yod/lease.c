@@ -35,7 +35,8 @@ static struct child start_holder(const struct options *options)
     words[count++] = text_of("--os=%s", target_name(options->target));
     words[count++] = text_of("--clock=%s", options->exact_clock ? "exact" : "wall");
     words[count++] = text_of("--nodes=%u", nodes_needed(options));
-    words[count++] = text_of("--min-cores=%u", options->ranks_per_node);
+    words[count++] =
+        text_of("--min-cores=%" PRIu64, (uint64_t)options->ranks_per_node * options->depth);
     if (options->memory_bytes)
         words[count++] = text_of("--memory=%" PRIu64, options->memory_bytes);
     if (options->seeded)

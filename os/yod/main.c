@@ -13,6 +13,7 @@
 #include "os/yod/launch.h"
 #include "os/yod/lease.h"
 #include "os/yod/signals.h"
+#include "os/yod/stats.h"
 
 #define READER_PATIENCE SECOND /* with a stalled reader, once the user has asked for the end */
 #define SPARE_EVENTS    1024   /* for the obituaries of other jobs' nodes and launchers */
@@ -89,6 +90,9 @@ static int conclude(struct launch *launch, struct lease *lease)
         verdict_interrupted(verdict, launch->interruption);
     if (streams->output.error)
         verdict_output_failed(verdict, &streams->output);
+    if (launch->stats && launch->ranks_ended)
+        stats_print(stderr, launch->stats, launch->options->ranks);
+    free(launch->stats);
     if (verdict->reason)
         complain(verdict->reason);
     if (console.length > 0)
@@ -116,6 +120,8 @@ static int run_job(const struct options *options, struct lease *lease, struct jo
     signals_open(&signals);
     service.simulation.signal_fd = signals.fd;
     launch_begin(&launch, options, &service, image);
+    if (options->stats)
+        launch.stats = allocate(options->ranks, sizeof *launch.stats);
     run_event_loop(&launch, &service, &signals);
     signals_close(&signals);
     network_close(&network);

@@ -7,9 +7,12 @@
 #include <strings.h>
 #include <sys/param.h>
 
+#include "os/yod/noise.h"
 #include "os/yod/support.h"
 
 #define DEFAULT_STACK_BYTES (16 * MIB)
+#define LEAST_STACK_BYTES   (128 * 1024)
+#define MOST_BYTES          (1ULL << 40) /* of a stack or a heap */
 #define DEFAULT_SEED        1
 #define BITS_PER_UNIT       10 /* K is 2^10, M is 2^20 and so on */
 
@@ -72,6 +75,35 @@ static bool set_ranks(struct options *options, const char *word)
 static bool set_ranks_per_node(struct options *options, const char *word)
 {
     return parse_count(word, &options->ranks_per_node);
+}
+
+static bool set_depth(struct options *options, const char *word)
+{
+    return parse_count(word, &options->depth);
+}
+
+static bool set_stack(struct options *options, const char *word)
+{
+    return parse_size(word, &options->stack_bytes) && options->stack_bytes >= LEAST_STACK_BYTES &&
+           options->stack_bytes <= MOST_BYTES;
+}
+
+static bool set_heap(struct options *options, const char *word)
+{
+    return parse_size(word, &options->heap_bytes) && options->heap_bytes <= MOST_BYTES;
+}
+
+static bool set_switch(struct options *options, const char *word)
+{
+    options->small_pages |= strcmp(word, "small_pages") == 0;
+    options->core_files |= strcmp(word, "core") == 0;
+    options->stats |= strcmp(word, "stats") == 0;
+    return true;
+}
+
+static bool set_noise(struct options *options, const char *word)
+{
+    return noise_parse(word, options->noise);
 }
 
 static bool set_target(struct options *options, const char *word)
@@ -137,6 +169,20 @@ static const struct option table[] = {
     {"VN2", set_ranks_per_node, .implied = "2", .help = "two ranks on each node"},
     {"VN3", set_ranks_per_node, .implied = "3", .help = "three ranks on each node"},
     {"VN4", set_ranks_per_node, .implied = "4", .help = "four ranks on each node"},
+    {"d", set_depth, "N", .expected = "a number of cores, 1 or more",
+     .help = "give each rank N cores, for its threads (default 1)"},
+    {"stack", set_stack, "SIZE", .expected = "a size from 128K to 1T",
+     .help = "each rank's stack (default 16M)"},
+    {"heap", set_heap, "SIZE", .expected = "a size such as 64M, up to 1T",
+     .help = "each rank's heap (default: its share of all that is left)"},
+    {"small_pages", set_switch, .implied = "small_pages",
+     .help = "use 4 KB pages instead of 2 MB ones"},
+    {"core", set_switch, .implied = "core",
+     .help = "on CNW, a rank that faults leaves the file core.RANK"},
+    {"noise", set_noise, "SPEC", .expected = NOISE_SYNTAX,
+     .help = "on CNW, inject detours: catamount, or as in 1000Hz:25us:aligned:ranks=0-3"},
+    {"stats", set_switch, .implied = "stats",
+     .help = "end with each rank's cores, interrupts, kernel entries and page faults"},
     {"target", set_target, "OS", .expected = "cnw, cnl or cnl-tuned",
      .help = "the nodes' kernel: cnw (the default), cnl or cnl-tuned"},
     {"portals", set_portals, "MODE", .expected = "gp or ap",
@@ -160,7 +206,7 @@ void options_print_usage(FILE *stream)
           "Any unambiguous prefix of an option will do.\n\n",
           stream);
     for (const struct option *option = table; option < table + COUNT_OF(table); option++)
-        fprintf(stream, "  -%-8s %-6s %s\n", option->name, option->value ? option->value : "",
+        fprintf(stream, "  -%-11s %-6s %s\n", option->name, option->value ? option->value : "",
                 option->help);
 }
 
@@ -191,12 +237,16 @@ static char *check_together(const struct options *options)
         return text_of("no program was named");
     if (options->accelerated && options->target != TARGET_CNW)
         return text_of("-portals ap needs -target cnw: Linux nodes have generic Portals only");
+    if (options->noise[0].period_ns && options->target != TARGET_CNW)
+        return text_of("-noise needs -target cnw: Linux makes noise of its own");
+    if (options->core_files && options->target != TARGET_CNW)
+        return text_of("-core needs -target cnw");
     return NULL;
 }
 
 char *options_parse(struct options *options, char **words)
 {
-    *options = (struct options){.ranks = 1, .ranks_per_node = 1, .seed = DEFAULT_SEED};
+    *options = (struct options){.ranks = 1, .ranks_per_node = 1, .depth = 1, .seed = DEFAULT_SEED};
     options->stack_bytes = DEFAULT_STACK_BYTES;
     while (*words && **words == '-') {
         const char *word = *words++;

@@ -6,6 +6,8 @@
 #include <stdint.h>
 #include <stdio.h>
 
+#include "os/include/job.h"
+
 enum target {
     TARGET_CNW,
     TARGET_CNL,
@@ -22,6 +24,7 @@ struct options {
     enum action action;
     uint32_t ranks;
     uint32_t ranks_per_node; /* on every node but perhaps the last; never more than `ranks` */
+    uint32_t depth;          /* cores for each rank */
     enum target target;
     bool accelerated;
     bool exact_clock;
@@ -29,6 +32,9 @@ struct options {
     uint64_t seed;
     uint64_t memory_bytes; /* of a node; 0 leaves it to the machine */
     uint64_t stack_bytes;
+    uint64_t heap_bytes; /* 0 for all that is left */
+    bool small_pages, core_files, stats;
+    struct job_noise noise[JOB_NOISE_SOURCES];
     const char *machine; /* a running machine, a shipped model, a file, or NULL */
     char **command;      /* the program and its arguments, then NULL */
 };

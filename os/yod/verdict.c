@@ -47,6 +47,11 @@ void verdict_rank_failed(struct verdict *verdict, const struct load_rank_end *en
     print_signal(&text, end->signal);
     if (end->faulted)
         buffer_print(&text, " at address 0x%" PRIx64 ", pc 0x%" PRIx64, end->address, end->pc);
+    if (end->signal == SIGILL)
+        buffer_print(&text, ": an instruction that the node's processor lacks, as -march=native "
+                            "may choose, or a deliberate trap");
+    if (end->dumped)
+        buffer_print(&text, "; it left core.%u", end->rank);
     verdict_fail(verdict, STATUS_SIGNALED + end->signal, text.bytes);
 }
 

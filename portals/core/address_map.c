@@ -14,6 +14,11 @@ static struct ptl_region in_shared(const volatile struct ptl_address_map *map, u
     return contiguous(map->shared_base + offset, writable);
 }
 
+static bool is_within(const volatile struct ptl_range *range, uint64_t start, uint64_t end)
+{
+    return start >= range->start && end <= range->end;
+}
+
 struct ptl_region ptl_translate(const volatile struct ptl_address_map *map, uint64_t start,
                                 uint64_t length)
 {
@@ -23,7 +28,9 @@ struct ptl_region ptl_translate(const volatile struct ptl_address_map *map, uint
     if (map->shared_bytes != 0 && start >= map->shared_view)
         return in_shared(map, start - map->shared_view, length, map->shared_writable);
 
-    for (uint32_t i = 0; i < map->overlays_used && i < PTL_MAX_OVERLAYS; i++) {
+    bool is_plain = is_within(&map->plain[0], start, end) || is_within(&map->plain[1], start, end);
+
+    for (uint32_t i = 0; !is_plain && i < map->overlays_used && i < PTL_MAX_OVERLAYS; i++) {
         uint64_t first = map->overlays[i].start;
         uint64_t last = map->overlays[i].end;
         if (end <= first || start >= last)

@@ -24,6 +24,10 @@ struct ptl_address_map {
     uint64_t shared_base, shared_bytes; /* physical */
     uint64_t shared_view;               /* virtual: the whole shared extent is here too */
     uint32_t shared_writable, overlays_used;
+    struct ptl_range {
+        uint64_t start, end;
+    } plain[2]; /* these have no overlay, so a search is seldom needed: the heap's, and the stack's
+                 */
     struct ptl_overlay overlays[PTL_MAX_OVERLAYS];
 };
 

@@ -63,12 +63,13 @@ int generic_open(struct generic_nic *nic, struct generic_client *client, uint32_
     int result = open_mailbox(nic, mailbox, config, offload);
 
     if (result == PTL_OK) {
-        generic_lock_init(&client->lock);
+        generic_lock(&client->lock); /* a late command of the last opening may still be running */
         ptl_ni_open(&client->ni, config);
         client->mailbox = &nic->memory->mailboxes[mailbox];
         client->number = mailbox;
         client->looping = 0;
         client->accelerated = offload != NULL;
+        generic_unlock(&client->lock);
         nic->directory.entries[mailbox] = config->id.pid + 1;
         __atomic_store_n(&nic->places[mailbox].client, client, __ATOMIC_RELEASE);
     }
@@ -91,6 +92,8 @@ void generic_close(struct generic_nic *nic, struct generic_client *client)
     nic_post(control(nic), command, NIC_CLOSE);
     drain_control(nic);
     generic_handle_events(nic); /* so that none of this client's reaches the mailbox's next owner */
-    generic_unlock(&nic->lock);
+    generic_lock(&client->lock);
     ptl_ni_close(&client->ni);
+    generic_unlock(&client->lock);
+    generic_unlock(&nic->lock);
 }

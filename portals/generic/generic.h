@@ -53,9 +53,9 @@ bool generic_start(struct generic_nic *nic, uint64_t host_physical);
 void generic_set_health(struct generic_nic *nic, enum nic_health health);
 
 /*
- * Gives a client a mailbox. Its pid, if PTL_PID_ANY, becomes the mailbox's usual one. An
- * accelerated client also needs `offload`: the physical addresses in a struct nic_open. Returns
- * PTL_NO_SPACE if the mailbox is taken, or another Portals result.
+ * Gives a client, which is zeroed or was closed, a mailbox. Its pid, if PTL_PID_ANY, becomes the
+ * mailbox's usual one. An accelerated client also needs `offload`: the physical addresses in a
+ * struct nic_open. Returns PTL_NO_SPACE if the mailbox is taken, or another Portals result.
  */
 int generic_open(struct generic_nic *nic, struct generic_client *client, uint32_t mailbox,
                  struct ptl_ni_config *config, const struct nic_open *offload);

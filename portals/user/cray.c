@@ -167,7 +167,7 @@ static void prompt_handlers(const ptl_handle_eq_t *eqs, int count)
 {
     static bool is_prompting;
 
-    if (__atomic_exchange_n(&is_prompting, true, __ATOMIC_ACQUIRE))
+    if (!eqs || __atomic_exchange_n(&is_prompting, true, __ATOMIC_ACQUIRE))
         return;
     for (int slot = 0; slot < PTL_QUEUES; slot++) {
         struct ptl_reader reader = ptl_library.readers[slot];

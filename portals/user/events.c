@@ -220,20 +220,19 @@ static bool wait_on(uint32_t activity, ptl_time_t timeout, uint64_t deadline)
     return true;
 }
 
-/* PtlEQPoll, with something that a dialect does whenever the queues are found empty. */
+/* PtlEQPoll, with something that a dialect does before each look at the queues. */
 int ptl_poll(const ptl_handle_eq_t *eqs, int count, ptl_time_t timeout, ptl_event_t *event,
-             int *which, void (*between_looks)(const ptl_handle_eq_t *eqs, int count))
+             int *which, void (*before_look)(const ptl_handle_eq_t *eqs, int count))
 {
     uint64_t deadline = deadline_of(timeout);
     uint32_t activity = 0;
     int result;
 
-    while ((result = poll_once(eqs, count, event, which, &activity)) == PTL_EQ_EMPTY) {
-        if (between_looks)
-            between_looks(eqs, count);
-        if (!wait_on(activity, timeout, deadline))
-            break;
-    }
+    do {
+        if (before_look)
+            before_look(eqs, count);
+        result = poll_once(eqs, count, event, which, &activity);
+    } while (result == PTL_EQ_EMPTY && wait_on(activity, timeout, deadline));
     return result;
 }
 

@@ -135,7 +135,7 @@ int ptl_prepare_descriptor(struct ptl_command *command, const ptl_md_t *md,
 bool ptl_has_unread_event(void);
 int ptl_release_queue(ptl_handle_eq_t eq, enum ptl_operation operation);
 int ptl_poll(const ptl_handle_eq_t *eqs, int count, ptl_time_t timeout, ptl_event_t *event,
-             int *which, void (*between_looks)(const ptl_handle_eq_t *eqs, int count));
+             int *which, void (*before_look)(const ptl_handle_eq_t *eqs, int count));
 
 /* wait.c */
 void ptl_wait(uint32_t activity, int64_t timeout_ns);

@@ -37,6 +37,12 @@ def test_only_a_tuned_node_with_cores_to_spare_isolates_any():
     assert "nohz_full" not in command_line("cnl", 4, "wall")
 
 
+@pytest.mark.parametrize("clock", ["exact", "wall"])
+def test_linux_never_has_to_measure_its_cycle_counter(clock):
+    (rate,) = [word for word in command_line("cnl", 4, clock).split() if "tsc_early_khz=" in word]
+    assert 500_000 < int(rate.partition("=")[2]) < 10_000_000
+
+
 def test_another_system_is_refused():
     with pytest.raises(UsageError, match="cnw is not a Linux configuration"):
         command_line("cnw", 4, "wall")

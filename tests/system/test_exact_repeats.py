@@ -17,6 +17,8 @@ TWO_NODES = "-sz 4 -VN2"
 BRIEF = "--max-bytes=4K --step=64 --samples=1 --repetitions=3"
 THOROUGH = "--max-bytes=256K --step=4 --samples=2 --repetitions=5"
 HALF_QUANTUM = f"quantum = {model.load('xt4').quantum // 2}"
+RACE_ERROR = 0.05
+"""Within a node GP answers so soon that, at some sizes, the answer races its receive's posting."""
 HOGS_A_CORE = 2
 HOG = "import os\nparent = os.getppid()\nwhile os.getppid() == parent: pass"
 
@@ -59,9 +61,9 @@ def test_another_seed_is_another_sample(kernel):
 @on("cnw-gp", "cnl", slow=["cnw-ap", "cnl-tuned"])
 @pytest.mark.parametrize("mode", ["-SN", "-VN2"])
 def test_halving_the_quantum_moves_no_latency(kernel, mode):
-    assert (
-        largest_change(pingpong(kernel, mode), pingpong(kernel, mode, changes=HALF_QUANTUM)) <= 0.02
-    )
+    is_copied = mode == "-VN2" and kernel in ("cnw-gp", "cnl")
+    change = largest_change(pingpong(kernel, mode), pingpong(kernel, mode, changes=HALF_QUANTUM))
+    assert change <= (RACE_ERROR if is_copied else 0.02)
 
 
 @on("cnw-gp", "cnl", slow=["cnw-ap"])

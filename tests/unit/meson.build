@@ -23,9 +23,9 @@ unit_tests = {
   ],
   'yod_executable': ['os/yod/executable.c', 'os/yod/support.c'],
   'yod_launch': ['os/yod/drift.c', 'os/yod/launch.c', 'os/yod/support.c', 'os/yod/verdict.c', 'os/yod/waits.c'],
-  'yod_lease': ['os/yod/child.c', 'os/yod/lease.c', 'os/yod/options.c', 'os/yod/support.c', 'os/yod/waits.c'],
+  'yod_lease': ['os/yod/child.c', 'os/yod/lease.c', 'os/yod/noise.c', 'os/yod/options.c', 'os/yod/support.c', 'os/yod/waits.c'],
   'yod_lines': ['os/yod/lines.c', 'os/yod/output.c', 'os/yod/support.c', 'os/yod/waits.c'],
-  'yod_options': ['os/yod/environment.c', 'os/yod/options.c', 'os/yod/support.c'],
+  'yod_options': ['os/yod/environment.c', 'os/yod/noise.c', 'os/yod/options.c', 'os/yod/support.c'],
   'yod_pmi': ['os/yod/pmi.c', 'os/yod/support.c'],
 }
 

@@ -116,6 +116,18 @@ static void pages_split_where_rights_differ_and_join_again(void **state __attrib
     assert_true(walk(2 * LARGE).is_large);
 }
 
+static void small_pages_never_join(void **state __attribute__((unused)))
+{
+    space.pages.stays_small = true;
+    assert_int_equal(space_map(&space, LARGE, 2 * LARGE, READ_WRITE), 0);
+    space_protect(&space, LARGE, PAGE_BYTES, QK_READ);
+    space_protect(&space, LARGE, PAGE_BYTES, READ_WRITE);
+    for (uint64_t address = LARGE; address < 3 * LARGE; address += PAGE_BYTES) {
+        assert_ptr_equal(walk(address).memory, private + address);
+        assert_false(walk(address).is_large);
+    }
+}
+
 static void bad_ranges_are_refused(void **state __attribute__((unused)))
 {
     assert_int_equal(space_map(&space, 0, PAGE_BYTES, QK_READ), -EINVAL);
@@ -224,6 +236,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(a_new_space_has_only_the_runtime_and_the_image),
         TEST(pages_split_where_rights_differ_and_join_again),
+        TEST(small_pages_never_join),
         TEST(bad_ranges_are_refused),
         TEST(a_full_table_of_overlays_refuses_and_keeps_them),
         TEST(random_changes_agree_with_the_model),

@@ -10,6 +10,7 @@
 #include <stdlib.h>
 
 #include "os/yod/environment.h"
+#include "os/yod/noise.h"
 #include "os/yod/options.h"
 #include "os/yod/support.h"
 
@@ -90,6 +91,43 @@ static void seeds(void **state __attribute__((unused)))
         assert_refused(WORDS("-seed", bad[i], "a.out"), expected);
         free(expected);
     }
+}
+
+static void noise(void **state __attribute__((unused)))
+{
+    struct options options = parsed(WORDS("-noise", "2.5kHz:25us:aligned:ranks=2-8/3", "a.out"));
+    struct job_noise expected = {400000, 25000, 2, 8, 3, true};
+    assert_memory_equal(&options.noise[0], &expected, sizeof expected);
+    assert_int_equal(options.noise[1].period_ns, 0);
+
+    options = parsed(WORDS("-noise", "catamount:ranks=5", "a.out"));
+    struct job_noise tick = {100000000, 0, 5, 5, 1, false},
+                     pct = {1000000000, 10000, 5, 5, 1, false};
+    assert_memory_equal(&options.noise[0], &tick, sizeof tick);
+    assert_memory_equal(&options.noise[1], &pct, sizeof pct);
+}
+
+static void bad_noise(void **state __attribute__((unused)))
+{
+    char *bad[] = {"",
+                   "10Hz",
+                   "10:5us",
+                   "0Hz:1us",
+                   "60kHz:1us",
+                   "1kHz:501us",
+                   "1Hz:1us:ranks=3-2",
+                   "1Hz:1us:ranks=1-2/0",
+                   "1Hz:1us:",
+                   "1Hz:-1us",
+                   "1e999Hz:1us",
+                   "catamount:loud"};
+    for (size_t i = 0; i < COUNT_OF(bad); i++) {
+        char *expected = text_of("-noise needs " NOISE_SYNTAX ", not '%s'", bad[i]);
+        assert_refused(WORDS("-noise", bad[i], "a.out"), expected);
+        free(expected);
+    }
+    assert_refused(WORDS("-noise", "catamount", "-target", "cnl", "a.out"),
+                   "-noise needs -target cnw: Linux makes noise of its own");
 }
 
 static void bad_numbers(void **state __attribute__((unused)))
@@ -183,6 +221,8 @@ int main(void)
         cmocka_unit_test(ranks_fill_one_node_after_another),
         cmocka_unit_test(sizes),
         cmocka_unit_test(seeds),
+        cmocka_unit_test(noise),
+        cmocka_unit_test(bad_noise),
         cmocka_unit_test(bad_numbers),
         cmocka_unit_test(bad_command_lines),
         cmocka_unit_test(users_settings_win_but_not_over_the_launchers),

@@ -1,5 +1,9 @@
 """The two Linux configurations, as kernel command lines."""
 
+import functools
+import subprocess
+
+from cnw import paths
 from cnw.errors import UsageError
 
 # Nothing that protects users from each other, or accounts for them, may cost a rank anything.
@@ -52,9 +56,14 @@ EXACT_TSC_KHZ = 1_000_000  # one cycle an instruction, and one instruction a nan
 def command_line(os: str, cores: int, clock: str) -> str:
     """The kernel's arguments. The node's daemon checks what `cnw_os` promises."""
     words = [*CONSOLE, *UNBURDENED, *NO_FALSE_ALARMS, *QUICK_BOOT, *_configuration(os, cores)]
-    if clock == "exact":
-        words.append(f"tsc_early_khz={EXACT_TSC_KHZ}")
+    words.append(f"tsc_early_khz={EXACT_TSC_KHZ if clock == 'exact' else _host_tsc_khz()}")
     return " ".join([*words, f"cnw_os={os}", f"cnw_cores={cores}"])
+
+
+@functools.cache
+def _host_tsc_khz() -> int:
+    """Linux's own measurement can come out several times too low on a busy host."""
+    return int(subprocess.check_output([paths.built(paths.LIBEXEC / "cycle-rate")])) * 1000
 
 
 def _configuration(os: str, cores: int) -> list[str]:

@@ -44,7 +44,7 @@ static bool probe_tick(unsigned core, bool should_tick)
 {
     bool is_right = false;
 
-    bind_to_core(core);
+    bind_to_cores(core, 1);
     for (int attempt = 0; attempt < PROBE_ATTEMPTS && !is_right; attempt++) {
         unsigned long before = timer_interrupts(core);
 
@@ -52,7 +52,7 @@ static bool probe_tick(unsigned core, bool should_tick)
             continue;
         is_right = (timer_interrupts(core) != before) == should_tick;
     }
-    bind_to_core(HOUSEKEEPING_CORE);
+    bind_to_cores(HOUSEKEEPING_CORE, 1);
     return is_right;
 }
 

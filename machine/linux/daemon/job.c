@@ -116,8 +116,8 @@ static struct agent_refusal check(const struct job_image *image, uint32_t ranks)
         return (struct agent_refusal){.reason = LOAD_UNSUPPORTED};
     if (!is_in_force(&node))
         return (struct agent_refusal){.reason = LOAD_MISCONFIGURED};
-    if (ranks > node.cores)
-        return (struct agent_refusal){LOAD_NO_CORES, ranks, node.cores};
+    if ((uint64_t)ranks * image->depth > node.cores)
+        return (struct agent_refusal){LOAD_NO_CORES, (uint64_t)ranks * image->depth, node.cores};
     if (memory_to_run(image, ranks) > job.available)
         return (struct agent_refusal){LOAD_NO_MEMORY, memory_to_run(image, ranks), job.available};
     return (struct agent_refusal){0};

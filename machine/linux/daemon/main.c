@@ -52,7 +52,7 @@ static void load_module(const char *path)
 /* A job's helpers inherit this: a rank that polls on their core must not keep them waiting. */
 static void take_precedence(void)
 {
-    bind_to_core(HOUSEKEEPING_CORE);
+    bind_to_cores(HOUSEKEEPING_CORE, 1);
     must(setpriority(PRIO_PROCESS, 0, HIGHEST_PRIORITY), "raise the priority");
     write_setting("/proc/self/oom_score_adj", "-1000");
 }

@@ -63,6 +63,10 @@ static void become_ordinary(void)
 static void become_user(const struct job_image *image)
 {
     set_limit(RLIMIT_STACK, image->stack_bytes, RLIM_INFINITY);
+    if (image->heap_bytes)
+        set_limit(RLIMIT_DATA, image->program_bytes + image->heap_bytes, RLIM_INFINITY);
+    if (image->flags & JOB_SMALL_PAGES)
+        must(prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0), "refuse huge pages");
     set_limit(RLIMIT_MEMLOCK, RLIM_INFINITY, RLIM_INFINITY);
     set_limit(RLIMIT_NOFILE, OPEN_FILES, OPEN_FILES);
     set_limit(RLIMIT_CORE, CORE_BYTES, CORE_BYTES);
@@ -74,12 +78,13 @@ static void become_user(const struct job_image *image)
     must(setuid(image->uid), "become user %u", image->uid);
 }
 
-pid_t launch(const struct job_image *image, uint32_t rank, unsigned place, unsigned core,
+pid_t launch(const struct job_image *image, const struct rank *rank, unsigned place,
              const int streams[IO_STREAMS])
 {
     const struct job_file *files = job_at(image, image->files.offset);
     const char *program = job_at(image, files[0].path);
-    pid_t pid = (pid_t)must(fork(), "start rank %u", rank);
+    uint32_t number = rank->end.rank;
+    pid_t pid = (pid_t)must(fork(), "start rank %u", number);
     char **environment;
 
     setpgid(pid, pid); /* in both, so that neither waits for the other */
@@ -88,14 +93,16 @@ pid_t launch(const struct job_image *image, uint32_t rank, unsigned place, unsig
     for (int fd = 0; fd < IO_STREAMS; fd++)
         must(dup2(streams[fd], fd), "connect a stream");
     must(close_range(IO_STREAMS, ~0U, CLOSE_RANGE_CLOEXEC), "close descriptors");
-    bind_to_core(core);
+    bind_to_cores(rank->end.stats.first_core, 1); /* or an isolated core's scheduler would choose */
+    if (image->depth > 1)
+        bind_to_cores(rank->end.stats.first_core, image->depth);
     take_place(place);
     become_ordinary();
     become_user(image);
     environment = vector_of(image, image->environment);
     char **own = environment + image->environment.count;
-    must(asprintf(&own[0], "PTL_MY_RID=%u", rank), "name the rank");
-    must(asprintf(&own[1], "PMI_RANK=%u", rank), "name the rank");
+    must(asprintf(&own[0], "PTL_MY_RID=%u", number), "name the rank");
+    must(asprintf(&own[1], "PMI_RANK=%u", number), "name the rank");
     execve(program, vector_of(image, image->arguments), environment);
     err(CANNOT_RUN_STATUS, "run %s", program);
 }

@@ -15,6 +15,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#define HUGE_PAGE_BYTES (2 << 20)
+
 enum watch {
     WATCH_NIC,
     WATCH_DAEMON,
@@ -66,6 +68,13 @@ static void prepare(void)
                  "make an event queue");
     for (uint32_t i = 0; i < rank_count; i++) {
         ranks[i].end.rank = numbers[i];
+        ranks[i].end.stats = (struct load_rank_stats){
+            .nid = nodes[job.node].nid,
+            .first_core = job.cores - (rank_count - i) * image->depth,
+            .core_count = image->depth,
+            .page_bytes = job.has_huge_pages && !(image->flags & JOB_SMALL_PAGES) ? HUGE_PAGE_BYTES
+                                                                                  : getpagesize(),
+        };
         for (uint32_t lane = 0; lane < RANK_RELAYS; lane++) {
             struct relay *relay = &ranks[i].relays[lane];
 
@@ -74,6 +83,8 @@ static void prepare(void)
                          "open a lane to yod");
         }
     }
+    if (image->flags & JOB_STATS)
+        meters_start();
     file_server = enter_root(image, &job, numbers[0]);
 }
 
@@ -81,7 +92,7 @@ static void obey(struct shepherd_message order)
 {
     for (uint32_t i = 0; i < rank_count; i++) {
         if (order.kind == SHEPHERD_START)
-            rank_start(&ranks[i], image, i, job.cores - rank_count + i);
+            rank_start(&ranks[i], image, i);
         else if (ranks[i].state == RANK_RUNNING)
             kill(ranks[i].pid, order.signal);
     }
@@ -103,14 +114,15 @@ static int watch_signals(void)
 
 static void reap(void)
 {
+    struct rusage usage;
     int status;
 
-    for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
+    for (pid_t pid; (pid = wait4(-1, &status, WNOHANG, &usage)) > 0;) {
         if (pid == file_server)
             errx(EXIT_FAILURE, "the file server has ended");
         for (uint32_t i = 0; i < rank_count; i++)
             if (ranks[i].state == RANK_RUNNING && ranks[i].pid == pid)
-                rank_reaped(&ranks[i], status);
+                rank_reaped(&ranks[i], status, &usage);
     }
 }
 

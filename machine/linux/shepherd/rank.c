@@ -60,7 +60,7 @@ static int connect_pmi(struct rank *rank)
     return ends[1];
 }
 
-void rank_start(struct rank *rank, const struct job_image *image, unsigned place, unsigned core)
+void rank_start(struct rank *rank, const struct job_image *image, unsigned place)
 {
     int streams[IO_STREAMS];
 
@@ -71,15 +71,17 @@ void rank_start(struct rank *rank, const struct job_image *image, unsigned place
     streams[IO_PMI] = connect_pmi(rank);
     for (int i = 0; i < IO_STREAMS; i++) /* or the user could not open /dev/stdout */
         must(fchown(streams[i], image->uid, image->gid), "give a stream to the user");
-    rank->pid = launch(image, rank->end.rank, place, core, streams);
+    meter_begin(&rank->end.stats);
+    rank->pid = launch(image, rank, place, streams);
     rank->state = RANK_RUNNING;
     for (int i = 0; i < IO_STREAMS; i++)
         close(streams[i]);
 }
 
 /* Its files are at yod already: a process writes them back as it closes them, before it ends. */
-void rank_reaped(struct rank *rank, int status)
+void rank_reaped(struct rank *rank, int status, const struct rusage *usage)
 {
+    meter_end(&rank->end.stats, usage);
     kill(-rank->pid, SIGKILL);
     rank->state = RANK_DRAINING;
     if (WIFEXITED(status))

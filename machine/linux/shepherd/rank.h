@@ -2,6 +2,7 @@
 #ifndef MACHINE_LINUX_SHEPHERD_RANK_H
 #define MACHINE_LINUX_SHEPHERD_RANK_H
 
+#include "machine/linux/shepherd/meter.h"
 #include "machine/linux/shepherd/relay.h"
 #include "os/include/job.h"
 #include "os/include/load.h"
@@ -28,14 +29,14 @@ enum rank_state {
 struct rank {
     enum rank_state state;
     pid_t pid;
-    struct load_rank_end end; /* with its number from the start */
+    struct load_rank_end end; /* with its number and its cores from the start */
     struct relay relays[RANK_RELAYS];
 };
 
-void rank_start(struct rank *rank, const struct job_image *image, unsigned place, unsigned core);
+void rank_start(struct rank *rank, const struct job_image *image, unsigned place);
 
-/* `status` is from wait(2). */
-void rank_reaped(struct rank *rank, int status);
+/* The last two are from wait4(2). */
+void rank_reaped(struct rank *rank, int status, const struct rusage *usage);
 
 bool rank_is_drained(const struct rank *rank);
 

@@ -41,7 +41,7 @@ enum nic_loss {
 /*
  * The exact clock stands still while a service process works, and goes on when the process waits
  * in a Portals call or calls PtlPollFd with no event unread. While this is set, it does not go on
- * even then. By the wall clock it has no effect.
+ * even then. It has no effect by the wall clock, or on any interface but PTL_IFACE_SYSTEM.
  */
 void PtlHoldClock(bool hold);
 
@@ -50,7 +50,8 @@ struct ptl_clock_reading {
     uint64_t paused_ns; /* that all cores together have given up to the pause rule */
 };
 
-/* For a service process. Returns false by the wall clock, or if the fabric is gone. */
+/* For yod, which opens PTL_IFACE_SYSTEM. Returns false by the wall clock, or if the fabric is gone.
+ */
 bool PtlReadClock(struct ptl_clock_reading *reading);
 
 #endif

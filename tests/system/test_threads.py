@@ -1,0 +1,63 @@
+"""Threads and their cores, and the core file that a fault leaves."""
+
+import signal
+import subprocess
+
+import pytest
+
+from conftest import HANG_SECONDS, run
+
+on_cnw = pytest.mark.parametrize("yod", ["cnw-gp"], indirect=True)
+
+
+@pytest.fixture
+def deeds(program):
+    return program("thread_deeds", "-fopenmp")
+
+
+@on_cnw
+@pytest.mark.parametrize("depth", [1, 4])
+def test_threads_behave_as_on_linux(yod, program, depth):
+    executable = program("kernel_threads", "-lm")
+    expected = subprocess.check_output([executable], text=True, timeout=HANG_SECONDS)
+    assert "FALSE" not in expected
+    result = yod("-d", depth, executable)
+    assert (result.returncode, result.stderr, result.stdout) == (0, "", expected)
+
+
+@pytest.mark.parametrize("yod", ["cnw-ap", "cnl", "cnl-tuned"], indirect=True)
+def test_openmp_is_bound_alike_on_every_kernel(yod, deeds):
+    result = yod("-sz", 3, "-VN2", "-d", 2, deeds, "cores", env={"DEPTH": "2"})
+    assert (result.returncode, result.stderr) == (0, "")
+    assert sorted(result.stdout.splitlines()) == ["0: 0 1", "1: 2 3", "2: 2 3"]
+
+
+@on_cnw
+def test_one_thread_too_many_is_refused(yod, deeds):
+    assert yod("-d", 2, deeds, "many").stdout == "127 EAGAIN\n"
+
+
+@on_cnw
+@pytest.mark.parametrize(("deed", "status"), [("exit", 7), ("crash", 128 + signal.SIGSEGV)])
+def test_one_thread_ends_them_all(yod, deeds, deed, status):
+    assert yod("-sz", 2, "-VN2", "-d", 2, deeds, deed).returncode == status
+    assert yod("-d", 4, "/bin/echo", "next").stdout == "next\n"
+
+
+@on_cnw
+def test_more_cores_than_a_node_has_are_refused(yod):
+    result = yod("-sz", 2, "-VN2", "-d", 3, "/bin/true")
+    assert (result.returncode, "the job needs 6" in result.stderr) == (2, True)
+
+
+@on_cnw
+@pytest.mark.parametrize(("deed", "place"), [("crash", "crash_here"), ("abort", "abort")])
+def test_gdb_opens_the_core_file(yod, deeds, tmp_path, deed, place):
+    assert "core" not in yod(deeds, deed, cwd=tmp_path).stderr
+    assert list(tmp_path.iterdir()) == []
+    assert yod("-core", "-d", 2, deeds, deed, cwd=tmp_path).stderr.endswith("; it left core.0\n")
+    commands = ["-ex", "backtrace", "-iex", "set debuginfod enabled off"]
+    session = run(["gdb", "-nx", "-batch", *commands, deeds, tmp_path / "core.0"])
+    assert place in session.stdout, session.stderr
+    assert f'"{deed}")' in session.stdout or "end_all" in session.stdout
+    assert "start_thread" in session.stdout

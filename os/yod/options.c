@@ -98,6 +98,7 @@ static bool set_switch(struct options *options, const char *word)
     options->small_pages |= strcmp(word, "small_pages") == 0;
     options->core_files |= strcmp(word, "core") == 0;
     options->stats |= strcmp(word, "stats") == 0;
+    options->strace |= strcmp(word, "strace") == 0;
     return true;
 }
 
@@ -183,6 +184,8 @@ static const struct option table[] = {
      .help = "on CNW, inject detours: catamount, or as in 1000Hz:25us:aligned:ranks=0-3"},
     {"stats", set_switch, .implied = "stats",
      .help = "end with each rank's cores, interrupts, kernel entries and page faults"},
+    {"strace", set_switch, .implied = "strace",
+     .help = "print each request that a rank ships to yod, and its result"},
     {"target", set_target, "OS", .expected = "cnw, cnl or cnl-tuned",
      .help = "the nodes' kernel: cnw (the default), cnl or cnl-tuned"},
     {"portals", set_portals, "MODE", .expected = "gp or ap",

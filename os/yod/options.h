@@ -33,7 +33,7 @@ struct options {
     uint64_t memory_bytes; /* of a node; 0 leaves it to the machine */
     uint64_t stack_bytes;
     uint64_t heap_bytes; /* 0 for all that is left */
-    bool small_pages, core_files, stats;
+    bool small_pages, core_files, stats, strace;
     struct job_noise noise[JOB_NOISE_SOURCES];
     const char *machine; /* a running machine, a shipped model, a file, or NULL */
     char **command;      /* the program and its arguments, then NULL */

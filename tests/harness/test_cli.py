@@ -43,7 +43,7 @@ def test_start_up_imports_nothing_heavy():
         (["boot", "--clock", "sundial"], "no clock 'sundial'"),
         (["boot", "--clock", "exact", "--cores", "5"], "xt4 has 4 cores a node, not 5"),
         (["boot", "--clock", "exact", "--model", "xt9"], "no machine file 'xt9'"),
-        (["boot", "--model", "xt3"], "needs --clock exact"),
+        (["boot", "--model", "xt9"], "no machine file 'xt9'"),
         (["boot", "--machine", "../outside"], "cannot name a machine"),
         (["boot", "--kernel", "absent.elf"], "absent.elf is missing"),
         (["boot", "--drop", "31"], "drop 0.0001% to 30% of the packets, not 31%"),

@@ -77,6 +77,7 @@ def test_the_manuals_examples(load):
     slow, mixed = map(load, re.findall(r"```toml\n(.*?)```", manual, re.DOTALL))
     assert slow.fabric_settings(1)["link_mb_per_s"] == 1250
     assert [mixed.kind_of(nid).instruction_ps for nid in (2, 3, 4, 7)] == [455, 910, 455, 910]
+    assert [mixed.kind_of(nid).memory for nid in (2, 3)] == [None, 512 << 20]
     assert all(f"`{key}`" in manual for key in model_file.MACHINE_KEYS | model_file.NODE_KEYS)
 
 
@@ -98,6 +99,9 @@ def test_files_as_editors_save_them(load, encoding, newline):
         ("hop_ns = true", "hop_ns: must be a whole number, not true"),
         ("hop_ns = -1", "hop_ns: must be 0 to 10000000, not -1"),
         ("injection_ns = 0", "injection_ns: must be 1 to"),
+        ("memory_mb = 62", "memory_mb: must be 64 to 1048576, not 62"),
+        ("memory_mb = 65", "memory_mb: must be even, not 65"),
+        ('memory_mb = "1G"', 'memory_mb: must be a whole number, not "1G"'),
         ("wrap_x = 1", "wrap_x: must be true or false, not 1"),
         ("format = 2\nnovelty = 1", "format: 2 needs a newer CNW"),
         ('format = "1"', 'format: must be 1, not "1"'),

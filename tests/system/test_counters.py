@@ -26,7 +26,7 @@ def test_status_counts_what_a_job_did(cnw, runtime, program, clock):
         before = json.loads(cnw("status", "--json").stdout)["counts"]
         result = run([paths.BIN / "yod", *job])
         machine = json.loads(cnw("status", "--json").stdout)
-        text = cnw("status").stdout
+        text = cnw("status", "--counters").stdout
     assert result.returncode == 0, result.stderr
     assert "fault switch" not in result.stderr + text
     assert machine["faults"] is None and not any(machine["counts"]["packets"].values())

@@ -84,9 +84,8 @@ def test_kinds_of_node_mix(runtime, tmp_path):
     file.write_text(MIXED)
     job = succeed("-machine", file, "-sz", 2, "/bin/grep", "-o", "CPU[0-9]", "/proc/interrupts")
     assert sorted(job.stdout.split()) == ["CPU0", "CPU0", "CPU1"]
-    cause = refusal(*EXACT, "--machine", file, "--min-cores", "2")
-    assert cause == "node 0 of my machine.toml has 1 core, and the job needs 2"
-    assert "needs the exact clock" in refusal("--machine", file)
+    cause = refusal(*EXACT, "--machine", file, "--part=1:3::")
+    assert cause == "the largest machine of my machine.toml has 2 cores a node, and the job needs 3"
     with booted(Spec(clock="exact", nodes=2, model=str(file))):
         assert "has 1 node of 2 cores" in refusal(*EXACT, "--nodes", "2", "--min-cores", "2")
         with lease(*EXACT, "--min-cores", "2") as reply:

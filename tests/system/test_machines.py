@@ -51,8 +51,7 @@ def test_life_cycle(cnw, runtime, stays_up):
     assert (
         machine["images"]["kernel"]["sha256"] == hashlib.sha256(images.QK.read_bytes()).hexdigest()
     )
-    headings = [line for line in cnw("status").stdout.splitlines() if not line.startswith(" ")]
-    assert headings[1:] == ["node 0: ready", "node 1: ready"]
+    assert {"y=0   . .", "Free: 2 of 2 nodes"} <= set(cnw("status").stdout.splitlines())
     assert "qk:" in cnw("console", "1").stdout
     assert "there is no node 2" in cnw("console", "2").stderr
     assert "already up" in cnw("boot").stderr

@@ -7,18 +7,19 @@ import time
 from argparse import ArgumentParser, Namespace
 
 from cnw.errors import CnwError, UsageError
-from cnw.machine import accelerator, control, counters, emulator, lease, spec
+from cnw.machine import accelerator, control, counters, emulator, jobs, lease, mesh, spec
 from cnw.machine.faults import Faults
-from cnw.machine.folder import Description
+from cnw.machine.folder import Description, exclusively
+from cnw.machine.needs import Need, Part
 
 
 def boot_options(parser: ArgumentParser) -> None:
     _kind_options(parser)
     parser.add_argument(
-        "--cores", type=int, help="on each node (default: 4; exact clock: the model's)"
+        "--model", metavar="NAME|FILE", default=spec.Spec.model, help="a machine file (default: xt4)"
     )
-    parser.add_argument("--model", metavar="NAME|FILE", help="for the exact clock (default: xt4)")
-    parser.add_argument("--memory", default="1G", help="on each node (default: 1G)")
+    parser.add_argument("--cores", type=int, help="on each node (default: the model's, 4 in xt4)")
+    parser.add_argument("--memory", help="on each node (default: the model's, or else 1G)")
     parser.add_argument("--kernel", metavar="FILE", help="boot this image, not the built one")
     parser.add_argument("--append", metavar="WORDS", default="", help="for its command line")
     switch = parser.add_argument_group("the fault switch")
@@ -48,17 +49,15 @@ def _faults(options: Namespace) -> Faults | None:
 
 
 def boot(options: Namespace) -> int:
-    if options.model is not None and options.clock == "wall":
-        raise UsageError("--model describes simulated hardware, and needs --clock exact")
     wanted = spec.Spec(
         os=options.os,
         clock=options.clock,
         nodes=options.nodes,
         cores=options.cores,
-        memory=spec.parse_size(options.memory),
+        memory=_size(options.memory),
         kernel=options.kernel,
         append=options.append,
-        model=spec.Spec.model if options.model is None else options.model,
+        model=options.model,
         faults=_faults(options),
     )
     wanted = dataclasses.replace(wanted, clock=emulator.usable_clock(wanted.clock))
@@ -71,21 +70,25 @@ def boot(options: Namespace) -> int:
 def status_options(parser: ArgumentParser) -> None:
     machine_option(parser)
     parser.add_argument("--json", action="store_true", help="print all that is known, as JSON")
+    parser.add_argument("--counters", action="store_true", help="add each node's NIC's counters")
 
 
 def status(options: Namespace) -> int:
-    machine = control.describe(options.machine)
+    folder = control.find(options.machine)
+    with exclusively():
+        machine, running = folder.read(), jobs.running(folder)
     counts = counters.read(machine)
     if options.json:
-        print(json.dumps({**machine, "counts": counts}, indent=2))
+        print(json.dumps({**machine, "jobs": running, "counts": counts}, indent=2))
         return 0
     print(_summary(machine))
     if counts and any(counts["packets"].values()):
         print("Packets:", ", ".join(f"{count} {fate}" for fate, count in counts["packets"].items()))
-    for node in machine["nodes"]:
-        print(f"node {node['nid']}: {node['state']}")
-        if counts:
-            print(*counters.show_nic(counts["nics"][node["nid"]]), sep="\n")
+    print(*mesh.draw(machine, running, time.time()), sep="\n")
+    if options.counters and counts:
+        print()
+        for node, nic in zip(machine["nodes"], counts["nics"], strict=False):
+            print(f"node {node['nid']}: {node['state']}", *counters.show_nic(nic), sep="\n")
     return 0
 
 
@@ -115,15 +118,25 @@ def shutdown(options: Namespace) -> int:
 def lease_options(parser: ArgumentParser) -> None:
     _kind_options(parser)
     parser.add_argument("--min-cores", type=int, default=1)
+    parser.add_argument("--part", action="append", default=[], metavar="COUNT:CORES:KIND:LIST")
+    parser.add_argument("--scatter", action="store_true")
+    parser.add_argument("--label", default="")
+    parser.add_argument("--ranks", type=int)
     parser.add_argument("--memory")
     parser.add_argument("--seed", type=int, default=spec.Spec.seed)
 
 
 def hold_lease(options: Namespace) -> int:
     try:
-        memory = None if options.memory is None else spec.parse_size(options.memory)
-        need = lease.Need(
-            options.os, options.clock, options.nodes, options.min_cores, memory, options.seed
+        need = Need(
+            os=options.os,
+            clock=options.clock,
+            parts=list(map(Part.parse, options.part)) or [Part(options.nodes, options.min_cores)],
+            memory=_size(options.memory),
+            seed=options.seed,
+            scatter=options.scatter,
+            label=options.label,
+            ranks=options.ranks,
         )
         lease.serve(need, options.machine)
     except (CnwError, OSError) as error:
@@ -143,6 +156,10 @@ def _kind_options(parser: ArgumentParser) -> None:
     parser.add_argument("--nodes", type=int, default=1, help="how many (default: 1)")
 
 
+def _size(text: str | None) -> int | None:
+    return None if text is None else spec.parse_size(text)
+
+
 def _summary(machine: Description) -> str:
     if machine["model"]:
         how = f"model {machine['model']}"
@@ -151,10 +168,11 @@ def _summary(machine: Description) -> str:
         how += ", oversubscribed" if machine["oversubscribed"] else ""
         how += ", pinned" if machine["host_cores"] else ""
     shape = spec.describe_shape([node["cores"] for node in machine["nodes"]])
+    memory = spec.describe_memory([node["memory"] for node in machine["nodes"]])
     faults = (
         f"\nIts fault switch is on: {Faults(**machine['faults'])}." if machine["faults"] else ""
     )
     return (
         f"Machine '{machine['name']}' runs {machine['os']} on {shape} "
-        f"and {spec.format_size(machine['memory'])} ({machine['clock']} clock, {how}).{faults}"
+        f"and {memory} ({machine['clock']} clock, {how}).{faults}"
     )

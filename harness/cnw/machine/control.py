@@ -93,7 +93,7 @@ def shutdown(name: str | None = None) -> None:
     """Stop a machine, with any jobs on it, and return when nothing of it is left."""
     with exclusively():
         # While we hold this lock the supervisor cannot finish, so the number is still its own.
-        supervisor = os.pidfd_open(find(name).read()["supervisor_pid"])
+        supervisor = os.pidfd_open(find(name).supervisor_pid())
     try:
         for number in (signal.SIGTERM, signal.SIGKILL):
             with suppress(ProcessLookupError):

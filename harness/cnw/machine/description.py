@@ -7,6 +7,18 @@ from cnw.machine import images, qemu
 from cnw.machine.folder import FORMAT, Description, Folder, Node
 from cnw.machine.model import PICOSECONDS_PER_NANOSECOND
 from cnw.machine.plan import Plan
+from cnw.machine.spec import Spec
+
+
+def node(spec: Spec, nid: int) -> Node:
+    return Node(
+        nid=nid,
+        state="booting",
+        kind=spec.hardware.kind_of(nid).name,
+        cores=spec.cores_of(nid),
+        memory=spec.memory_of(nid),
+        pid=None,
+    )
 
 
 def compose(plan: Plan, folder: Folder, host_cores: list[int]) -> Description:
@@ -18,9 +30,10 @@ def compose(plan: Plan, folder: Folder, host_cores: list[int]) -> Description:
         name=folder.name,
         os=spec.os,
         clock=spec.clock,
-        nodes=[Node(nid=nid, state="booting", cores=spec.cores_of(nid), pid=None) for nid in nids],
+        nodes=[node(spec, nid) for nid in nids],
+        torus=spec.hardware.torus._asdict(),
         cores=max(map(spec.cores_of, nids)),
-        memory=spec.memory,
+        memory=max(map(spec.memory_of, nids)),
         accelerator=plan.accelerator,
         oversubscribed=not host_cores if plan.wants_pinning else spec.oversubscribed,
         host_cores=host_cores,

@@ -19,7 +19,7 @@ from cnw import paths
 from cnw.errors import MachineError, UsageError
 from cnw.machine.images import Image
 
-FORMAT = 3
+FORMAT = 4
 CONSOLE_TAIL_LINES = 30
 LONGEST_SOCKET_PATH = 107
 PRIVATE_FILE_MODE = 0o600
@@ -31,21 +31,25 @@ class Node(TypedDict):
     nid: int
     state: str
     """booting, ready, busy, panicked or down."""
+    kind: str
     cores: int
+    memory: int
     pid: int | None
     """None, like the fabric's, while an exact machine is between jobs."""
 
 
 class Description(TypedDict):
-    """What `cnw status --json` prints, but for the counts."""
+    """What `cnw status --json` prints, but for the jobs and the counts."""
 
     format: int
     name: str
     os: str
     clock: str
     nodes: list[Node]
+    torus: dict[str, Any]
+    """The fields of `Torus`."""
     cores: int
-    """Of the largest node."""
+    """The most that a node has, as is the memory."""
     memory: int
     accelerator: str
     oversubscribed: bool
@@ -105,7 +109,7 @@ class Folder:
             shutil.rmtree(self.path, ignore_errors=True)
 
     def is_alive(self) -> bool:
-        return _is_locked(self.path)
+        return is_locked(self.path)
 
     def write(self, description: Description) -> None:
         draft = self._description.with_suffix(".new")
@@ -114,6 +118,22 @@ class Folder:
 
     def read(self) -> Description:
         """The machine as it is now. Call this within `exclusively`."""
+        description = self._read_any_format()
+        if description["format"] != FORMAT:
+            raise MachineError(
+                f"machine '{self.name}' was booted by another version of CNW; "
+                "shut it down and boot it again"
+            )
+        for node in description["nodes"]:
+            if node["state"] == "ready" and is_locked(self._lease(node["nid"])):
+                node["state"] = "busy"
+        return description
+
+    def supervisor_pid(self) -> int:
+        """Whichever version booted it. Within `exclusively`."""
+        return self._read_any_format()["supervisor_pid"]
+
+    def _read_any_format(self) -> Description:
         running = sweep()
         if self.name not in running:
             others = f" (running: {', '.join(running)})" if running else ""
@@ -121,18 +141,11 @@ class Folder:
         if not self._description.exists():
             raise MachineError(f"machine '{self.name}' is still booting")
         description: Description = json.loads(self._description.read_text())
-        if description["format"] != FORMAT:
-            raise MachineError(f"machine '{self.name}' was booted by another version of CNW")
-        for node in description["nodes"]:
-            if node["state"] == "ready" and _is_locked(self._lease(node["nid"])):
-                node["state"] = "busy"
         return description
 
     def take(self, nid: int) -> int:
         """Mark a ready node busy until the returned descriptor closes. Within `exclusively`."""
-        descriptor = os.open(self._lease(nid), os.O_RDONLY | os.O_CREAT, PRIVATE_FILE_MODE)
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        return descriptor
+        return hold(self._lease(nid))
 
     def console(self, nid: int) -> Path:
         return self.path / f"console-{nid}.log"
@@ -170,7 +183,7 @@ def sweep() -> list[str]:
     """Remove what dead machines left, and name the living. Within `exclusively`."""
     living = []
     for path in sorted(paths.runtime().glob(f"*{SUFFIX}")):
-        if _is_locked(path):
+        if is_locked(path):
             living.append(path.stem)
         else:
             shutil.rmtree(path, ignore_errors=True)
@@ -190,7 +203,14 @@ def boot_failure(nid: int, fate: str, console: Path) -> MachineError:
     return error
 
 
-def _is_locked(path: Path) -> bool:
+def hold(path: Path) -> int:
+    """Make a file, and lock it until the returned descriptor closes."""
+    descriptor = os.open(path, os.O_RDONLY | os.O_CREAT, PRIVATE_FILE_MODE)
+    fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    return descriptor
+
+
+def is_locked(path: Path) -> bool:
     try:
         descriptor = os.open(path, os.O_RDONLY)
     except FileNotFoundError:

@@ -4,21 +4,24 @@ yod runs `cnw lease` with a pipe as standard input, and reads `key=value` lines 
 The nodes are the job's until that pipe closes, as it does however yod ends.
 """
 
+import dataclasses
 import fcntl
 import os
 import select
 import signal
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import NamedTuple
 
 from cnw.errors import CnwError, MachineError, UsageError
-from cnw.machine import control, emulator, images, model, turns
+from cnw.machine import allocator, control, description, emulator, images, jobs, model, turns
 from cnw.machine.faults import Faults
 from cnw.machine.folder import NAME_PATTERN, Description, Folder, exclusively
-from cnw.machine.spec import DEFAULT_CORES, Spec, check_seed, counted, format_size
+from cnw.machine.needs import Need, census
+from cnw.machine.spec import DEFAULT_CORES, MOST_NODES, Spec
+from cnw.machine.torus import Torus
 
 # A job that has just ended may take a moment to let go of its nodes.
 PATIENCE_SECONDS = 2
@@ -27,19 +30,13 @@ RETRY_SECONDS = 0.05
 # A terminal or a batch system sends these to yod's whole group. What they mean is for yod to say.
 JOB_SIGNALS = ("SIGINT", "SIGQUIT", "SIGTERM", "SIGHUP", "SIGUSR1", "SIGUSR2")
 
-
-class Need(NamedTuple):
-    os: str
-    clock: str
-    nodes: int
-    cores: int
-    memory: int | None
-    seed: int
+NO_ROOM_TO_SCATTER = "a job's own machine has no room to scatter it; `cnw boot` starts a larger one"
 
 
 class Lease(NamedTuple):
     machine: Description
-    nids: list[int]
+    shares: list[list[int]]
+    """The nodes of each part."""
 
 
 def serve(need: Need, name: str | None) -> None:
@@ -47,13 +44,17 @@ def serve(need: Need, name: str | None) -> None:
     for signal_name in JOB_SIGNALS:
         signal.signal(signal.Signals[signal_name], lambda *_: None)
     signal.pthread_sigmask(signal.SIG_SETMASK, ())
-    with _leased(need, name) as (machine, nids):
+    with _leased(need, name) as (machine, shares):
         warn_of_faults(machine)
+        nodes = [machine["nodes"][nid] for share in shares for nid in share]
         _reply(
             fabric=machine["fabric"],
-            nodes=",".join(map(str, nids)),
-            cores=min(machine["nodes"][nid]["cores"] for nid in nids),
-            memory=machine["memory"],
+            nodes=_commas(node["nid"] for node in nodes),
+            counts=_commas(map(len, shares)),
+            node_cores=_commas(node["cores"] for node in nodes),
+            node_memory=_commas(node["memory"] for node in nodes),
+            cores=min(node["cores"] for node in nodes),
+            memory=min(node["memory"] for node in nodes),
             accelerator=machine["accelerator"],
             oversubscribed=int(machine["oversubscribed"]),
             consoles=machine["consoles"],
@@ -80,6 +81,10 @@ def refuse(error: CnwError | OSError) -> None:
     _reply(error=" ".join(str(error).splitlines()))
 
 
+def _commas(numbers: Iterable[int]) -> str:
+    return ",".join(map(str, numbers))
+
+
 def _reply(**fields: object) -> None:
     text = "".join(f"{key}={value}\n" for key, value in fields.items()) + "\n"
     try:
@@ -90,49 +95,49 @@ def _reply(**fields: object) -> None:
 
 @contextmanager
 def _leased(need: Need, name: str | None) -> Iterator[Lease]:
-    if need.nodes < 1:
-        raise UsageError(f"a job needs at least one node, not {need.nodes}")
-    check_seed(need.seed)
+    name = control.chosen_name(name)
     with ExitStack() as held:
-        if (model_name := _private_model(need, control.chosen_name(name))) is None:
+        if _means_running_machine(name):
             folder = control.find(name)
         else:
             folder = Folder(f"job-{os.urandom(4).hex()}")
-            wanted = _fit(need, model_name)  # refuses a bad request before anything is built
+            wanted = _fit(need, name)  # refuses a bad request before anything is built
             with _while_wanted():
                 if emulator.usable_clock(need.clock) != need.clock:
-                    need = need._replace(clock="wall")
-                    wanted = _fit(need, model_name)
+                    need = dataclasses.replace(need, clock="wall")
+                    wanted = _fit(need, name)
                 held.enter_context(control.booted(wanted, folder.name, lifeline=sys.stdin.fileno()))
+            if need.scatter:
+                print(f"cnw: {NO_ROOM_TO_SCATTER}", file=sys.stderr)
         lease = _take(need, folder, held)
         if address := lease.machine["turns"]:
             held.enter_context(turns.taken(address, need.seed))
         yield lease
 
 
-def _private_model(need: Need, name: str | None) -> str | None:
-    """The model for a machine of the job's own, or None if it is to use a running one."""
+def _means_running_machine(name: str | None) -> bool:
+    """Otherwise the job gets a machine of its own, and any name is that of a model."""
     if name is None:
-        return None if control.find(None).is_alive() else model.DEFAULT
+        return control.find(None).is_alive()
     is_model = name in model.shipped() or os.path.lexists(name)
-    if NAME_PATTERN.fullmatch(name) and (Folder(name).is_alive() or not is_model):
-        return None
-    if need.clock == "wall":
-        raise UsageError(f"no machine {name!r} is up, and a machine file needs the exact clock")
-    return name
+    return bool(NAME_PATTERN.fullmatch(name)) and (Folder(name).is_alive() or not is_model)
 
 
-def _fit(need: Need, model_name: str) -> Spec:
-    cores = None if need.clock == "exact" else max(need.cores, DEFAULT_CORES)
-    memory = Spec.memory if need.memory is None else need.memory
-    spec = Spec(need.os, need.clock, need.nodes, cores, memory, model=model_name, seed=need.seed)
-    for nid in range(spec.nodes):
-        if spec.cores_of(nid) < need.cores:
-            raise UsageError(
-                f"node {nid} of {spec.hardware.name} has {counted(spec.cores_of(nid), 'core')}, "
-                f"and the job needs {need.cores}"
-            )
-    return spec
+def _fit(need: Need, model_name: str | None) -> Spec:
+    """The smallest machine that has every listed node, and can take the job."""
+    if any(part.count is None and not part.listed for part in need.parts):
+        raise UsageError("a size of 'all' needs a list of nodes, or a machine from `cnw boot`")
+    cores = None
+    if need.clock == "wall" and model_name is None:
+        cores = max(DEFAULT_CORES, *(part.cores for part in need.parts))
+    chosen = model_name or model.DEFAULT
+    spec = Spec(need.os, need.clock, 1, cores, need.memory, model=chosen, seed=need.seed)
+    most = min(MOST_NODES, spec.hardware.torus.places)
+    nodes = [description.node(spec, nid) for nid in range(most)]
+    if objection := need.objection(nodes):
+        raise UsageError(f"the largest machine of {spec.hardware.name} {objection}")
+    size = next(size for size in range(1, most + 1) if not need.objection(nodes[:size]))
+    return dataclasses.replace(spec, nodes=size)
 
 
 @contextmanager
@@ -164,33 +169,35 @@ def _take(need: Need, folder: Folder, held: ExitStack) -> Lease:
             machine = folder.read()
             if objection := _mismatch(need, machine) or staleness(machine):
                 raise MachineError(f"machine '{folder.name}' {objection}")
-            if nids := _choose(need, machine):
+            if shares := _choose(need, machine):
+                nids = [nid for share in shares for nid in share]
                 everything = range(len(machine["nodes"]))
                 for nid in everything if machine["clock"] == "exact" else nids:
                     held.callback(os.close, folder.take(nid))
-                return Lease(machine, nids)
+                held.callback(os.close, jobs.enter(folder, nids, need.ranks, need.label))
+                return Lease(machine, shares)
         states = [node["state"] for node in machine["nodes"]]
         if time.monotonic() >= deadline or (machine["clock"] == "wall" and "busy" not in states):
-            raise MachineError(_shortage(need, machine, states))
+            raise MachineError(_shortage(need, machine))
         time.sleep(RETRY_SECONDS)
 
 
-def _choose(need: Need, machine: Description) -> list[int]:
-    """The lowest nodes that will do, or none. An exact machine must be wholly free."""
+def _choose(need: Need, machine: Description) -> list[list[int]] | None:
+    """The nodes of each part, if enough are free. An exact machine must be wholly free."""
     ready = [node for node in machine["nodes"] if node["state"] == "ready"]
+    claims = need.claims(ready)
     if machine["clock"] == "exact" and ready != machine["nodes"]:
-        return []
-    nids = [node["nid"] for node in ready if node["cores"] >= need.cores][: need.nodes]
-    return nids if len(nids) == need.nodes else []
+        return None
+    if not allocator.is_possible(claims):
+        return None
+    return allocator.allocate(claims, Torus(**machine["torus"]), scatter=need.scatter)
 
 
-def _shortage(need: Need, machine: Description, states: list[str]) -> str:
-    census = ", ".join(f"{states.count(state)} {state}" for state in sorted(set(states)))
+def _shortage(need: Need, machine: Description) -> str:
+    name = f"machine '{machine['name']}'"
     if machine["clock"] == "exact":
-        return f"machine '{machine['name']}' runs one job at a time, and has {census}"
-    return (
-        f"the job needs {counted(need.nodes, 'node')}, and machine '{machine['name']}' has {census}"
-    )
+        return f"{name} runs one job at a time, and has {census(machine['nodes'])}"
+    return need.shortage(machine["nodes"], name)
 
 
 def _mismatch(need: Need, machine: Description) -> str | None:
@@ -198,15 +205,7 @@ def _mismatch(need: Need, machine: Description) -> str | None:
         return f"runs {machine['os']}, not {need.os}"
     if machine["clock"] != need.clock:
         return f"keeps the {machine['clock']} clock, not the {need.clock} clock"
-    if len(machine["nodes"]) < need.nodes:
-        return f"has {counted(len(machine['nodes']), 'node')}, and the job needs {need.nodes}"
-    if machine["cores"] < need.cores:
-        return f"has {counted(machine['cores'], 'core')} a node, and the job needs {need.cores}"
-    if (large := sum(node["cores"] >= need.cores for node in machine["nodes"])) < need.nodes:
-        return f"has {counted(large, 'node')} of {need.cores} cores, and the job needs {need.nodes}"
-    if need.memory is not None and machine["memory"] < need.memory:
-        return f"has {format_size(machine['memory'])} a node, not {format_size(need.memory)}"
-    return None
+    return need.objection(machine["nodes"])
 
 
 def staleness(machine: Description) -> str | None:

@@ -1,6 +1,5 @@
-"""The machine that the exact clock simulates, as a machine file describes it."""
+"""A machine as a machine file describes it. The wall clock uses only its shape and its sizes."""
 
-import math
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from pathlib import Path
 from cnw.errors import UsageError
 from cnw.machine import model_file
 from cnw.machine.model_file import Contents, MistakeError, Parameter
+from cnw.machine.torus import Torus
 
 DEFAULT = "xt4"
 SHIPPED = Path(__file__).with_name("models")
@@ -28,6 +28,12 @@ class Kind:
     @property
     def cores(self) -> int:
         return int(self.parameters["cores"].value)
+
+    @property
+    def memory(self) -> int | None:
+        """In bytes, if the file gives it."""
+        megabytes = self.parameters.get("memory_mb")
+        return int(megabytes.value) << 20 if megabytes else None
 
     @property
     def instruction_ps(self) -> int:
@@ -56,19 +62,24 @@ class Model:
         """How many instructions a core runs before the next has its turn."""
         return int(self.parameters["quantum"].value)
 
+    @property
+    def torus(self) -> Torus:
+        return Torus(
+            [self.parameters[f"torus_{axis}"].value for axis in "xyz"],
+            [self.parameters[f"wrap_{axis}"].value for axis in "xyz"],
+        )
+
     def kind_of(self, nid: int) -> Kind:
         return self.layout[nid % len(self.layout)]
 
     def fabric_settings(self, nodes: int) -> dict[str, int]:
         """The fabric's machine-wide settings. Refuses more nodes than the torus holds."""
-        settings = {key: int(self.parameters[key].value) for key in model_file.FABRIC_KEYS}
-        shape = [settings[f"torus_{axis}"] for axis in "xyz"]
-        if nodes > math.prod(shape):
+        if nodes > self.torus.places:
             raise UsageError(
-                f"{self.name}: a torus of {' x '.join(map(str, shape))} cannot hold {nodes} "
-                "nodes; raise torus_x, torus_y or torus_z"
+                f"{self.name}: a torus of {self.torus} cannot hold {nodes} nodes; "
+                "raise torus_x, torus_y or torus_z"
             )
-        return settings
+        return {key: int(self.parameters[key].value) for key in model_file.FABRIC_KEYS}
 
     def node_settings(self, nid: int) -> dict[str, int]:
         """The fabric's settings for one node's NIC."""
@@ -130,9 +141,9 @@ def _select(
     given: Mapping[str, Parameter], keys: Mapping[str, object], prefix: str
 ) -> dict[str, Parameter]:
     for key in keys:
-        if key not in given:
+        if key not in given and key not in model_file.OPTIONAL_KEYS:
             raise MistakeError(prefix + key, f'is missing; set it, or add base = "{DEFAULT}"')
-    return {key: given[key] for key in keys}
+    return {key: given[key] for key in keys if key in given}
 
 
 def _layout(model_name: str, contents: Contents) -> tuple[Kind, ...]:

@@ -63,6 +63,10 @@ def _whole(least: int, most: int) -> Check:
     return check
 
 
+def _memory(value: Any) -> str | None:
+    return _whole(64, 1 << 20)(value) or (f"must be even, not {value}" if value % 2 else None)
+
+
 def _switch(value: object) -> str | None:
     return None if isinstance(value, bool) else f"must be true or false, not {_shown(value)}"
 
@@ -112,7 +116,13 @@ NIC_KEYS: dict[str, Check] = {
     "injection_ns": _DELAY,
     "injection_mb_per_s": _BANDWIDTH,
 }
-NODE_KEYS = {"cores": _whole(1, 32), "instruction_ps": _whole(100, 10_000), **NIC_KEYS}
+NODE_KEYS = {
+    "cores": _whole(1, 32),
+    "memory_mb": _memory,
+    "instruction_ps": _whole(100, 10_000),
+    **NIC_KEYS,
+}
+OPTIONAL_KEYS = ("memory_mb",)
 MACHINE_KEYS = {"cpu_model": _processor, "quantum": _whole(10, 100_000), **FABRIC_KEYS}
 _TOP_KEYS = {**MACHINE_KEYS, **NODE_KEYS, "layout": _names}
 

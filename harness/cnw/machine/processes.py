@@ -42,7 +42,7 @@ class Launcher:
         return Processes(fabric, nodes)
 
     def _wire(self, nid: int, descriptors: ExitStack) -> _Wiring:
-        memory = ram.create(f"node-{nid}", self._spec.memory, descriptors)
+        memory = ram.create(f"node-{nid}", self._spec.memory_of(nid), descriptors)
         if self._plan.exact:
             ram.restore(self._snapshots[nid].ram, memory)
         fabric_end, node_end = (descriptors.enter_context(end) for end in socket.socketpair())
@@ -61,7 +61,8 @@ class Launcher:
         for nid, wiring in enumerate(wirings):
             if exact:
                 command += _set(spec.hardware.node_settings(nid))
-            command += ["--node", f"{wiring.ram},{wiring.fabric_end},{qemu.low_bytes(spec.memory)}"]
+            low_bytes = qemu.low_bytes(spec.memory_of(nid))
+            command += ["--node", f"{wiring.ram},{wiring.fabric_end},{low_bytes}"]
         inherited = [fd for wiring in wirings for fd in (wiring.ram, wiring.fabric_end)]
         return spawn(command, inherited, self._folder.log("fabric"), cleanup)
 
@@ -75,9 +76,9 @@ class Launcher:
             nic_options = f"load=/proc/self/fd/{snapshot.devices},socket={wiring.node_end}"
             command = [str(exact.emulator.program), *qemu.exact_hardware(spec, nid, nic_options)]
         else:
-            hardware = qemu.wall_hardware(spec, self._plan.accelerator, wiring.node_end)
+            hardware = qemu.wall_hardware(spec, nid, self._plan.accelerator, wiring.node_end)
             command = [str(qemu.program()), *hardware, *qemu.kernel(spec, nid)]
-        command += qemu.attachments(spec, wiring.ram, console)
+        command += qemu.attachments(spec.memory_of(nid), wiring.ram, console)
         return spawn(command, inherited, self._folder.log(f"qemu-{nid}"), cleanup)
 
 

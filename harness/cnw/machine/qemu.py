@@ -61,12 +61,12 @@ def board(accelerator: str, cpu_model: str, cores: int, memory: int) -> list[str
     ]
 
 
-def wall_hardware(spec: Spec, accelerator: str, nic_fd: int) -> list[str]:
+def wall_hardware(spec: Spec, nid: int, accelerator: str, nic_fd: int) -> list[str]:
     """For stock QEMU. Each core has a thread, with a name by which it can be pinned."""
     if accelerator == "tcg":
         accelerator = "tcg,thread=multi"
     return [
-        *board(accelerator, CPU_MODEL, spec.cores_of(0), spec.memory),
+        *board(accelerator, CPU_MODEL, spec.cores_of(nid), spec.memory_of(nid)),
         *("-name", "node,debug-threads=on"),
         *("-chardev", f"socket,id=nic,fd={nic_fd}"),
         *("-device", "ivshmem-doorbell,chardev=nic,vectors=1"),
@@ -78,7 +78,7 @@ def exact_hardware(spec: Spec, nid: int, nic_options: str) -> list[str]:
     model = spec.hardware
     timing = f"instruction-ps={model.kind_of(nid).instruction_ps},quantum={model.quantum}"
     return [
-        *board("tcg", model.cpu_model, spec.cores_of(nid), spec.memory),
+        *board("tcg", model.cpu_model, spec.cores_of(nid), spec.memory_of(nid)),
         *(word for folder in _firmware_folders() for word in ("-L", str(folder))),
         *("-icount", "shift=0,sleep=off"),
         *("-rtc", "clock=vm,base=2008-01-01"),
@@ -89,9 +89,9 @@ def exact_hardware(spec: Spec, nid: int, nic_options: str) -> list[str]:
     ]
 
 
-def attachments(spec: Spec, ram_fd: int, console: Path) -> list[str]:
+def attachments(memory: int, ram_fd: int, console: Path) -> list[str]:
     """A node's memory, which is an inherited descriptor, and its console, which is a file."""
-    ram = f"memory-backend-file,id=ram,size={spec.memory},mem-path=/proc/self/fd/{ram_fd},share=on"
+    ram = f"memory-backend-file,id=ram,size={memory},mem-path=/proc/self/fd/{ram_fd},share=on"
     return [
         *("-object", ram, "-machine", "memory-backend=ram"),
         *("-chardev", f"file,id=console,append=on,path={quoted(console)}"),

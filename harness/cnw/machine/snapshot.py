@@ -97,11 +97,11 @@ def _make(draft: Snapshot, spec: Spec, nid: int, emulator: Emulator, seconds: fl
     caching.tell(f"booting {spec.os} on {cores} once, for the snapshot that exact jobs start from")
     log = draft.folder / "qemu.log"
     with ExitStack() as cleanup:
-        memory = ram.create("snapshot", spec.memory, cleanup)
+        memory = ram.create("snapshot", spec.memory_of(nid), cleanup)
         command = [
             str(emulator.program),
             *qemu.exact_hardware(spec, nid, f"save={qemu.quoted(draft.devices)}"),
-            *qemu.attachments(spec, memory, draft.console),
+            *qemu.attachments(spec.memory_of(nid), memory, draft.console),
             *qemu.kernel(spec, nid),
         ]
         process = child.spawn(command, [memory], log, cleanup)

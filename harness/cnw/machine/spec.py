@@ -17,6 +17,7 @@ GIGABYTE = 1 << 30
 LARGE_PAGE = 2 * MEGABYTE
 
 DEFAULT_CORES = 4
+DEFAULT_MEMORY = GIGABYTE
 MOST_CORES = 32
 MOST_NODES = 64
 MOST_SEED = 2**32 - 1
@@ -31,15 +32,15 @@ class Spec:
     clock: str = "wall"
     nodes: int = 1
     cores: int | None = None
-    """On each node; by default 4. An exact node has its kind's, and this is only a cap."""
-    memory: int = GIGABYTE
-    """Bytes on each node."""
+    """On each node; by default its kind's. By the exact clock this can only take cores away."""
+    memory: int | None = None
+    """Bytes on each node; by default its kind's, or else 1 GB."""
     kernel: str | None = None
     """The path of an image to boot instead of the one that `make` built."""
     append: str = ""
     """Words to add to the kernel's command line."""
     model: str = DEFAULT
-    """For the exact clock: the name of a shipped machine file, or the path of another."""
+    """The name of a shipped machine file, or the path of another."""
     seed: int = 1
     """For the exact clock: the seed to have ready. A job that names another restarts the nodes."""
     faults: Faults | None = None
@@ -52,9 +53,8 @@ class Spec:
         if self.cores is not None and not 1 <= self.cores <= MOST_CORES:
             raise UsageError(f"a node has 1 to {MOST_CORES} cores, not {self.cores}")
         check_seed(self.seed)
+        self._check_model()
         self._check_memory()
-        if self.clock == "exact":
-            self._check_model()
 
     def _check_model(self) -> None:
         self.hardware.fabric_settings(self.nodes)  # refuses a torus that is too small
@@ -65,16 +65,21 @@ class Spec:
             )
 
     def _check_memory(self) -> None:
-        each, least = format_size(self.memory), LEAST_MEMORY[self.os]
-        if self.memory < least:
-            raise UsageError(f"a {self.os} node needs {format_size(least)} of memory, not {each}")
-        if self.memory % LARGE_PAGE:
-            raise UsageError(f"a node's memory must be a multiple of 2 MB, not {each}")
+        sizes, least = list(map(self.memory_of, range(self.nodes))), LEAST_MEMORY[self.os]
+        for size in sizes:
+            each = format_size(size)
+            if size < least:
+                raise UsageError(
+                    f"a {self.os} node needs {format_size(least)} of memory, not {each}"
+                )
+            if size % LARGE_PAGE:
+                raise UsageError(f"a node's memory must be a multiple of 2 MB, not {each}")
         host = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-        if self.nodes * self.memory > host:
+        if sum(sizes) > host:
             raise UsageError(
                 f"this host's {host // MEGABYTE} MB of memory cannot hold "
-                f"{counted(self.nodes, 'node')} of {each}; ask for fewer or smaller nodes"
+                f"{counted(self.nodes, 'node')} of {describe_memory(sizes)}; "
+                "ask for fewer or smaller nodes"
             )
 
     @cached_property
@@ -85,7 +90,12 @@ class Spec:
     def cores_of(self, nid: int) -> int:
         if self.clock == "exact":
             return min(self.hardware.kind_of(nid).cores, self.cores or MOST_CORES)
-        return self.cores or DEFAULT_CORES
+        return self.cores or self.hardware.kind_of(nid).cores
+
+    def memory_of(self, nid: int) -> int:
+        if self.memory is not None:
+            return self.memory
+        return self.hardware.kind_of(nid).memory or DEFAULT_MEMORY
 
     @property
     def shape(self) -> str:
@@ -94,7 +104,9 @@ class Spec:
     @property
     def threads(self) -> int:
         """The fabric's, and one for each guest core or, by the exact clock, for each node."""
-        return 1 + self.nodes * (1 if self.clock == "exact" else self.cores_of(0))
+        if self.clock == "exact":
+            return 1 + self.nodes
+        return 1 + sum(map(self.cores_of, range(self.nodes)))
 
     @property
     def oversubscribed(self) -> bool:
@@ -110,6 +122,12 @@ def describe_shape(cores: list[int]) -> str:
     """From the cores of each node."""
     fewest = f"{min(cores)} to " if min(cores) < max(cores) else ""
     return f"{counted(len(cores), 'node')} of {fewest}{counted(max(cores), 'core')}"
+
+
+def describe_memory(sizes: list[int]) -> str:
+    """From the memory of each node."""
+    least = f"{format_size(min(sizes))} to " if min(sizes) < max(sizes) else ""
+    return least + format_size(max(sizes))
 
 
 def host_cores() -> int:

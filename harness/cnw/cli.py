@@ -24,6 +24,7 @@ COMMANDS = {
     "boot": Command("boot a machine that stays up", commands.boot, commands.boot_options),
     "status": Command("show a machine and its nodes", commands.status, commands.status_options),
     "console": Command("print a node's console", commands.console, commands.console_options),
+    "reboot": Command("boot nodes again", commands.reboot, commands.reboot_options),
     "shutdown": Command("stop a machine", commands.shutdown, commands.machine_option),
     "service": Command("run a Portals program on the host", service.run, service.add_options),
     "doctor": Command("check this host and the installation", lambda _: doctor.examine()),

@@ -36,6 +36,18 @@ static void tell(const struct node *node, int64_t word, const int *fd)
     node_tell_device(node, &word, sizeof word, fd, fd ? 1 : 0);
 }
 
+static void start(struct ivshmem_node *ivshmem)
+{
+    struct node *node = &ivshmem->node;
+
+    node_start(node);
+    tell(node, IVSHMEM_VERSION, NULL);
+    tell(node, IVSHMEM_GUEST, NULL);
+    tell(node, IVSHMEM_MEMORY, &node->memory_fd);
+    tell(node, IVSHMEM_FABRIC, &ivshmem->doorbell.fd);
+    tell(node, IVSHMEM_GUEST, &ivshmem->interrupt_fd);
+}
+
 void ivshmem_attach(struct network *network, uint32_t nid, const struct node_spec *spec)
 {
     struct ivshmem_node *ivshmem = calloc(1, sizeof *ivshmem);
@@ -49,11 +61,16 @@ void ivshmem_attach(struct network *network, uint32_t nid, const struct node_spe
     ivshmem->doorbell = (struct watch){doorbell_fd, on_doorbell, node};
     ivshmem->interrupt_fd = interrupt_fd;
     node_attach(node, network, nid, spec, interrupt);
-    node_start(node);
-    tell(node, IVSHMEM_VERSION, NULL);
-    tell(node, IVSHMEM_GUEST, NULL);
-    tell(node, IVSHMEM_MEMORY, &node->memory_fd);
-    tell(node, IVSHMEM_FABRIC, &doorbell_fd);
-    tell(node, IVSHMEM_GUEST, &interrupt_fd);
+    start(ivshmem);
     watch_for(&ivshmem->doorbell, EPOLLIN | EPOLLET);
+}
+
+void ivshmem_renew(struct node *node, int ram_fd, int device_fd)
+{
+    struct ivshmem_node *ivshmem = (struct ivshmem_node *)node;
+    eventfd_t never_taken;
+
+    eventfd_read(ivshmem->interrupt_fd, &never_taken);
+    node_renew(node, ram_fd, device_fd);
+    start(ivshmem);
 }

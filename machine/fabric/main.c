@@ -7,6 +7,7 @@
  */
 #include "machine/fabric/ledger.h"
 #include "machine/fabric/lockstep.h"
+#include "machine/fabric/reboot.h"
 #include "machine/fabric/service.h"
 
 #include <err.h>
@@ -20,7 +21,7 @@
 #include <unistd.h>
 
 #define USAGE                                                                                      \
-    "usage: cnw-fabric --socket PATH [--clock wall|exact] [--set NAME=INTEGER]... "                \
+    "usage: cnw-fabric --socket PATH [--clock wall|exact] [--reboots FD] [--set NAME=INTEGER]... " \
     "[--node RAM_FD,DEVICE_FD,LOW_BYTES]...\n   or: cnw-fabric --report PID"
 #define DEFAULT_STALL_SECONDS 30
 
@@ -39,6 +40,11 @@ static uint64_t take_number(const char **text, char separator, uint64_t limit)
         errx(EXIT_FAILURE, USAGE);
     *text = end + 1;
     return number;
+}
+
+static int take_integer(const char *text)
+{
+    return (int)take_number(&text, '\0', INT_MAX);
 }
 
 static void add_node(const char *text)
@@ -69,6 +75,8 @@ static const char *take_options(char **words)
             model_set(&model, words[1]);
         else if (strcmp(words[0], "--node") == 0)
             add_node(words[1]);
+        else if (strcmp(words[0], "--reboots") == 0 && !network.is_exact)
+            reboot_listen(&network, take_integer(words[1]));
         else if (!may_set_clock || strcmp(words[1], "wall") != 0)
             break;
     }
@@ -102,7 +110,7 @@ int main(int argc, char **argv)
     static struct watch input = {STDIN_FILENO, on_input, NULL};
 
     if (argc == 3 && strcmp(argv[1], "--report") == 0) {
-        ledger_report((int)take_number(&(const char *){argv[2]}, '\0', INT_MAX));
+        ledger_report(take_integer(argv[2]));
         return EXIT_SUCCESS;
     }
     (void)signal(SIGPIPE, SIG_IGN);

@@ -8,6 +8,7 @@ executable(
   'network.c',
   'node.c',
   'parcel.c',
+  'reboot.c',
   'service.c',
   'torus.c',
   'watch.c',

@@ -28,13 +28,18 @@ void network_detach(struct port *port)
     empty_inbox(port);
 }
 
-static struct port *target_of(const struct network *network, const struct wire_packet *packet)
+struct port *network_find(const struct network *network, uint32_t nid)
 {
     struct port *port = network->ports;
 
-    while (port && port->nid != packet->header.target)
+    while (port && port->nid != nid)
         port = port->next;
     return port;
+}
+
+static struct port *target_of(const struct network *network, const struct wire_packet *packet)
+{
+    return network_find(network, packet->header.target);
 }
 
 /* The service node is taken to be next to every node. */
@@ -95,6 +100,13 @@ void network_lose(struct port *port, enum nic_loss reason)
     for (struct port *other = port->network->ports; other; other = other->next)
         if (!other->lost)
             send_obituary(port->network, port->nid, reason, other->nid);
+}
+
+void network_revive(struct port *port)
+{
+    empty_inbox(port);
+    port->deadline = NEVER;
+    port->lost = 0;
 }
 
 /* A packet's work is reckoned only when its turn comes, as those before it may change what it is.

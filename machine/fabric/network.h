@@ -50,8 +50,14 @@ struct network {
 void network_attach(struct network *network, struct port *port);
 void network_detach(struct port *port);
 
+/* NULL if no port has that nid. */
+struct port *network_find(const struct network *network, uint32_t nid);
+
 /* Marks a port dead, and tells every other. The reason may be WIRE_LOST_QUIETLY. */
 void network_lose(struct port *port, enum nic_loss reason);
+
+/* Brings a dead port back, with nothing of its past. The others forgot it when it was lost. */
+void network_revive(struct port *port);
 
 /* This is where the fault switch acts, so it never touches the network's own WIRE_LOST. */
 void network_send(struct port *port, const struct wire_packet *packet, int64_t time);

@@ -88,6 +88,7 @@ static void on_device(void *owner)
     struct node *node = owner;
 
     close(node->device.fd);
+    node->device.fd = -1;
     node_lose(node, NIC_LOST_GONE);
 }
 
@@ -129,17 +130,28 @@ void *map_shared_memory(int fd, size_t bytes)
     return memory;
 }
 
-static void map_ram(struct node *node, const struct node_spec *spec)
+static void map_ram(struct node *node, int ram_fd, uint64_t low_bytes)
 {
     struct stat status;
 
-    if (fstat(spec->ram_fd, &status) != 0)
+    if (fstat(ram_fd, &status) != 0)
         err(EXIT_FAILURE, "node %u's RAM", node->port.nid);
     uint64_t size = status.st_size;
-    node->ram = map_shared_memory(spec->ram_fd, size);
-    node->low_bytes = spec->low_bytes < size ? spec->low_bytes : size;
+    node->ram = map_shared_memory(ram_fd, size);
+    node->low_bytes = low_bytes < size ? low_bytes : size;
     node->high_bytes = size - node->low_bytes;
-    close(spec->ram_fd);
+    close(ram_fd);
+}
+
+/* Makes what lasts for only one boot of the node. */
+static void equip(struct node *node, int ram_fd, uint64_t low_bytes, int device_fd)
+{
+    node->firmware = calloc(1, firmware_bytes());
+    if (!node->firmware)
+        err(EXIT_FAILURE, "cannot make node %u's NIC", node->port.nid);
+    map_ram(node, ram_fd, low_bytes);
+    node->device = (struct watch){device_fd, on_device, node};
+    watch_for(&node->device, EPOLLIN);
 }
 
 void node_attach(struct node *node, struct network *network, uint32_t nid,
@@ -169,13 +181,22 @@ void node_attach(struct node *node, struct network *network, uint32_t nid,
         .limits = model->limits,
         .counters = ledger_add_node(node->memory_fd),
     };
-    node->firmware = calloc(1, firmware_bytes());
-    if (!node->firmware)
-        err(EXIT_FAILURE, "cannot make node %u's NIC", nid);
-    map_ram(node, spec);
-    node->device = (struct watch){spec->device_fd, on_device, node};
-    watch_for(&node->device, EPOLLIN);
+    equip(node, spec->ram_fd, spec->low_bytes, spec->device_fd);
     network_attach(network, &node->port);
+}
+
+void node_renew(struct node *node, int ram_fd, int device_fd)
+{
+    struct firmware_platform *platform = &node->platform;
+
+    free(node->firmware);
+    munmap(node->ram, node->low_bytes + node->high_bytes);
+    memset(platform->memory, 0, NIC_MEMORY_BYTES);
+    memset(platform->counters, 0, sizeof *platform->counters);
+    platform->epoch++;
+    node->is_ready = false;
+    equip(node, ram_fd, node->low_bytes, device_fd);
+    network_revive(&node->port);
 }
 
 void node_start(struct node *node)

@@ -21,7 +21,7 @@ struct node {
     uint8_t *ram;
     uint64_t low_bytes, high_bytes;
     int64_t clock_ahead; /* how far its own clock is ahead of the network's */
-    struct watch device;
+    struct watch device; /* its descriptor is -1 once QEMU has gone */
     bool is_ready;
 };
 
@@ -37,10 +37,15 @@ void node_start(struct node *node);
 void node_tell_device(const struct node *node, const void *bytes, size_t length, const int *fds,
                       size_t fd_count);
 
-/* Marks the node dead, for good. */
+/* Marks the node dead. */
 void node_lose(struct node *node, enum nic_loss reason);
+
+/* Gives a node whose device has gone new RAM, a new device and a blank NIC, ready for node_start.
+ */
+void node_renew(struct node *node, int ram_fd, int device_fd);
 
 /* The wall clock's device, in ivshmem.c. */
 void ivshmem_attach(struct network *network, uint32_t nid, const struct node_spec *spec);
+void ivshmem_renew(struct node *node, int ram_fd, int device_fd);
 
 #endif

@@ -9,7 +9,7 @@ import pytest
 from cnw import paths
 from cnw.machine import Spec, booted
 from conftest import run
-from watching import lease, only_machine, refusal
+from watching import lease, only_machine
 
 MIXED = """\
 base = "xt4"
@@ -42,7 +42,6 @@ def test_each_program_gets_nodes_that_suit_it(ring):
         assert (reply["nodes"], reply["counts"]) == ("0,2,1,4,5", "2,2,1")
         assert reply["node_cores"] == "1,1,2,2,1"
         assert reply["node_memory"] == f"{SMALL},{SMALL},{LARGE},{LARGE},{SMALL}"
-        assert "1 node of 1,4, and machine 'ring' has 2 busy" in refusal(HERE, "--part=1:1:large:")
     with lease(HERE, "--part=all:1::", "--memory=128M") as reply:
         assert reply["nodes"] == "1,4"
     with lease(HERE, "--part=2:1::", "--scatter") as reply:

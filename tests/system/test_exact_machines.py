@@ -56,6 +56,7 @@ def test_a_standing_machine_starts_every_job_afresh(cnw, runtime):
         machine = json.loads(cnw("status", "--json").stdout)
         assert "2 nodes of 4 cores and 1 GB (exact clock, model xt4)" in cnw("status").stdout
         assert "qk:" in cnw("console", 1).stdout
+        assert "has new nodes for every job" in cnw("reboot", 1).stderr
     finally:
         assert cnw("shutdown").returncode == 0
     assert list(runtime.iterdir()) == []

@@ -188,13 +188,15 @@ def spoil_kernel_function(node, name):
         memory.write(INVALID_INSTRUCTION)
 
 
-def test_a_panic_ends_the_job_and_shows_the_console(runtime, program):
+def test_a_panic_ends_the_job_and_shows_the_console(cnw, runtime, program):
     command = [YOD, "-machine", "frail", "-sz", "2", program("ending"), "wait", "0"]
     with booted(Spec("cnw", nodes=2, cores=1), "frail") as machine:
         spoil_kernel_function(machine["nodes"][1], "process_end")
         with running(command, ranks=0) as job:
             status, message = outcome(job)
-    assert status == 1
+        assert cnw("reboot", "--machine", "frail", 1).returncode == 0
+        after = subprocess.check_output([*command[:5], "/bin/echo", "next"], timeout=HANG_SECONDS)
+    assert (status, after) == (1, b"next\n" * 2)
     assert message.startswith("yod: the kernel of node 1 has panicked\n")
     assert "qk: panic: invalid instruction in the kernel" in message
 

@@ -12,7 +12,7 @@ from cnw.machine.folder import Folder
 ALIVE = ("ready", "busy")
 ONLY_OF_A_RUNNING_MACHINE = (
     *("name", "nodes", "oversubscribed", "host_cores", "seed"),
-    *("fabric", "turns", "consoles", "fabric_pid", "supervisor_pid"),
+    *("fabric", "turns", "reboots", "consoles", "fabric_pid", "supervisor_pid"),
 )
 
 

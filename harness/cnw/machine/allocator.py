@@ -132,7 +132,8 @@ def _grow(
     coveted = Counter(nid for claim in claims if claim.takes_rest for nid in claim.nids)
     prices = {nid: sum(costs[nid][other] for other in listed) for nid in _candidates(claims)}
     seating = _Seating(claims)
-    chosen, total = [], 0
+    chosen: list[int] = []
+    total = 0
     while seating.vacancies:
         nid = start if not chosen else min(prices, key=lambda each: (coveted[each], prices[each]))
         price = prices.pop(nid)

@@ -6,8 +6,19 @@ import sys
 import time
 from argparse import ArgumentParser, Namespace
 
-from cnw.errors import CnwError, UsageError
-from cnw.machine import accelerator, control, counters, emulator, jobs, lease, mesh, spec
+from cnw.errors import CnwError, MachineError, UsageError
+from cnw.machine import (
+    accelerator,
+    control,
+    counters,
+    emulator,
+    jobs,
+    lease,
+    mesh,
+    node_list,
+    reboots,
+    spec,
+)
 from cnw.machine.faults import Faults
 from cnw.machine.folder import Description, exclusively
 from cnw.machine.needs import Need, Part
@@ -16,7 +27,10 @@ from cnw.machine.needs import Need, Part
 def boot_options(parser: ArgumentParser) -> None:
     _kind_options(parser)
     parser.add_argument(
-        "--model", metavar="NAME|FILE", default=spec.Spec.model, help="a machine file (default: xt4)"
+        "--model",
+        metavar="NAME|FILE",
+        default=spec.Spec.model,
+        help="a machine file (default: xt4)",
     )
     parser.add_argument("--cores", type=int, help="on each node (default: the model's, 4 in xt4)")
     parser.add_argument("--memory", help="on each node (default: the model's, or else 1G)")
@@ -99,14 +113,30 @@ def console_options(parser: ArgumentParser) -> None:
 
 def console(options: Namespace) -> int:
     machine = control.describe(options.machine)
-    count = len(machine["nodes"])
-    if not 0 <= options.node < count:
-        raise UsageError(
-            f"there is no node {options.node}: "
-            f"machine '{machine['name']}' has {spec.counted(count, 'node')}, numbered from 0"
-        )
+    _check_node(machine, options.node)
     text = control.find(options.machine).console(options.node).read_bytes()
     sys.stdout.buffer.write(text.replace(b"\r\n", b"\n"))
+    return 0
+
+
+def reboot_options(parser: ArgumentParser) -> None:
+    machine_option(parser)
+    parser.add_argument("nodes", nargs="+", metavar="N", help="a node, or a list such as 4,9..12")
+
+
+def reboot(options: Namespace) -> int:
+    nids = sorted({nid for text in options.nodes for nid in node_list.parse(text)})
+    machine = control.describe(options.machine)
+    _check_node(machine, nids[-1])
+    if machine["reboots"] is None:
+        raise UsageError(
+            f"machine '{machine['name']}' keeps the exact clock, and has new nodes for every job"
+        )
+    if objection := lease.staleness(machine):
+        raise MachineError(f"machine '{machine['name']}' {objection}")
+    began = time.monotonic()
+    reboots.request(machine["reboots"], nids)
+    print(f"Booted {spec.counted(len(nids), 'node')} in {time.monotonic() - began:.1f} s.")
     return 0
 
 
@@ -154,6 +184,15 @@ def _kind_options(parser: ArgumentParser) -> None:
     parser.add_argument("--os", default="cnw", help=f"{', '.join(spec.SYSTEMS)} (default: cnw)")
     parser.add_argument("--clock", default="wall", help=f"{', '.join(spec.CLOCKS)} (default: wall)")
     parser.add_argument("--nodes", type=int, default=1, help="how many (default: 1)")
+
+
+def _check_node(machine: Description, nid: int) -> None:
+    count = len(machine["nodes"])
+    if not 0 <= nid < count:
+        raise UsageError(
+            f"there is no node {nid}: "
+            f"machine '{machine['name']}' has {spec.counted(count, 'node')}, numbered from 0"
+        )
 
 
 def _size(text: str | None) -> int | None:

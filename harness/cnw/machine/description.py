@@ -51,6 +51,7 @@ def compose(plan: Plan, folder: Folder, host_cores: list[int]) -> Description:
         command_line=images.command_line(spec, 0),
         fabric=folder.own_socket("fabric"),
         turns=None,
+        reboots=None if exact else folder.own_socket("reboots"),
         consoles=str(folder.path),
         fabric_pid=None,
         supervisor_pid=os.getpid(),

@@ -72,6 +72,8 @@ class Description(TypedDict):
     fabric: str
     turns: str | None
     """Where a job asks for its turn on an exact machine."""
+    reboots: str | None
+    """Where `cnw reboot` asks, on a wall-clock machine."""
     consoles: str
     fabric_pid: int | None
     supervisor_pid: int

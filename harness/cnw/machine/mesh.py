@@ -1,4 +1,4 @@
-"""The picture that `cnw status` draws, after Cray's xtshowmesh: a cell for each node, and the jobs."""
+"""The picture in `cnw status`, after Cray's xtshowmesh: a cell for each node, and the jobs."""
 
 from collections.abc import Sequence
 

@@ -38,8 +38,8 @@ def choose(allowed: set[int], taken: set[int], count: int) -> list[int]:
     return chosen
 
 
-def pin(cores: list[int], fabric: int, nodes: list[int]) -> None:
-    """The fabric takes the first core, and the guest cores the rest, node by node.
+def pin(cores: list[int], fabric: int, node: int) -> None:
+    """The fabric takes the first core, and the guest cores of one node's QEMU the rest.
 
     QEMU's other threads seldom run. They get the spare cores, or else share the fabric's.
     """
@@ -48,12 +48,11 @@ def pin(cores: list[int], fabric: int, nodes: list[int]) -> None:
         spare = os.sched_getaffinity(0) - _claimed() or {cores[0]}
     for thread in _threads(fabric):
         os.sched_setaffinity(thread, {cores[0]})
-    for pid in nodes:
-        for thread in _threads(pid):
-            with suppress(ProcessLookupError):
-                os.sched_setaffinity(thread, spare)
-        for thread in guest_core_threads(pid):
-            os.sched_setaffinity(thread, {next(own)})
+    for thread in _threads(node):
+        with suppress(ProcessLookupError):
+            os.sched_setaffinity(thread, spare)
+    for thread in guest_core_threads(node):
+        os.sched_setaffinity(thread, {next(own)})
     if next(own, None) is not None:
         raise MachineError("cannot pin the guest cores: QEMU does not name a thread for each")
 

@@ -1,6 +1,7 @@
 """Start a machine's host processes: the fabric, and a QEMU for each node."""
 
 import socket
+from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
@@ -9,11 +10,6 @@ from cnw.machine import images, qemu, ram
 from cnw.machine.child import Process, spawn
 from cnw.machine.folder import Folder
 from cnw.machine.plan import Plan
-
-
-class Processes(NamedTuple):
-    fabric: Process
-    nodes: list[Process]
 
 
 class _Wiring(NamedTuple):
@@ -31,15 +27,27 @@ class Launcher:
         self._folder = folder
         snapshots = plan.exact.snapshots if plan.exact else []
         self._snapshots = [snapshot.open(cleanup) for snapshot in snapshots]
+        ends = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        self._to_fabric, self._from_us = map(cleanup.enter_context, ends)
 
-    def start(self, seed: int, cleanup: ExitStack) -> Processes:
-        """Start them all. Unwinding `cleanup` ends them, and so does this process's death."""
+    def start(
+        self, seed: int, cleanup: ExitStack, lives: Sequence[ExitStack]
+    ) -> tuple[Process, list[Process]]:
+        """Start the fabric, which unwinding `cleanup` ends, and a node for each of `lives`."""
         # Our copies of the descriptors close, so that each end notices when the other goes.
         with ExitStack() as descriptors:
             wirings = [self._wire(nid, descriptors) for nid in range(self._spec.nodes)]
             fabric = self._start_fabric(wirings, seed, cleanup)
-            nodes = [self._start_node(nid, wiring, cleanup) for nid, wiring in enumerate(wirings)]
-        return Processes(fabric, nodes)
+            nodes = [self._start_node(nid, wirings[nid], life) for nid, life in enumerate(lives)]
+        return fabric, nodes
+
+    def start_again(self, nid: int, life: ExitStack) -> Process:
+        """Start a wall-clock node that the fabric has reported down (machine/fabric/reboot.h)."""
+        with ExitStack() as descriptors:
+            wiring = self._wire(nid, descriptors)
+            process = self._start_node(nid, wiring, life)
+            socket.send_fds(self._to_fabric, [bytes([nid])], [wiring.ram, wiring.fabric_end])
+        return process
 
     def _wire(self, nid: int, descriptors: ExitStack) -> _Wiring:
         memory = ram.create(f"node-{nid}", self._spec.memory_of(nid), descriptors)
@@ -53,17 +61,20 @@ class Launcher:
         address = self._folder.own_socket("fabric")
         cleanup.callback(Path(address).unlink, missing_ok=True)  # a killed fabric leaves it
         command = [str(images.FABRIC), "--socket", address]
+        inherited = [fd for wiring in wirings for fd in (wiring.ram, wiring.fabric_end)]
         if spec.faults:
             command += _set(spec.faults.fabric_settings())
         if exact:
             command += ["--clock", "exact", *_set(spec.hardware.fabric_settings(spec.nodes))]
             command += _set({"seed": seed, "stall_seconds": exact.stall_seconds})
+        else:
+            inherited.append(self._from_us.fileno())
+            command += ["--reboots", str(self._from_us.fileno())]
         for nid, wiring in enumerate(wirings):
             if exact:
                 command += _set(spec.hardware.node_settings(nid))
             low_bytes = qemu.low_bytes(spec.memory_of(nid))
             command += ["--node", f"{wiring.ram},{wiring.fabric_end},{low_bytes}"]
-        inherited = [fd for wiring in wirings for fd in (wiring.ram, wiring.fabric_end)]
         return spawn(command, inherited, self._folder.log("fabric"), cleanup)
 
     def _start_node(self, nid: int, wiring: _Wiring, cleanup: ExitStack) -> Process:

@@ -7,18 +7,20 @@ standard output, and it stops on a signal, when the fabric dies, or when its sta
 
 import os
 import re
+import socket
 import sys
 import time
+from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from functools import partial
 
 from cnw.errors import CnwError, MachineError
-from cnw.machine import answer, counters, description, pinning, turns
+from cnw.machine import answer, counters, description, pinning, reboots, turns
 from cnw.machine.child import Process
 from cnw.machine.control import Request
 from cnw.machine.events import Events
-from cnw.machine.folder import Folder, Node, boot_failure, tail
-from cnw.machine.processes import Launcher, Processes
+from cnw.machine.folder import Folder, Node, boot_failure, exclusively, tail
+from cnw.machine.processes import Launcher
 
 ANNOUNCEMENT = re.compile(rb"node (\d+) (ready|panicked|down)")
 READ_BYTES = 4096
@@ -38,18 +40,41 @@ class Supervisor:
         own_cores = pinning.claim(folder, plan.spec.threads) if plan.wants_pinning else []
         self.description = description.compose(plan, folder, own_cores)
         self.nodes = self.description["nodes"]
+        self.lives = [ExitStack() for _ in self.nodes]
+        """Unwinding one ends that node's QEMU."""
+        self.attached: dict[int, Process] = {}
+        """The QEMUs that the fabric has not reported down, which is its last word on each."""
 
     def start(self, seed: int) -> None:
         """Replace any processes with new ones, and return once every node is ready."""
         self.running.close()
-        processes = self.launcher.start(seed, self.running)
-        self._follow(processes)
+        for life in self.lives:
+            self.running.push(life)
+        fabric, processes = self.launcher.start(seed, self.running, self.lives)
+        self._follow_fabric(fabric)
+        for node, process in zip(self.nodes, processes, strict=True):
+            self._follow_node(node, process)
         if self.request.plan.exact:
             self.description["seed"] = seed
         self.folder.write(self.description)
-        self._await_nodes(self.request.boot_seconds)
-        if cores := self.description["host_cores"]:
-            pinning.pin(cores, processes.fabric.pid, [node.pid for node in processes.nodes])
+        if failure := self._await_nodes(self.nodes):
+            raise failure
+        self._pin(self.nodes)
+
+    def reboot(self, nids: Sequence[int]) -> MachineError | None:
+        """Returns why a node is not ready, and raises only when the whole machine must stop."""
+        nodes = [self.nodes[nid] for nid in nids]
+        with exclusively():
+            states = [node["state"] for node in self.folder.read()["nodes"]]
+            if busy := [nid for nid in nids if states[nid] == "busy"]:
+                return MachineError(f"node {busy[0]} is running a job; `cnw status` shows which")
+            for node in nodes:
+                node["state"], node["pid"] = "booting", None
+            self.folder.write(self.description)
+        failures = [self._replace(node) for node in nodes]
+        self.folder.write(self.description)
+        failures += [self._await_reboot(node) for node in nodes]
+        return next(filter(None, failures), None)
 
     def rest(self) -> None:
         """Between jobs an exact machine is only its snapshots, and so every node is ready."""
@@ -60,43 +85,78 @@ class Supervisor:
             node["state"], node["pid"] = "ready", None
         self.folder.write(self.description)
 
-    def _follow(self, processes: Processes) -> None:
-        assert processes.fabric.stdout
-        self.unfinished_line = b""
-        self.description["fabric_pid"] = processes.fabric.pid
-        hear = partial(self._hear_fabric, processes.nodes)
-        self.events.watch(processes.fabric.stdout.fileno(), hear, self.running)
-        for node, process in zip(self.nodes, processes.nodes, strict=True):
-            node["state"], node["pid"] = "booting", process.pid
-            ending = os.pidfd_open(process.pid)
-            self.running.callback(os.close, ending)
-            self.events.watch(ending, partial(self._mourn, node, process), self.running)
+    def _replace(self, node: Node) -> MachineError | None:
+        nid = node["nid"]
+        self.lives[nid].close()
+        while nid in self.attached:
+            self.events.step()
+        try:
+            self._follow_node(node, self.launcher.start_again(nid, self.lives[nid]))
+        except (CnwError, OSError) as error:
+            node["state"] = "down"
+            return MachineError(f"node {nid} could not be started: {error}")
+        return None
 
-    def _await_nodes(self, seconds: float) -> None:
+    def _await_reboot(self, node: Node) -> MachineError | None:
+        if failure := self._await_nodes([node]):
+            self.lives[node["nid"]].close()  # one that is late must never wake
+            self._mark(node, "down")
+        else:
+            with suppress(FileNotFoundError, ProcessLookupError):  # it has died again
+                self._pin([node])
+        return failure
+
+    def _follow_fabric(self, fabric: Process) -> None:
+        assert fabric.stdout
+        self.unfinished_line = b""
+        self.description["fabric_pid"] = fabric.pid
+        self.events.watch(fabric.stdout.fileno(), self._hear_fabric, self.running)
+
+    def _follow_node(self, node: Node, process: Process) -> None:
+        life = self.lives[node["nid"]]
+        node["state"], node["pid"] = "booting", process.pid
+        self.attached[node["nid"]] = process
+        ending = os.pidfd_open(process.pid)
+        life.callback(os.close, ending)
+        self.events.watch(ending, partial(self._mourn, node, process), life)
+
+    def _await_nodes(self, nodes: list[Node]) -> MachineError | None:
+        """Until all are ready, or one will not be."""
+        seconds = self.request.boot_seconds
         deadline = time.monotonic() + seconds
-        while waiting := [node for node in self.nodes if node["state"] != "ready"]:
+        while waiting := [node for node in nodes if node["state"] != "ready"]:
             for node in waiting:
                 if node["state"] != "booting":
-                    raise self._boot_failure(node, self._fate(node))
+                    return self._boot_failure(node, self._fate(node))
             if time.monotonic() >= deadline:
-                raise self._boot_failure(waiting[0], f"was not ready within {seconds:g} s")
+                return self._boot_failure(waiting[0], f"was not ready within {seconds:g} s")
             self.events.step(deadline - time.monotonic())
+        return None
 
-    def _hear_fabric(self, processes: list[Process], descriptor: int) -> None:
+    def _pin(self, nodes: list[Node]) -> None:
+        cores, fabric = self.description["host_cores"], self.description["fabric_pid"]
+        for node in nodes:
+            if cores and fabric and node["pid"]:
+                first = 1 + sum(lower["cores"] for lower in self.nodes[: node["nid"]])
+                pinning.pin([cores[0], *cores[first : first + node["cores"]]], fabric, node["pid"])
+
+    def _hear_fabric(self, descriptor: int) -> None:
         text = os.read(descriptor, READ_BYTES)
         if not text:
             raise MachineError(": ".join(["the fabric died", *tail(self.folder.log("fabric"), 1)]))
         *lines, self.unfinished_line = (self.unfinished_line + text).split(b"\n")
         for match in filter(None, map(ANNOUNCEMENT.fullmatch, lines)):
-            nid, state = int(match[1]), match[2].decode()
-            if state == "down":  # it may only have stalled, and must never wake
-                processes[nid].kill()
-            self._mark(self.nodes[nid], state)
+            node, state = self.nodes[int(match[1])], match[2].decode()
+            if state == "down" and (process := self.attached.pop(node["nid"], None)):
+                process.kill()  # it may only have stalled, and must never wake
+            if node["pid"]:  # or else the news is of a QEMU that is being replaced
+                self._mark(node, state)
 
     def _mourn(self, node: Node, process: Process, descriptor: int) -> None:
         self.events.ignore(descriptor)
         process.wait()
-        self._mark(node, "down")
+        if node["pid"]:
+            self._mark(node, "down")
 
     def _mark(self, node: Node, state: str) -> None:
         if node["state"] in ("booting", "ready"):
@@ -125,8 +185,9 @@ def _supervise(folder: Folder, cleanup: ExitStack) -> None:
     seed = request.plan.spec.seed
     try:
         supervisor = Supervisor(request, folder, events, cleanup)
-        address = supervisor.description["turns"]
-        listener = turns.listen(address, cleanup) if address else None
+        address = supervisor.description["turns"] or supervisor.description["reboots"]
+        assert address
+        listener = cleanup.enter_context(socket.create_server(address, family=socket.AF_UNIX))
         supervisor.start(seed)
     except (CnwError, OSError) as error:
         answer.send(sys.stdout.fileno(), error)
@@ -135,10 +196,10 @@ def _supervise(folder: Folder, cleanup: ExitStack) -> None:
         events.ignore(sys.stdin.fileno())
     answer.send(sys.stdout.fileno(), None)
     with suppress(MachineError):
-        if listener:
+        if request.plan.exact:
             turns.serve(listener, events, supervisor, seed)
-        while True:
-            events.step()
+        else:
+            reboots.serve(listener, events, supervisor)
 
 
 def main(name: str) -> None:

@@ -6,7 +6,7 @@ ready. When the job closes its side, the supervisor stops the nodes and closes i
 
 import socket
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from typing import Protocol
 
 from cnw.errors import CnwError, MachineError
@@ -40,10 +40,6 @@ def taken(address: str, seed: int) -> Iterator[None]:
             with suppress(OSError):
                 supervisor.shutdown(socket.SHUT_WR)
                 replies.read()
-
-
-def listen(address: str, cleanup: ExitStack) -> socket.socket:
-    return cleanup.enter_context(socket.create_server(address, family=socket.AF_UNIX))
 
 
 def serve(listener: socket.socket, events: Events, machine: Restartable, seed: int) -> None:

@@ -67,6 +67,7 @@ images = {
     'personality/memory.c',
     'personality/pages.c',
     'personality/paths.c',
+    'personality/remap.c',
     'personality/ship.c',
     'personality/signal_calls.c',
     'personality/signal_frame.c',

@@ -49,7 +49,7 @@ long sys_sched_getaffinity(int id, size_t bytes, uint64_t *mask)
 
     if (!thread)
         return -ESRCH;
-    if (bytes < sizeof allowed)
+    if (bytes == 0 || bytes % sizeof allowed != 0)
         return -EINVAL;
     return copy_out(mask, &allowed, sizeof allowed) < 0 ? -EFAULT : (long)sizeof allowed;
 }

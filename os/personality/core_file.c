@@ -161,16 +161,23 @@ static void put_all(int number, const struct qk_registers *registers)
     core.has_failed |= sys_ftruncate(core.fd, (int64_t)(run.p_offset + run.p_filesz)) < 0;
 }
 
-bool leave_core_file(int number, const struct qk_registers *registers)
+bool wants_core_file(int number)
 {
     uint64_t dumping = signal_bit(SIGQUIT) | signal_bit(SIGILL) | signal_bit(SIGTRAP) |
                        signal_bit(SIGABRT) | signal_bit(SIGBUS) | signal_bit(SIGFPE) |
                        signal_bit(SIGSEGV) | signal_bit(SIGSYS);
+
+    return (JOB->flags & JOB_CORE_FILES) && (dumping & signal_bit(number));
+}
+
+bool leave_core_file(int number, const struct qk_registers *registers)
+{
     static char path[PATH_MAX];
 
-    if (!(JOB->flags & JOB_CORE_FILES) || !(dumping & signal_bit(number)))
+    if (!wants_core_file(number))
         return false;
     keep_lock_for_good();
+    sys_close(MAX_DESCRIPTORS - 1); /* in case the program has used them all */
     format(path, sizeof path, "%s/core.%u", (const char *)job_at(JOB, JOB->directory),
            RANK_START->rank);
     core.fd = (int)sys_open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW, S_IRUSR | S_IWUSR);

@@ -96,6 +96,8 @@ long sys_futex(uint32_t *word, int operation, uint32_t value, const struct times
     bool has_bits = command == FUTEX_WAIT_BITSET || command == FUTEX_WAKE_BITSET;
     uint32_t bits = has_bits ? third_value : FUTEX_BITSET_MATCH_ANY;
 
+    if ((operation & FUTEX_CLOCK_REALTIME) && command != FUTEX_WAIT_BITSET)
+        return -ENOSYS;
     if ((uint64_t)word % sizeof *word != 0 || !bits)
         return -EINVAL;
     if (command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET)
@@ -104,6 +106,8 @@ long sys_futex(uint32_t *word, int operation, uint32_t value, const struct times
         return futex_wake(word, (int)value > 0 ? (int)value : 1, bits);
     if (command != FUTEX_REQUEUE && command != FUTEX_CMP_REQUEUE)
         return -ENOSYS;
+    if ((int)value < 0 || (int)(long)time < 0 || (uint64_t)other_word % sizeof *word != 0)
+        return -EINVAL;
     if (!can_read(word, sizeof *word) || !can_read(other_word, sizeof *other_word))
         return -EFAULT;
     if (command == FUTEX_CMP_REQUEUE && *word != third_value)

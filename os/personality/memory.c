@@ -11,7 +11,6 @@
 #define READ_WRITE  (PROT_READ | PROT_WRITE)
 #define ALL_RIGHTS  (READ_WRITE | PROT_EXEC)
 #define GUARD_BYTES (1UL << 20) /* below the stack, as on Linux */
-#define MAX_LENGTH  (1UL << 47)
 
 #define UNSUPPORTED_FLAGS (MAP_GROWSDOWN | MAP_HUGETLB | MAP_SYNC)
 
@@ -147,7 +146,7 @@ long sys_mmap(uint64_t address, uint64_t length, int rights, int flags, int fd, 
     if (length == 0 || offset < 0 || offset % PAGE_BYTES != 0 || (rights & ~ALL_RIGHTS) ||
         !(flags & (MAP_PRIVATE | MAP_SHARED)) || (flags & UNSUPPORTED_FLAGS))
         return -EINVAL;
-    if (length > MAX_LENGTH)
+    if (length > MAX_MAPPING_BYTES)
         return -ENOMEM;
     length = round_up(length, PAGE_BYTES);
     long result = flags & MAP_ANONYMOUS ? 0 : check_file(file, rights, flags);
@@ -168,7 +167,7 @@ long sys_mmap(uint64_t address, uint64_t length, int rights, int flags, int fd, 
 /* Rounds a length up to whole pages, and checks that they are all mapped. */
 static long check_mapped(uint64_t address, uint64_t *length)
 {
-    if (address % PAGE_BYTES != 0 || *length > MAX_LENGTH)
+    if (address % PAGE_BYTES != 0 || *length > MAX_MAPPING_BYTES)
         return -EINVAL;
     *length = round_up(*length, PAGE_BYTES);
     return *length == 0 || pages_are_mapped(address, *length) ? 0 : -ENOMEM;
@@ -177,7 +176,8 @@ static long check_mapped(uint64_t address, uint64_t *length)
 /* Outside the program's part of memory, it has nothing mapped. */
 long sys_munmap(uint64_t address, uint64_t length)
 {
-    if (length == 0 || check_mapped(address, &length) == -EINVAL || address > MAX_LENGTH - length)
+    if (length == 0 || check_mapped(address, &length) == -EINVAL ||
+        address > MAX_MAPPING_BYTES - length)
         return -EINVAL;
     uint64_t start = address > QK_RUNTIME_END ? address : QK_RUNTIME_END;
     uint64_t end = lesser(address + length, pages_end());
@@ -201,46 +201,6 @@ long sys_mprotect(uint64_t address, uint64_t length, int rights)
     if ((rights & PROT_WRITE) && pages_any_marked(address, length, PAGES_FILE | PAGES_SHARED))
         return -EACCES; /* no store would reach the file */
     return rights & ~ALL_RIGHTS ? -EINVAL : pages_protect(address, length, rights);
-}
-
-/* Moving is copying, since no page can appear at another address than its own. */
-static long move(uint64_t address, uint64_t old_length, uint64_t new_length)
-{
-    unsigned rights = pages_rights(address);
-    uint64_t start = pages_find_free(new_length);
-
-    if (!start || pages_map(start, new_length, READ_WRITE) < 0)
-        return -ENOMEM;
-    pages_protect(address, old_length, PROT_READ);
-    memcpy((void *)start, (void *)address, old_length);
-    pages_protect(start, new_length, rights);
-    pages_unmap(address, old_length);
-    return (long)start;
-}
-
-long sys_mremap(uint64_t address, uint64_t old_length, uint64_t new_length, int flags)
-{
-    long result = check_mapped(address, &old_length);
-
-    if (result < 0)
-        return result == -ENOMEM ? -EFAULT : result;
-    if ((flags & ~MREMAP_MAYMOVE) || old_length == 0 || new_length == 0 || new_length > MAX_LENGTH)
-        return -EINVAL;
-    new_length = round_up(new_length, PAGE_BYTES);
-    if (new_length < old_length)
-        result = pages_unmap(address + new_length, old_length - new_length);
-    else if (new_length == old_length)
-        result = 0;
-    else if (pages_alike(address, old_length) < old_length)
-        result = -EFAULT; /* it is more than one mapping */
-    else if (pages_any_marked(address, old_length, PAGES_FILE) ||
-             pages_any_marked(address, old_length, PAGES_SHARED))
-        result = -ENOMEM; /* what lies behind it is not remembered */
-    else if (pages_are_free(address + old_length, new_length - old_length))
-        result = pages_map(address + old_length, new_length - old_length, pages_rights(address));
-    else
-        return flags & MREMAP_MAYMOVE ? move(address, old_length, new_length) : -ENOMEM;
-    return result < 0 ? result : (long)address;
 }
 
 /* Zeroes private anonymous pages, keeping their rights. Shared ones keep their bytes too. */

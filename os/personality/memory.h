@@ -4,6 +4,8 @@
 
 #include "os/personality/personality.h"
 
+#define MAX_MAPPING_BYTES (1UL << 47) /* the whole of a Linux process's address space */
+
 /* pages.c. Ranges are page-aligned, rights are PROT_ bits, and failures are negated errnos. */
 void pages_start(void);
 uint64_t pages_end(void);                              /* of the program's part of memory */
@@ -12,6 +14,8 @@ bool pages_are_free(uint64_t start, uint64_t length);
 bool pages_are_mapped(uint64_t start, uint64_t length);
 uint64_t pages_find_free(uint64_t length); /* the highest such range, or 0 */
 uint64_t pages_free_bytes(void);
+uint64_t pages_free_above(uint64_t address); /* the bytes from there to the next that are in use */
+uint64_t pages_free_below(uint64_t address);
 unsigned pages_rights(uint64_t address);
 
 /* How much of a mapped range, from its start, has the same rights and marks. */
@@ -26,6 +30,7 @@ long pages_unmap(uint64_t start, uint64_t length);
 #define PAGES_FILE   0x10 /* they hold a file's bytes */
 #define PAGES_SHARED 0x20 /* MAP_SHARED */
 
+unsigned pages_marks(uint64_t address);
 void pages_mark(uint64_t start, uint64_t length, unsigned marks);
 bool pages_any_marked(uint64_t start, uint64_t length, unsigned marks); /* with all of these */
 
@@ -48,8 +53,11 @@ long sys_brk(uint64_t end);
 long sys_mmap(uint64_t address, uint64_t length, int rights, int flags, int fd, int64_t offset);
 long sys_munmap(uint64_t address, uint64_t length);
 long sys_mprotect(uint64_t address, uint64_t length, int rights);
-long sys_mremap(uint64_t address, uint64_t old_length, uint64_t new_length, int flags);
 long sys_madvise(uint64_t address, uint64_t length, int advice);
 long sys_mlock(uint64_t address, uint64_t length);
+
+/* remap.c */
+long sys_mremap(uint64_t address, uint64_t old_length, uint64_t new_length, int flags,
+                uint64_t new_address);
 
 #endif

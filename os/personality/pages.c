@@ -78,6 +78,11 @@ unsigned pages_rights(uint64_t address)
     return states[address / PAGE_BYTES] & RIGHTS;
 }
 
+unsigned pages_marks(uint64_t address)
+{
+    return states[address / PAGE_BYTES] & MARKS;
+}
+
 uint64_t pages_alike(uint64_t start, uint64_t length)
 {
     const uint8_t *state = &states[start / PAGE_BYTES];
@@ -119,6 +124,20 @@ uint64_t pages_free_bytes(void)
     for (uint64_t page = QK_RUNTIME_END / PAGE_BYTES; page < free_limit; page++)
         pages += !states[page];
     return pages * PAGE_BYTES;
+}
+
+uint64_t pages_free_above(uint64_t address)
+{
+    return pages_are_free(address, PAGE_BYTES) ? pages_alike(address, pages_end() - address) : 0;
+}
+
+uint64_t pages_free_below(uint64_t address)
+{
+    uint64_t start = address;
+
+    while (start > QK_RUNTIME_END && !states[start / PAGE_BYTES - 1])
+        start -= PAGE_BYTES;
+    return address - start;
 }
 
 static void update(uint64_t start, uint64_t length, uint8_t kept, uint8_t added)

@@ -86,13 +86,12 @@ long sys_rt_sigtimedwait(const uint64_t *set, siginfo_t *information, const stru
     __atomic_store_n(&thread->awaited, *set & ~UNSTOPPABLE, __ATOMIC_SEQ_CST);
     result = sleep_unless(has_awaited_signal, deadline);
     int number = __builtin_ffsll((long long)(pending_signals() & thread->awaited));
+    siginfo_t taken = result == 0 ? take_signal(number) : (siginfo_t){0};
 
-    thread->awaited = 0;
+    __atomic_store_n(&thread->awaited, 0, __ATOMIC_SEQ_CST);
+    route_signals(); /* even a wait that failed may just have been chosen for one */
     if (result < 0)
         return result == -ETIMEDOUT ? -EAGAIN : result;
-    siginfo_t taken = take_signal(number);
-
-    route_signals();
     return information && copy_out(information, &taken, sizeof taken) < 0 ? -EFAULT : number;
 }
 
@@ -115,7 +114,9 @@ long sys_kill(int pid, int number)
 
 long sys_tkill(int id, int number)
 {
-    struct thread *thread = id > 0 ? thread_with_id(id) : NULL;
+    if (id <= 0)
+        return -EINVAL;
+    struct thread *thread = thread_with_id(id);
     long result = thread ? check_signal(number) : -ESRCH;
 
     if (result == 0 && number)
@@ -125,5 +126,7 @@ long sys_tkill(int id, int number)
 
 long sys_tgkill(int pid, int id, int number)
 {
+    if (pid <= 0)
+        return -EINVAL;
     return pid == sys_getpid() ? sys_tkill(id, number) : -ESRCH;
 }

@@ -6,6 +6,7 @@
 
 #define RED_ZONE_BYTES    128 /* below the stack pointer, and still the program's */
 #define LEAST_STACK_BYTES 2048
+#define MXCSR_MASK_SHIFT  7
 
 struct signal_frame {
     void (*return_address)(void);
@@ -38,6 +39,42 @@ static bool is_on_signal_stack(uint64_t stack_pointer)
     const stack_t *stack = &this_thread()->signal_stack;
 
     return stack_pointer - (uint64_t)stack->ss_sp < stack->ss_size;
+}
+
+/* The first exception that is raised and not masked. Both units keep them in this order. */
+static int arithmetic_code(bool is_x87)
+{
+    static const int codes[] = {FPE_FLTINV, FPE_FLTUND, FPE_FLTDIV,
+                                FPE_FLTOVF, FPE_FLTUND, FPE_FLTRES};
+    uint16_t status, control;
+    uint32_t mxcsr;
+
+    __asm__ volatile("fnstsw %0; fnstcw %1; stmxcsr %2" : "=m"(status), "=m"(control), "=m"(mxcsr));
+    uint32_t raised = is_x87 ? status & ~control : mxcsr & ~(mxcsr >> MXCSR_MASK_SHIFT);
+
+    for (size_t bit = 0; bit < sizeof codes / sizeof *codes; bit++)
+        if (raised >> bit & 1)
+            return codes[bit];
+    return SI_KERNEL;
+}
+
+int fault_code(const struct qk_upcall *upcall)
+{
+    switch (upcall->registers.vector) {
+    case EXCEPTION_PAGE:
+        return pages_are_mapped(upcall->fault_address, 1) ? SEGV_ACCERR : SEGV_MAPERR;
+    case EXCEPTION_DIVIDE:
+        return FPE_INTDIV;
+    case EXCEPTION_X87:
+    case EXCEPTION_SIMD:
+        return arithmetic_code(upcall->registers.vector == EXCEPTION_X87);
+    case EXCEPTION_DEBUG:
+        return TRAP_TRACE;
+    case EXCEPTION_OPCODE:
+        return ILL_ILLOPN;
+    default:
+        return SI_KERNEL;
+    }
 }
 
 /* The handler starts with the vector registers as a new program has them. */
@@ -117,11 +154,14 @@ long sys_sigaltstack(const stack_t *stack, stack_t *old)
             return -EFAULT;
         if (before.ss_flags == SS_ONSTACK)
             return -EPERM;
-        if (stack->ss_flags & ~SS_DISABLE)
+        if (stack->ss_flags && stack->ss_flags != SS_ONSTACK && stack->ss_flags != SS_DISABLE)
             return -EINVAL;
-        if (!stack->ss_flags && stack->ss_size < LEAST_STACK_BYTES)
+        if (stack->ss_flags == SS_DISABLE)
+            thread->signal_stack = (stack_t){.ss_flags = SS_DISABLE};
+        else if (stack->ss_size >= LEAST_STACK_BYTES)
+            thread->signal_stack = (stack_t){.ss_sp = stack->ss_sp, .ss_size = stack->ss_size};
+        else
             return -ENOMEM;
-        thread->signal_stack = stack->ss_flags ? (stack_t){.ss_flags = SS_DISABLE} : *stack;
     }
     return old ? copy_out(old, &before, sizeof before) : 0;
 }

@@ -46,6 +46,14 @@ bool is_ignored(int number)
            (signal_actions[number].handler == SIG_DFL && (by_default & signal_bit(number)));
 }
 
+/* A core file needs the program's registers, and so waits for a call's end as a handler does. */
+static void die_if_fatal(int number, const struct thread *thread)
+{
+    if (signal_actions[number].handler == SIG_DFL && !is_ignored(number) &&
+        !(thread->blocked & signal_bit(number)) && !wants_core_file(number))
+        die_of(number);
+}
+
 static int first_of(uint64_t signals)
 {
     return __builtin_ffsll((long long)signals);
@@ -70,6 +78,11 @@ siginfo_t take_signal(int number)
     siginfo_t information = {.si_signo = number, .si_code = SI_USER};
     uint64_t bit = signal_bit(number);
 
+    if (thread->claimed.si_signo == number) {
+        information = thread->claimed;
+        thread->claimed.si_signo = 0;
+        return information;
+    }
     information.si_uid = JOB->uid;
     information.si_pid = (thread->pending | from_self) & bit ? (int)sys_getpid() : 0;
     if (thread->pending & bit) {
@@ -85,11 +98,15 @@ siginfo_t take_signal(int number)
 /* Drops the unblocked signals that are ignored. Returns the first of the others, or 0. */
 static int next_due(void)
 {
-    int number;
+    const struct thread *thread = this_thread();
 
-    while ((number = first_of(pending_signals() & ~this_thread()->blocked)) && is_ignored(number))
+    for (;;) {
+        int number = thread->claimed.si_signo ?: first_of(pending_signals() & ~thread->blocked);
+
+        if (!number || !is_ignored(number))
+            return number;
         take_signal(number);
-    return number;
+    }
 }
 
 void route_signals(void)
@@ -107,13 +124,18 @@ void route_signals(void)
 
 void signal_rank(int number)
 {
+    FOR_EACH_THREAD (thread)
+        die_if_fatal(number, thread);
     from_self |= signal_bit(number);
     __atomic_or_fetch(&pending, signal_bit(number), __ATOMIC_SEQ_CST);
+    if (signal_actions[number].handler == SIG_DFL)
+        thread_poke(this_thread()); /* so that the sender does not run on */
     route_signals();
 }
 
 void signal_thread(struct thread *thread, int number)
 {
+    die_if_fatal(number, thread);
     thread->pending |= signal_bit(number);
     thread_poke(thread);
 }
@@ -138,7 +160,10 @@ long sleep_unless(bool (*is_done)(void), uint64_t deadline_ns)
 
         if (is_done && is_done())
             return 0;
-        if (next_due()) {
+        int number = next_due();
+
+        if (number) { /* were another thread to take it, this call would have failed for nothing */
+            thread->claimed = take_signal(number);
             thread->attention = true;
             return -EINTR;
         }
@@ -179,20 +204,6 @@ static void enter_handler(struct qk_registers *registers, const siginfo_t *infor
 static bool is_within(uint64_t address, const void *start, const void *end)
 {
     return address >= (uint64_t)start && address < (uint64_t)end;
-}
-
-static int fault_code(const struct qk_upcall *upcall)
-{
-    switch (upcall->registers.vector) {
-    case EXCEPTION_PAGE:
-        return pages_are_mapped(upcall->fault_address, 1) ? SEGV_ACCERR : SEGV_MAPERR;
-    case EXCEPTION_DIVIDE:
-        return FPE_INTDIV;
-    case EXCEPTION_OPCODE:
-        return ILL_ILLOPN;
-    default:
-        return SI_KERNEL;
-    }
 }
 
 static int note_fault(const struct qk_upcall *upcall)
@@ -236,7 +247,7 @@ static void deliver(struct qk_registers *registers)
             die_at(number, registers);
         enter_handler(registers, &information);
     }
-    if (thread->is_suspended) /* another thread took the signal that woke this one */
+    if (thread->is_suspended) /* the signal that woke it has since been ignored */
         set_blocked(thread->blocked_before_suspend);
     thread->is_suspended = false;
 }
@@ -255,13 +266,10 @@ void leave_by_upcall(void)
 /* The thread may have the lock, so this changes nothing. A signal that kills does so at once. */
 static _Noreturn void interrupt_personality(struct qk_upcall *upcall)
 {
-    uint64_t due = pending_signals() & ~this_thread()->blocked;
-
     if (upcall->registers.vector < EXCEPTIONS)
         die_of(note_fault(upcall));
-    for (int number; (number = first_of(due)) != 0; due &= due - 1)
-        if (signal_actions[number].handler == SIG_DFL && !is_ignored(number))
-            die_of(number);
+    for (uint64_t signals = pending_signals(); signals; signals &= signals - 1)
+        die_if_fatal(first_of(signals), this_thread());
     resume(&upcall->registers, false);
 }
 

@@ -60,10 +60,12 @@ long sys_tgkill(int pid, int id, int number);
 /* signal_frame.c. Points the registers at a handler; returns false if its stack has no room. */
 bool push_signal_frame(struct qk_registers *registers, const struct signal_action *action,
                        const siginfo_t *information, uint64_t blocked_after);
+int fault_code(const struct qk_upcall *upcall); /* its si_code */
 long sys_rt_sigreturn(void);
 long sys_sigaltstack(const stack_t *stack, stack_t *old);
 
-/* core_file.c. Returns whether the job wants one for that signal, and it was written. */
+/* core_file.c. The second returns whether one was wanted, and was written. */
+bool wants_core_file(int number);
 bool leave_core_file(int number, const struct qk_registers *registers);
 
 /* Ends the rank as that signal's default action does. */

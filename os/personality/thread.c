@@ -128,26 +128,32 @@ _Noreturn void thread_main(void)
     leave_by_upcall();
 }
 
-static struct thread *record_numbered(uint32_t number)
+/* That of a thread that has ended, or else a new one. NULL if there is no room. */
+static struct thread *spare_record(void)
 {
     const uint64_t bytes = round_up(sizeof(struct thread), PAGE_BYTES);
-    uint64_t address = threads[number] ? 0 : pages_find_free(bytes);
+    uint32_t number = 0;
+
+    for (; threads[number]; number++)
+        if (!threads[number]->id)
+            return threads[number];
+    uint64_t address = number < QK_MAX_THREADS ? pages_find_free(bytes) : 0;
 
     if (address && pages_map(address, bytes, PROT_READ | PROT_WRITE) == 0)
         lay_out((struct thread *)address, number);
     return threads[number];
 }
 
-/* A thread that has ended may still be on its record's stack, which only the QK can tell. */
+/* A thread that has ended may still be on its record's stack, but it needs no lock to leave. */
 static struct thread *spawn(uint32_t core)
 {
-    for (uint32_t number = 0; number < QK_MAX_THREADS; number++) {
-        struct thread *thread = record_numbered(number);
+    struct thread *thread = spare_record();
 
-        if (!thread || (!thread->id && qk_call(QK_SPAWN, number, core, (long)thread, 0) == 0))
-            return thread;
+    while (thread && qk_call(QK_SPAWN, thread->number, core, (long)thread, 0) == -EBUSY) {
+        qk_call(QK_YIELD, 0, 0, 0, 0);
+        __builtin_ia32_pause();
     }
-    return NULL;
+    return thread;
 }
 
 static int new_id(void)
@@ -168,6 +174,7 @@ static void inherit(struct thread *child, const struct thread *parent)
     child->fs_base = parent->fs_base;
     child->allowed_cores = parent->allowed_cores;
     child->pending = child->awaited = child->restarts = 0;
+    child->claimed.si_signo = 0;
     child->blocked = parent->blocked;
     child->is_suspended = false;
     child->signal_stack = (stack_t){.ss_flags = SS_DISABLE};

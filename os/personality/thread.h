@@ -45,7 +45,8 @@ struct thread {
     struct thread *next_waiter;
 
     uint64_t pending, blocked, blocked_before_suspend;
-    uint64_t awaited; /* blocked signals that it is waiting to take */
+    uint64_t awaited;  /* blocked signals that it is waiting to take */
+    siginfo_t claimed; /* the signal that cut its sleep short, until it is handled; or number 0 */
     bool is_suspended;
     uint32_t restarts; /* the number of an interrupted call that is to be made again, or 0 */
     stack_t signal_stack;

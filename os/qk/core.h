@@ -24,6 +24,7 @@ struct core {
     uint64_t alarm;         /* the deadline that the timer is set for */
     struct process *user;   /* of the loaded address space, for other cores to see */
     struct timer timers[TIMERS];
+    struct spinlock posting; /* held from a timer's expiry to its post; taken before any other */
     struct qk_counters counters;
     struct segments segments;
     _Alignas(16) uint8_t stack[STACK_BYTES];

@@ -3,6 +3,7 @@
 #include "os/qk/console.h"
 #include "os/qk/panic.h"
 #include "os/qk/pci.h"
+#include "os/qk/tlb.h"
 
 #include <errno.h>
 #include <p3/system.h>
@@ -117,10 +118,13 @@ long nic_open(struct endpoint *endpoint, struct qk_portals_open *request)
     return 0;
 }
 
+/* Another thread may be in the middle of a copy, for which it holds a descriptor but no lock. */
 void nic_close(struct endpoint *endpoint)
 {
-    if (__atomic_exchange_n(&endpoint->is_open, false, __ATOMIC_ACQ_REL))
-        generic_close(&nic, &endpoint->client);
+    if (!__atomic_exchange_n(&endpoint->is_open, false, __ATOMIC_ACQ_REL))
+        return;
+    tlb_await_calls(endpoint->process);
+    generic_close(&nic, &endpoint->client);
 }
 
 static __attribute__((noinline)) long execute(struct endpoint *endpoint,
@@ -137,7 +141,6 @@ static __attribute__((noinline)) long execute(struct endpoint *endpoint,
     return generic_submit(&nic, &endpoint->client, &copy, &region);
 }
 
-/* Another thread may close the endpoint meanwhile, which leaves it nothing to send from. */
 long nic_submit(struct endpoint *endpoint, const struct ptl_command *command)
 {
     if (!endpoint->is_open || endpoint->client.accelerated)

@@ -250,6 +250,7 @@ static void clear_away(struct process *process)
         for (unsigned number = 0; number < TIMERS; number++)
             if (core->timers[number].due)
                 timer_set(core, number, (struct timer){0});
+    timer_await(&cores[first_core]);
     for (int role = 0; role < QK_ROLES; role++)
         nic_close(&process->endpoints[role]);
     __atomic_store_n(&process->state, PROCESS_FREE, __ATOMIC_RELEASE);

@@ -67,6 +67,7 @@ void thread_remove(struct thread *thread)
     leave_queue(core, thread);
     unlock(&core->lock);
     save_vector_state(&thread->vectors, node.xsave_bytes);
+    clear_selectors(); /* a program can set them, and no switch of threads does */
     load_page_table(physical_of(kernel_page_table));
     core->current = NULL;
     core->user = NULL;

@@ -14,6 +14,12 @@ void timer_set(struct core *core, unsigned number, struct timer timer)
     core_tell(core);
 }
 
+void timer_await(struct core *core)
+{
+    lock(&core->posting);
+    unlock(&core->posting);
+}
+
 uint64_t timers_next(const struct core *core)
 {
     uint64_t next = NEVER;
@@ -44,11 +50,13 @@ void timers_expire(struct core *core)
     for (struct timer *timer = core->timers; timer < core->timers + TIMERS; timer++) {
         if (!__atomic_load_n(&timer->due, __ATOMIC_RELAXED))
             continue;
+        lock(&core->posting);
         struct timer due = take_if_due(core, timer);
 
-        for (uint64_t end = read_cycles() + due.duration; read_cycles() < end;)
-            continue; /* with no PAUSE, by which the exact clock would lose its place */
         if (due.bits)
             process_post(core->number, due.bits);
+        unlock(&core->posting);
+        for (uint64_t end = read_cycles() + due.duration; read_cycles() < end;)
+            continue; /* with no PAUSE, by which the exact clock would lose its place */
     }
 }

@@ -20,6 +20,9 @@ struct timer {
 
 void timer_set(struct core *core, unsigned number, struct timer timer);
 
+/* Returns once any timer that has just expired has made its post. */
+void timer_await(struct core *core);
+
 /* When the next is due, or NEVER. The caller holds the core's lock. */
 uint64_t timers_next(const struct core *core);
 

@@ -38,3 +38,10 @@ long tlb_end_change(struct process *process, long result)
     __atomic_store_n(&process->is_changing, false, __ATOMIC_RELEASE);
     return result;
 }
+
+/* A core flushes only between calls, or before a change of its own has begun. */
+void tlb_await_calls(struct process *process)
+{
+    tlb_begin_change(process);
+    tlb_end_change(process, 0);
+}

@@ -10,6 +10,9 @@ void tlb_begin_change(struct process *process);
 /* Returns `result`, once no core remembers the page tables as they were. */
 long tlb_end_change(struct process *process, long result);
 
+/* Returns once every call that its other threads were making has ended. */
+void tlb_await_calls(struct process *process);
+
 void tlb_flush_if_asked(void);
 
 #endif

@@ -76,6 +76,15 @@ static inline void load_page_table(uint64_t physical)
     __asm__ volatile("mov %0, %%cr3" : : "r"(physical) : "memory");
 }
 
+/* Loading %gs may clear its base, so the kernel's own is put aside meanwhile. */
+static inline void clear_selectors(void)
+{
+    __asm__ volatile("mov %0, %%ds; mov %0, %%es; mov %0, %%fs; swapgs; mov %0, %%gs; swapgs"
+                     :
+                     : "r"(0)
+                     : "memory");
+}
+
 static inline void write_cr4(uint64_t value)
 {
     __asm__ volatile("mov %0, %%cr4" : : "r"(value) : "memory");

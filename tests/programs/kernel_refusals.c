@@ -6,12 +6,15 @@
 #include <linux/futex.h>
 #include <sched.h>
 #include <signal.h>
+#include <spawn.h>
+#include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/sysinfo.h>
 #include <unistd.h>
 
 #define FAILS(call, error) FACT((long)(call) == -1 && errno == (error))
+#define NO_SHELL           127
 #define KERNEL_ADDRESS     0xffffffff80100000
 
 static _Alignas(PAGE) char initialised[PAGE] = {1};
@@ -25,7 +28,19 @@ static void absent_calls(void)
 
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
         FAILS(syscall(numbers[i], 0, 0, 0, 0, 0, 0), ENOSYS);
+}
+
+static void new_processes(void)
+{
+    char *const arguments[] = {"/bin/true", NULL};
+    pid_t child;
+
     FAILS(fork(), ENOSYS);
+    FAILS(execv(arguments[0], arguments), ENOSYS);
+    FAILS(daemon(1, 1), ENOSYS);
+    FACT(posix_spawn(&child, arguments[0], NULL, NULL, arguments, NULL) == ENOSYS);
+    FACT(popen(arguments[0], "r") == NULL);
+    FACT(WEXITSTATUS(system(arguments[0])) == NO_SHELL && system(NULL) == 0);
 }
 
 static void partial_calls(void)
@@ -74,6 +89,7 @@ static void too_much_memory(void)
 int main(void)
 {
     absent_calls();
+    new_processes();
     partial_calls();
     calls_of_the_qk();
     too_much_memory();

@@ -17,6 +17,7 @@
 #define TURNS       2000
 #define LIVES       300 /* more than can exist at once */
 #define STACK_BYTES (256 * 1024L)
+#define SIGNALS     300
 #define MOMENT_US   20000
 
 static pthread_attr_t small;
@@ -208,12 +209,48 @@ static long interrupted_wait(int flags)
     return end(thread);
 }
 
+static _Thread_local volatile int handled_here;
+
+static void note_here(int number __attribute__((unused)))
+{
+    handled_here++;
+    handled++;
+}
+
+/* Returns how many of its naps were cut short although it ran no handler. */
+static void *nap_often(void *unused __attribute__((unused)))
+{
+    long in_vain = 0;
+
+    mask(SIG_UNBLOCK, SIGUSR1);
+    while (handled < SIGNALS) {
+        int before = handled_here;
+
+        in_vain += usleep(1) < 0 && handled_here == before;
+    }
+    return (void *)in_vain;
+}
+
+static long naps_cut_in_vain(void)
+{
+    handle(SIGUSR1, note_here, 0);
+    handled = 0;
+    pthread_t first = begin(nap_often, 0), second = begin(nap_often, 0),
+              third = begin(nap_often, 0);
+
+    for (int sent = 1; sent <= SIGNALS; sent++)
+        for (kill(getpid(), SIGUSR1); handled < sent;)
+            sched_yield();
+    return end(first) + end(second) + end(third);
+}
+
 static void signals(void)
 {
     handle(SIGUSR1, note, 0);
     mask(SIG_BLOCK, SIGUSR1);
     FACT(reaches_spinner(true));
     FACT(reaches_spinner(false));
+    FACT(naps_cut_in_vain() == 0);
     FACT(interrupted_wait(0) == EINTR);
     FACT(interrupted_wait(SA_RESTART) == 0);
 

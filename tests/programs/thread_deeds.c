@@ -1,6 +1,7 @@
 /* Does with threads what its argument names. */
 #include <pthread.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,6 +9,8 @@
 
 #define STACK_BYTES (64 * 1024L)
 #define STATUS      7
+
+static pthread_t sleeper;
 
 static void *doze(void *unused __attribute__((unused)))
 {
@@ -34,18 +37,25 @@ static void *end_all(void *deed)
         exit(STATUS);
     if (strcmp(deed, "abort") == 0)
         abort();
+    if (strcmp(deed, "kill") == 0)
+        _exit(kill(getpid(), SIGTERM));
+    if (strcmp(deed, "quit") == 0) {
+        while (dup(STDIN_FILENO) >= 0)
+            continue;
+        pthread_kill(sleeper, SIGQUIT);
+        doze(NULL);
+    }
     crash_here((int *)strlen(deed), getpid());
     return NULL;
 }
 
-static int begin(void *(*body)(void *), void *argument)
+static int begin(pthread_t *thread, void *(*body)(void *), void *argument)
 {
     pthread_attr_t small;
-    pthread_t thread;
 
     pthread_attr_init(&small);
     pthread_attr_setstacksize(&small, STACK_BYTES);
-    return pthread_create(&thread, &small, body, argument);
+    return pthread_create(thread, &small, body, argument);
 }
 
 static void print_cores(void)
@@ -65,19 +75,20 @@ static void print_cores(void)
 int main(int count, char **arguments)
 {
     char *deed = arguments[count - 1];
+    pthread_t other;
 
     if (strcmp(deed, "cores") == 0) {
         print_cores();
     } else if (strcmp(deed, "many") == 0) {
         int made = 0, error;
 
-        while ((error = begin(doze, NULL)) == 0)
+        while ((error = begin(&sleeper, doze, NULL)) == 0)
             made++;
         printf("%d %s\n", made, strerrorname_np(error));
     } else {
-        begin(doze, NULL);
-        begin(spin, NULL);
-        begin(end_all, deed);
+        begin(&sleeper, doze, NULL);
+        begin(&other, spin, NULL);
+        begin(&other, end_all, deed);
         spin(NULL);
     }
     return 0;

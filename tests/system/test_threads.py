@@ -38,7 +38,10 @@ def test_one_thread_too_many_is_refused(yod, deeds):
 
 
 @on_cnw
-@pytest.mark.parametrize(("deed", "status"), [("exit", 7), ("crash", 128 + signal.SIGSEGV)])
+@pytest.mark.parametrize(
+    ("deed", "status"),
+    [("exit", 7), ("crash", 128 + signal.SIGSEGV), ("kill", 128 + signal.SIGTERM)],
+)
 def test_one_thread_ends_them_all(yod, deeds, deed, status):
     assert yod("-sz", 2, "-VN2", "-d", 2, deeds, deed).returncode == status
     assert yod("-d", 4, "/bin/echo", "next").stdout == "next\n"
@@ -61,3 +64,15 @@ def test_gdb_opens_the_core_file(yod, deeds, tmp_path, deed, place):
     assert place in session.stdout, session.stderr
     assert f'"{deed}")' in session.stdout or "end_all" in session.stdout
     assert "start_thread" in session.stdout
+
+
+@on_cnw
+def test_a_sleeping_thread_with_no_descriptor_to_spare_leaves_a_core_file(yod, deeds, tmp_path):
+    result = yod("-core", "-d", 4, deeds, "quit", cwd=tmp_path)
+    assert result.stderr.endswith("(SIGQUIT); it left core.0\n")
+
+
+@on_cnw
+def test_closing_portals_waits_for_another_threads_send(yod, program):
+    result = yod("-sz", 2, "-VN2", "-d", 2, program("kernel_closing"))
+    assert (result.returncode, result.stdout.count(": true\n")) == (0, 1), result.stdout

@@ -35,8 +35,8 @@ def compilations() -> dict[Path, Compilation]:
                 found.setdefault(file, Compilation(folder, meaningful(entry["command"])))
     flags = ["-D_GNU_SOURCE=", "-I."]
     flags += [f"-isystem{tree / 'include'}" for tree in (paths.MPI, paths.PREFIX)]
-    for name in ("conformance", "programs"):
-        for file in (paths.SOURCE / "tests" / name).glob("*.c"):
+    for name in ("conformance", "programs", "suites"):
+        for file in (paths.SOURCE / "tests" / name).rglob("*.c"):
             found.setdefault(file, Compilation(paths.SOURCE, flags))
     return found
 

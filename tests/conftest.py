@@ -17,6 +17,7 @@ from cnw.errors import MachineError
 from cnw.machine import Spec, booted, describe
 
 PROGRAMS = Path(__file__).parent / "programs"
+SUITES = Path(__file__).parent / "suites"
 COMPILERS = {".c": "cc", ".cpp": "c++", ".f90": "fc"}
 SHARED_MACHINES = {
     "cnw": Spec("cnw", nodes=4),
@@ -83,12 +84,16 @@ def cnw():
 
 @pytest.fixture(scope="session")
 def program(cnw, tmp_path_factory):
-    """`program(name, *flags)` compiles tests/programs/NAME.{c,cpp,f90} once, and gives its path."""
+    """`program(name, *flags)` compiles tests/programs/NAME.{c,cpp,f90} once, and gives its path.
+
+    A name with a folder in it, such as libc/stdio, is in tests/suites.
+    """
 
     @functools.cache
     def compiled(name, *flags):
-        (source,) = (path for path in PROGRAMS.glob(f"{name}.*") if path.suffix in COMPILERS)
-        output = tmp_path_factory.mktemp("program") / name
+        folder = SUITES if "/" in name else PROGRAMS
+        (source,) = (path for path in folder.glob(f"{name}.*") if path.suffix in COMPILERS)
+        output = tmp_path_factory.mktemp("program") / source.stem
         usual = ["-O2", "-g", "-Wall", "-Werror", f"-I{paths.SOURCE}"]
         if source.suffix == ".c":
             usual.append("-D_GNU_SOURCE=")

@@ -42,14 +42,6 @@ def assert_all_true(output):
     assert [line for line in output.splitlines() if line.endswith("FALSE")] == []
 
 
-@pytest.mark.parametrize("subject", ["memory", "signals", "time"])
-def test_calls_give_what_they_give_on_linux(yod, program, subject):
-    executable = program(f"kernel_{subject}")
-    expected = subprocess.check_output([executable], text=True, timeout=HANG_SECONDS)
-    assert_all_true(expected)
-    assert output_of(yod(executable)).splitlines() == expected.splitlines()
-
-
 def test_what_is_not_supported_is_refused(yod, program):
     assert_all_true(output_of(yod(program("kernel_refusals"))))
 
@@ -63,11 +55,10 @@ def test_a_trespass_kills_the_rank_and_the_node_gets_all_its_memory_back(yod, pr
     assert output_of(yod(program("kernel_node"), "memory")) == before
 
 
-@pytest.mark.parametrize("seed", [1, 2, 3])
-def test_random_calls_harm_neither_the_rank_nor_the_node(yod, program, seed):
-    succeeded, failed = map(int, output_of(yod(program("kernel_random_calls"), seed)).split())
-    assert min(succeeded, failed) > 1000
-    assert output_of(yod("/bin/echo", "next")) == "next\n"
+def test_no_register_keeps_what_an_earlier_job_put_there(yod, program):
+    executable = program("kernel_leftovers", "-static", "-Wl,-e,first_look")
+    for _ in range(2):
+        assert_all_true(output_of(yod("-sz", 4, "-VN4", executable)))
 
 
 def test_registers_survive_calls_signals_and_the_pct(yod, program):

@@ -1,5 +1,5 @@
 /* Signals that a process sends itself or earns by a fault, where Linux defines what happens. */
-#include "kernel_show.h"
+#include "tests/programs/kernel_show.h"
 
 #include <setjmp.h>
 #include <signal.h>
@@ -55,6 +55,8 @@ static void handlers(void)
     CALL(raise(SIGWINCH));
     CALL(kill(getpid(), 0));
     CALL(kill(getpid(), 65));
+    CALL(tgkill(getpid(), 0, 0));
+    CALL(tgkill(0, gettid(), 0));
 }
 
 static void masks(void)
@@ -99,6 +101,8 @@ static void alternate_stack(void)
     stack_t stack = {.ss_sp = map_pages(16), .ss_size = 16 * PAGE};
 
     CALL(sigaltstack(&(stack_t){.ss_sp = stack.ss_sp, .ss_size = 100}, NULL));
+    CALL(sigaltstack(&(stack_t){stack.ss_sp, SS_ONSTACK | SS_DISABLE, stack.ss_size}, NULL));
+    CALL(sigaltstack(&(stack_t){stack.ss_sp, SS_ONSTACK, stack.ss_size}, NULL));
     CALL(sigaltstack(&stack, NULL));
     handle(SIGUSR1, 0);
     raise(SIGUSR1);

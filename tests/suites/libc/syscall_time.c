@@ -1,5 +1,5 @@
 /* Clocks, sleeps and a few small calls, where Linux defines what they give. */
-#include "kernel_show.h"
+#include "tests/programs/kernel_show.h"
 
 #include <linux/futex.h>
 #include <sys/random.h>
@@ -64,6 +64,7 @@ static void sleeps(void)
 static void bad_arguments(void)
 {
     char bytes[8];
+    int words[256] = {0};
 
     CALL(getrandom(bytes, sizeof bytes, GRND_NONBLOCK));
     CALL(getrandom(bytes, sizeof bytes, 0x100));
@@ -71,6 +72,12 @@ static void bad_arguments(void)
     CALL(syscall(SYS_readv, 99, NULL, 0));
     CALL(syscall(SYS_writev, 99, NULL, 0));
     CALL(syscall(SYS_uname, NOWHERE));
+    CALL(syscall(SYS_futex, words, FUTEX_WAKE | FUTEX_CLOCK_REALTIME, 1));
+    CALL(syscall(SYS_futex, words, FUTEX_REQUEUE, -1, 1, words + 1));
+    CALL(syscall(SYS_futex, words, FUTEX_REQUEUE, 1, -1, words + 1));
+    CALL(syscall(SYS_futex, words, FUTEX_REQUEUE, 1, 1, (char *)words + 5));
+    CALL(syscall(SYS_futex, words, FUTEX_CMP_REQUEUE, 1, 1, words + 1, 1));
+    CALL(syscall(SYS_sched_getaffinity, 0, sizeof words - 1, words));
 }
 
 int main(void)

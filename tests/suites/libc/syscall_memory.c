@@ -1,5 +1,5 @@
 /* The memory calls, where Linux defines what they give. */
-#include "kernel_show.h"
+#include "tests/programs/kernel_show.h"
 
 #include <fcntl.h>
 #include <setjmp.h>
@@ -86,6 +86,25 @@ static void remapping(void)
     CALL(mremap(moved, PAGE, 0, 0));
 }
 
+static void remapping_to_a_place(void)
+{
+    const int fixed = MREMAP_MAYMOVE | MREMAP_FIXED;
+    char *from = memset(map_pages(4), 6, 4 * PAGE), *to = memset(map_pages(8), 7, 8 * PAGE);
+
+    CALL(mremap(from, PAGE, PAGE, MREMAP_FIXED, to));
+    CALL(mremap(from, PAGE, PAGE, fixed, to + 1));
+    CALL(mremap(from, 2 * PAGE, 2 * PAGE, fixed, from + PAGE));
+    CALL(mremap(from, PAGE, PAGE, fixed, 1L << 60));
+    FACT(mremap(from, 4 * PAGE, 6 * PAGE, fixed, to + PAGE) == to + PAGE);
+    FACT(all_are(to, PAGE, 7) && all_are(to + PAGE, 4 * PAGE, 6));
+    FACT(all_are(to + 5 * PAGE, 2 * PAGE, 0) && all_are(to + 7 * PAGE, PAGE, 7));
+    FACT(writing(from) == SEGV_MAPERR);
+    CALL(mprotect(to + PAGE, 6 * PAGE, PROT_READ));
+    FACT(mremap(to + PAGE, 6 * PAGE, 2 * PAGE, fixed, from) == from);
+    FACT(all_are(from, 2 * PAGE, 6) && writing(from) == SEGV_ACCERR);
+    FACT(writing(from + 2 * PAGE) == SEGV_MAPERR && writing(to + 6 * PAGE) == SEGV_MAPERR);
+}
+
 static void advising(void)
 {
     char *own = memset(map_pages(2), 3, 2 * PAGE);
@@ -130,6 +149,10 @@ static void mapping_a_file(const char *path)
     CALL(mprotect(shared, PAGE, READ_WRITE));
     CALL(mmap(NULL, PAGE, READ_WRITE, MAP_SHARED, fd, 0));
     CALL(mmap(NULL, PAGE, PROT_READ, MAP_PRIVATE, fd, 1));
+
+    char *moved = mremap(shared, PAGE, PAGE, MREMAP_MAYMOVE | MREMAP_FIXED, map_pages(1));
+    FACT(moved != MAP_FAILED && memcmp(moved, "\177ELF", 4) == 0);
+    CALL(mprotect(moved, PAGE, READ_WRITE));
 }
 
 int main(void)
@@ -138,6 +161,7 @@ int main(void)
     mapping();
     protecting();
     remapping();
+    remapping_to_a_place();
     advising();
     mapping_a_file("/proc/self/exe"); /* on CNW, this came with the job and the next did not */
     mapping_a_file("/bin/true");

@@ -53,7 +53,7 @@ enum io_operation {
     IO_MKDIR,     /* path; mode */
     IO_UNLINK,    /* path; AT_ flags */
     IO_RENAME,    /* old path, new path; the new path's handle, RENAME_ flags */
-    IO_LINK,      /* old path, new path; the new path's handle, AT_ flags */
+    IO_LINK,      /* + old path, new path; the new path's handle, AT_ flags */
     IO_SYMLINK,   /* the link's path, its target */
     IO_TRUNCATE,  /* + path; length */
     IO_CHMOD,     /* + path; mode */
@@ -61,6 +61,22 @@ enum io_operation {
     IO_SYNC,
     IO_SET_FLAGS, /* the flags of F_SETFL */
     IO_LOCK,      /* F_GETLK or F_SETLK, type, whence, start, length. Output: struct flock */
+    IO_FLOCK,     /* LOCK_SH, LOCK_EX or LOCK_UN. Like IO_LOCK, it does not wait */
+    IO_POLL,      /* events. Result: those that hold now */
+    IO_NAME,      /* length. Output: what /proc/self/fd would say that the handle is */
+    IO_ALLOCATE,  /* fallocate's mode, offset, length */
+    IO_ADVISE,    /* fadvise's offset, length, advice */
+    IO_CHOWN,     /* + path; AT_ flags, user, group */
+    IO_MKNOD,     /* path; mode, device */
+    IO_SYNC_ALL,  /* + path; whether every file system is meant, or only that file's */
+    IO_TMP_NAME,  /* path, of an entry of /tmp; enum io_tmp_wish, the node */
+    IO_LOCATE,    /* not yod's: see os/scratch/scratch.h */
+};
+
+/* yod knows which names in /tmp are a node's own, so that it can say what the job left there. */
+enum io_tmp_wish {
+    IO_TMP_CLAIM, /* EEXIST if the service node has that name, or had it when the job began */
+    IO_TMP_RELEASE,
 };
 
 struct io_request {

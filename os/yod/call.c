@@ -43,6 +43,15 @@ static const struct operation {
     [IO_SYNC] = {file_sync, ON_HANDLE},
     [IO_SET_FLAGS] = {file_set_flags, ON_HANDLE},
     [IO_LOCK] = {file_lock, ON_HANDLE},
+    [IO_FLOCK] = {file_flock, ON_HANDLE},
+    [IO_POLL] = {file_poll, ON_HANDLE},
+    [IO_NAME] = {path_of_handle, ON_HANDLE},
+    [IO_ALLOCATE] = {file_allocate, ON_HANDLE},
+    [IO_ADVISE] = {file_advise, ON_HANDLE},
+    [IO_CHOWN] = {path_chown, ON_PATH_OR_HANDLE},
+    [IO_MKNOD] = {path_mknod, ON_PATH},
+    [IO_SYNC_ALL] = {path_sync_all, ON_PATH_OR_HANDLE},
+    [IO_TMP_NAME] = {tmp_name, ON_PATH},
 };
 
 /* The string that begins at `start`, or NULL unless its NUL arrived too. */
@@ -76,13 +85,13 @@ static int check_operands(struct call *call, enum operands operands)
     call->path = string_at(call, call->request.payload);
     if (!call->path)
         return -EINVAL;
-    if (operands == ON_PATH_OR_HANDLE && !*call->path)
-        return call->handle ? 0 : -EBADF;
     if (operands == ON_TWO_PATHS) {
         call->second_path = string_at(call, call->path + strlen(call->path) + 1);
         if (!call->second_path)
             return -EINVAL;
     }
+    if (!*call->path && (operands == ON_PATH_OR_HANDLE || call->request.operation == IO_LINK))
+        return call->handle ? 0 : -EBADF;
     return call_directory(call, call->request.handle, call->path, &call->directory);
 }
 
@@ -114,12 +123,24 @@ static int awaited_descriptor(const struct call *call, const struct handle *hand
     return handle->stream == IO_STDOUT || handle->stream == IO_STDERR ? (int)handle->stream : -1;
 }
 
+/* Output always polls as ready, since a write to it waits at most for its reader. */
+static bool depends_on_polling(const struct call *call, const struct handle *handle)
+{
+    if (!call->request.argument[0]) /* it only asks whether the handle is open */
+        return false;
+    if (handle->kind == HANDLE_STREAM)
+        return handle->stream == IO_STDIN && call->rank == 0;
+    return awaited_descriptor(call, handle) >= 0;
+}
+
 enum dependence call_dependence(const struct call *call)
 {
     uint32_t operation = call->request.operation;
     if (operation == IO_OPEN)
         return DEPENDS_ON_WAITING;
     const struct handle *handle = handles_find(call->handles, call->request.handle);
+    if (handle && operation == IO_POLL)
+        return depends_on_polling(call, handle) ? DEPENDS_ON_READINESS : DEPENDS_ON_NOTHING;
     bool is_transfer = handle && (operation == IO_READ || operation == IO_WRITE);
     int fd = is_transfer ? awaited_descriptor(call, handle) : -1;
     if (fd < 0)

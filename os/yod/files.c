@@ -2,6 +2,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <stddef.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include "os/yod/operations.h"
@@ -193,4 +194,44 @@ int64_t file_lock(struct call *call)
     if (fcntl(call->handle->fd, command == F_GETLK ? F_OFD_GETLK : F_OFD_SETLK, &lock) < 0)
         return -errno;
     return call_output(call, &lock, sizeof lock);
+}
+
+int64_t file_flock(struct call *call)
+{
+    int wish = (int)call->request.argument[0];
+    return is_stream(call) ? -EINVAL : result_or_errno(flock(call->handle->fd, wish | LOCK_NB));
+}
+
+static int64_t poll_now(int fd, short events)
+{
+    struct pollfd watch = {.fd = fd, .events = events};
+    return poll(&watch, 1, 0) < 0 ? -errno : watch.revents;
+}
+
+int64_t file_poll(struct call *call)
+{
+    const struct handle *handle = call->handle;
+    short events = (short)call->request.argument[0];
+    if (!is_stream(call))
+        return poll_now(handle->fd, events);
+    if (handle->stream == IO_STDIN)
+        return call->rank == 0 ? poll_now(STDIN_FILENO, (short)(events & POLLIN)) : POLLHUP;
+    bool has_reply = handle->stream == IO_PMI && call->streams->pmi.clients[call->rank].replies.length;
+    return events & (POLLOUT | (has_reply ? POLLIN : 0));
+}
+
+int64_t file_allocate(struct call *call)
+{
+    const int64_t *argument = call->request.argument;
+    if (is_stream(call))
+        return -ESPIPE;
+    return result_or_errno(fallocate(call->handle->fd, (int)argument[0], argument[1], argument[2]));
+}
+
+int64_t file_advise(struct call *call)
+{
+    const int64_t *argument = call->request.argument;
+    if (is_stream(call))
+        return -ESPIPE;
+    return -posix_fadvise(call->handle->fd, argument[0], argument[1], (int)argument[2]);
 }

@@ -27,6 +27,7 @@ executable(
   'stats.c',
   'streams.c',
   'support.c',
+  'tmp_names.c',
   'verdict.c',
   'waits.c',
   c_args: '-DCNW_VERSION="@0@"'.format(meson.project_version()),

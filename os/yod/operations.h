@@ -13,6 +13,10 @@ int64_t file_list(struct call *call);
 int64_t file_sync(struct call *call);
 int64_t file_set_flags(struct call *call);
 int64_t file_lock(struct call *call);
+int64_t file_flock(struct call *call);
+int64_t file_poll(struct call *call);
+int64_t file_allocate(struct call *call);
+int64_t file_advise(struct call *call);
 
 /* paths.c: on names. */
 int64_t path_open(struct call *call);
@@ -29,5 +33,12 @@ int64_t path_symlink(struct call *call);
 int64_t path_truncate(struct call *call);
 int64_t path_chmod(struct call *call);
 int64_t path_set_times(struct call *call);
+int64_t path_of_handle(struct call *call);
+int64_t path_chown(struct call *call);
+int64_t path_mknod(struct call *call);
+int64_t path_sync_all(struct call *call);
+
+/* tmp_names.c */
+int64_t tmp_name(struct call *call);
 
 #endif

@@ -17,7 +17,6 @@
 #define FIFO_RETRY    (SECOND / 20) /* nothing can be polled for the coming of a FIFO's reader */
 #define RANDOM_MINOR  8
 #define URANDOM_MINOR 9
-#define FD_PATH_SIZE  sizeof "/proc/self/fd/2147483647"
 
 /* Opened as files, these would be yod's streams and not the rank's. */
 static const char *const stream_names[][3] = {
@@ -25,6 +24,18 @@ static const char *const stream_names[][3] = {
     [IO_STDOUT] = {"/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"},
     [IO_STDERR] = {"/dev/stderr", "/dev/fd/2", "/proc/self/fd/2"},
 };
+
+/* A name for one of yod's descriptors. It serves even for those that have O_PATH. */
+struct fd_path {
+    char text[sizeof "/proc/self/fd/2147483647"];
+};
+
+static struct fd_path path_to(int fd)
+{
+    struct fd_path path;
+    snprintf(path.text, sizeof path.text, "/proc/self/fd/%d", fd);
+    return path;
+}
 
 /* Which stream the call is about, by name or by handle. IO_STREAMS if none. */
 static enum io_stream stream_meant(const struct call *call)
@@ -136,27 +147,35 @@ int64_t path_access(struct call *call)
         faccessat(call->directory, call->path, (int)argument[0], (int)argument[1]));
 }
 
-int64_t path_readlink(struct call *call)
+static int64_t read_link(struct call *call, int directory, const char *path)
 {
     if (call->request.argument[0] <= 0)
         return -EINVAL;
     size_t capacity = (size_t)MIN(call->request.argument[0], PATH_MAX);
-    ssize_t length =
-        readlinkat(call->directory, call->path, call_reserve(call, capacity), capacity);
+    ssize_t length = readlinkat(directory, path, call_reserve(call, capacity), capacity);
     if (length < 0)
         return -errno;
     call->output_bytes = (size_t)length;
     return length;
 }
 
+int64_t path_readlink(struct call *call)
+{
+    return read_link(call, call->directory, call->path);
+}
+
+int64_t path_of_handle(struct call *call)
+{
+    bool has_name = call->handle->kind != HANDLE_STREAM;
+    return has_name ? read_link(call, AT_FDCWD, path_to(call->handle->fd).text) : -ENOENT;
+}
+
 static int64_t name_directory(struct call *call, int fd)
 {
     if (faccessat(fd, ".", X_OK, AT_EACCESS) < 0)
         return -errno;
-    char link[FD_PATH_SIZE];
-    snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
     char name[PATH_MAX];
-    if (!realpath(link, name))
+    if (!realpath(path_to(fd).text, name))
         return -errno;
     call_output(call, name, strlen(name) + 1);
     return (int64_t)call->output_bytes;
@@ -190,9 +209,14 @@ int64_t path_link(struct call *call)
 {
     const int64_t *argument = call->request.argument;
     int destination;
-    return call_directory(call, argument[0], call->second_path, &destination)
-               ?: result_or_errno(linkat(call->directory, call->path, destination,
-                                         call->second_path, (int)argument[1]));
+    int error = call_directory(call, argument[0], call->second_path, &destination);
+    if (error || is_stream(call))
+        return error ?: -EXDEV;
+    if (!*call->path)
+        return result_or_errno(linkat(AT_FDCWD, path_to(call->handle->fd).text, destination,
+                                      call->second_path, AT_SYMLINK_FOLLOW));
+    return result_or_errno(
+        linkat(call->directory, call->path, destination, call->second_path, (int)argument[1]));
 }
 
 int64_t path_symlink(struct call *call)
@@ -216,7 +240,7 @@ int64_t path_chmod(struct call *call)
     if (is_stream(call))
         return -EINVAL;
     return result_or_errno(*call->path ? fchmodat(call->directory, call->path, mode, 0)
-                                       : fchmod(call->handle->fd, mode));
+                                       : chmod(path_to(call->handle->fd).text, mode));
 }
 
 int64_t path_set_times(struct call *call)
@@ -228,4 +252,34 @@ int64_t path_set_times(struct call *call)
     return result_or_errno(*call->path
                                ? utimensat(call->directory, call->path, times, (int)argument[0])
                                : futimens(call->handle->fd, times));
+}
+
+int64_t path_chown(struct call *call)
+{
+    const int64_t *argument = call->request.argument;
+    if (is_stream(call))
+        return -EINVAL;
+    return result_or_errno(fchownat(*call->path ? call->directory : call->handle->fd, call->path,
+                                    (uid_t)argument[1], (gid_t)argument[2],
+                                    (int)argument[0] | AT_EMPTY_PATH));
+}
+
+int64_t path_mknod(struct call *call)
+{
+    const int64_t *argument = call->request.argument;
+    return result_or_errno(
+        mknodat(call->directory, call->path, (mode_t)argument[0], (dev_t)argument[1]));
+}
+
+static int64_t sync_file_system(struct call *call __attribute__((unused)), int fd)
+{
+    return result_or_errno(syncfs(fd));
+}
+
+int64_t path_sync_all(struct call *call)
+{
+    if (!call->request.argument[0])
+        return on_descriptor(call, O_RDONLY, sync_file_system);
+    sync();
+    return 0;
 }

@@ -19,6 +19,7 @@ unit_tests = {
     'os/yod/pmi.c',
     'os/yod/streams.c',
     'os/yod/support.c',
+    'os/yod/tmp_names.c',
     'os/yod/waits.c',
   ],
   'yod_executable': ['os/yod/executable.c', 'os/yod/support.c'],

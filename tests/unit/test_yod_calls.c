@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "os/yod/call.h"
+#include "os/yod/tmp_names.h"
 
 #define HEADER_BYTES offsetof(struct io_request, payload)
 #define FOLDER       IO_STREAMS /* the first handle that each rank opens */
@@ -150,6 +151,30 @@ static void only_a_directory_has_a_real_path(void **state __attribute__((unused)
     assert_int_equal(ASK(0, IO_REALPATH, create(0), "", 0), -ENOTDIR);
 }
 
+static void flock_holds_between_ranks(void **state __attribute__((unused)))
+{
+    int32_t mine = create(0);
+    int32_t yours = create(1);
+    assert_int_equal(ASK(0, IO_FLOCK, mine, "", LOCK_SH), 0);
+    assert_int_equal(ASK(1, IO_FLOCK, yours, "", LOCK_EX), -EAGAIN);
+    assert_int_equal(ASK(0, IO_FLOCK, mine, "", LOCK_UN), 0);
+    assert_int_equal(ASK(1, IO_FLOCK, yours, "", LOCK_EX), 0);
+}
+
+static void a_name_in_tmp_is_claimed_only_if_it_never_was(void **state __attribute__((unused)))
+{
+    struct io_request claim = {IO_TMP_NAME, IO_NO_HANDLE, {IO_TMP_CLAIM}, ""};
+    snprintf(claim.payload, sizeof claim.payload, "%s", folder);
+    assert_int_equal(ask(0, claim, sizeof claim), -EEXIST);
+    assert_int_equal(rmdir(folder), 0);
+    assert_int_equal(ask(0, claim, sizeof claim), 0);
+    assert_int_equal(mkdir(folder, 0700), 0);
+    tmp_names_start();
+    assert_int_equal(rmdir(folder), 0);
+    assert_int_equal(ask(0, claim, sizeof claim), -EEXIST);
+    assert_int_equal(mkdir(folder, 0700), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -159,6 +184,9 @@ int main(void)
         cmocka_unit_test_setup_teardown(a_fifo_never_blocks, set_up, tear_down),
         cmocka_unit_test_setup_teardown(streams_are_like_pipes, set_up, tear_down),
         cmocka_unit_test_setup_teardown(only_a_directory_has_a_real_path, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(flock_holds_between_ranks, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_name_in_tmp_is_claimed_only_if_it_never_was, set_up,
+                                        tear_down),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

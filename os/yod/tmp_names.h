@@ -1,0 +1,11 @@
+/* Which names in /tmp are the service node's, and which the job's nodes have taken for their own. */
+#ifndef YOD_TMP_NAMES_H
+#define YOD_TMP_NAMES_H
+
+/* Notes what /tmp holds. Those names stay the service node's, even if the job removes them. */
+void tmp_names_start(void);
+
+/* Tells the user of any files that the job left in a node's /tmp. */
+void tmp_names_finish(void);
+
+#endif

@@ -14,7 +14,8 @@ enum operands {
     ON_HANDLE,
     ON_PATH,
     ON_PATH_OR_HANDLE, /* the handle, if the path is empty */
-    ON_TWO_PATHS,
+    ON_PATH_AND_TEXT,
+    ON_TWO_PATHS, /* the second's handle is the first argument */
 };
 
 static const struct operation {
@@ -36,13 +37,14 @@ static const struct operation {
     [IO_UNLINK] = {path_unlink, ON_PATH},
     [IO_RENAME] = {path_rename, ON_TWO_PATHS},
     [IO_LINK] = {path_link, ON_TWO_PATHS},
-    [IO_SYMLINK] = {path_symlink, ON_TWO_PATHS},
+    [IO_SYMLINK] = {path_symlink, ON_PATH_AND_TEXT},
     [IO_TRUNCATE] = {path_truncate, ON_PATH_OR_HANDLE},
     [IO_CHMOD] = {path_chmod, ON_PATH_OR_HANDLE},
     [IO_SET_TIMES] = {path_set_times, ON_PATH_OR_HANDLE},
     [IO_SYNC] = {file_sync, ON_HANDLE},
     [IO_SET_FLAGS] = {file_set_flags, ON_HANDLE},
     [IO_LOCK] = {file_lock, ON_HANDLE},
+    [IO_FLUSH] = {file_flush, ON_HANDLE},
     [IO_FLOCK] = {file_flock, ON_HANDLE},
     [IO_POLL] = {file_poll, ON_HANDLE},
     [IO_NAME] = {path_of_handle, ON_HANDLE},
@@ -61,7 +63,8 @@ static const char *string_at(const struct call *call, const char *start)
     return memchr(start, '\0', (size_t)(end - start)) ? start : NULL;
 }
 
-int call_directory(const struct call *call, int64_t handle, const char *path, int *directory)
+/* Finds the descriptor that `path` is relative to. Returns 0 or a negated errno. */
+static int find_directory(const struct call *call, int64_t handle, const char *path, int *directory)
 {
     *directory = AT_FDCWD;
     if (path[0] == '/')
@@ -85,14 +88,31 @@ static int check_operands(struct call *call, enum operands operands)
     call->path = string_at(call, call->request.payload);
     if (!call->path)
         return -EINVAL;
-    if (operands == ON_TWO_PATHS) {
+    if (operands == ON_PATH_OR_HANDLE && !*call->path)
+        return call->handle ? 0 : -EBADF;
+    if (operands == ON_PATH_AND_TEXT || operands == ON_TWO_PATHS) {
         call->second_path = string_at(call, call->path + strlen(call->path) + 1);
         if (!call->second_path)
             return -EINVAL;
     }
-    if (!*call->path && (operands == ON_PATH_OR_HANDLE || call->request.operation == IO_LINK))
-        return call->handle ? 0 : -EBADF;
-    return call_directory(call, call->request.handle, call->path, &call->directory);
+    bool links_handle = call->request.operation == IO_LINK && !*call->path;
+    int error = links_handle
+                    ? (call->handle ? 0 : -EBADF)
+                    : find_directory(call, call->request.handle, call->path, &call->directory);
+    if (error || operands != ON_TWO_PATHS)
+        return error;
+    return find_directory(call, call->request.argument[0], call->second_path,
+                          &call->second_directory);
+}
+
+static int check(struct call *call)
+{
+    if (call->request_bytes < HEADER_BYTES || call->request_bytes > sizeof call->request)
+        return -EINVAL;
+    uint32_t number = call->request.operation;
+    if (number >= COUNT_OF(operations) || !operations[number].perform)
+        return -ENOSYS;
+    return check_operands(call, operations[number].operands);
 }
 
 size_t call_bytes_to_fetch(const struct call *call)
@@ -102,15 +122,96 @@ size_t call_bytes_to_fetch(const struct call *call)
     return is_write && length > IO_PAYLOAD_MAX && length <= IO_TRANSFER_MAX ? (size_t)length : 0;
 }
 
+static bool is_on_handle(const struct call *call)
+{
+    return !call->path || !*call->path;
+}
+
+/* Streams are yod's own, and pipes can be polled. */
+static bool may_block(const struct call *call)
+{
+    uint32_t operation = call->request.operation;
+    if (!is_on_handle(call))
+        return true;
+    if (call->handle->kind == HANDLE_STREAM || operation == IO_SET_FLAGS || operation == IO_POLL)
+        return false;
+    return call->handle->kind == HANDLE_FILE || (operation != IO_READ && operation != IO_WRITE);
+}
+
+static void run_away(void *context)
+{
+    struct call *call = context;
+    call->result = operations[call->request.operation].perform(call);
+}
+
+/* Returns what goes in `pinned`. */
+static int32_t pin(const struct call *call, int64_t number)
+{
+    handles_find(call->handles, number)->users++;
+    return (int32_t)number;
+}
+
+/* A handle that is being closed is the rank's no longer, and its number may be given out again. */
+static void send_away(struct call *call)
+{
+    const struct io_request *request = &call->request;
+    call->pinned[0] = call->pinned[1] = IO_NO_HANDLE;
+    if (request->operation != IO_CLOSE && (is_on_handle(call) || call->directory != AT_FDCWD))
+        call->pinned[0] = pin(call, request->handle);
+    if (operations[request->operation].operands == ON_TWO_PATHS &&
+        call->second_directory != AT_FDCWD)
+        call->pinned[1] = pin(call, request->argument[0]);
+    if (is_on_handle(call))
+        call->held = *call->handle;
+    if (request->operation == IO_CLOSE)
+        *call->handle = (struct handle){HANDLE_CLOSED};
+    call->handle = is_on_handle(call) ? &call->held : NULL;
+    call->is_away = true;
+    call->errand = (struct errand){.run = run_away, .context = call};
+    workers_send(call->workers, &call->errand);
+}
+
+static int64_t take_back(struct call *call)
+{
+    if (!workers_collect(call->workers, &call->errand, call->waits))
+        return CALL_WAITS;
+    call->is_away = false;
+    for (size_t i = 0; i < COUNT_OF(call->pinned); i++)
+        if (call->pinned[i] != IO_NO_HANDLE)
+            handles_find(call->handles, call->pinned[i])->users--;
+    if (call->result == CALL_WAITS)
+        wait_until(call->waits, call->retry_at);
+    if (call->opened.kind == HANDLE_CLOSED)
+        return call->result;
+    if (call->opened.kind == HANDLE_FILE)
+        call->opened.name = text_of("%s", call->path);
+    return handles_add(call->handles, call->opened);
+}
+
 int64_t call_perform(struct call *call)
 {
-    if (call->request_bytes < HEADER_BYTES || call->request_bytes > sizeof call->request)
-        return -EINVAL;
-    uint32_t number = call->request.operation;
-    if (number >= COUNT_OF(operations) || !operations[number].perform)
-        return -ENOSYS;
-    int error = check_operands(call, operations[number].operands);
-    return error ? error : operations[number].perform(call);
+    if (call->is_away)
+        return take_back(call);
+    if (call->retry_at && now() < call->retry_at) {
+        wait_until(call->waits, call->retry_at);
+        return CALL_WAITS;
+    }
+    int error = check(call);
+    if (error)
+        return error;
+    if (!may_block(call))
+        return operations[call->request.operation].perform(call);
+    if (is_on_handle(call) && call->handle->users > 0)
+        return CALL_WAITS; /* for its turn, which the end of another call brings */
+    send_away(call);
+    return take_back(call);
+}
+
+void call_finish(struct call *call)
+{
+    if (call->request.operation == IO_CLOSE)
+        free(call->held.name);
+    free(call->output);
 }
 
 /* yod's own descriptor that a transfer may have to wait for, or -1. */
@@ -136,13 +237,13 @@ static bool depends_on_polling(const struct call *call, const struct handle *han
 enum dependence call_dependence(const struct call *call)
 {
     uint32_t operation = call->request.operation;
-    if (operation == IO_OPEN)
-        return DEPENDS_ON_WAITING;
     const struct handle *handle = handles_find(call->handles, call->request.handle);
     if (handle && operation == IO_POLL)
         return depends_on_polling(call, handle) ? DEPENDS_ON_READINESS : DEPENDS_ON_NOTHING;
     bool is_transfer = handle && (operation == IO_READ || operation == IO_WRITE);
-    int fd = is_transfer ? awaited_descriptor(call, handle) : -1;
+    if (!is_transfer || handle->kind == HANDLE_FILE)
+        return DEPENDS_ON_WAITING;
+    int fd = awaited_descriptor(call, handle);
     if (fd < 0)
         return DEPENDS_ON_NOTHING;
     if (operation == IO_READ && (call->request.argument[2] & IO_READ_AHEAD))

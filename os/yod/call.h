@@ -1,4 +1,9 @@
-/* One request of os/include/io.h, from its checks to its result. It knows nothing of Portals. */
+/*
+ * One request of os/include/io.h, from its checks to its result. It knows nothing of Portals.
+ *
+ * What touches a file system is sent away to a worker. The operation then has only the call to work
+ * with: `handle` is a copy, and the descriptors that the checks found stay open until it is back.
+ */
 #ifndef YOD_CALL_H
 #define YOD_CALL_H
 
@@ -10,6 +15,7 @@
 #include "os/yod/handles.h"
 #include "os/yod/streams.h"
 #include "os/yod/waits.h"
+#include "os/yod/workers.h"
 
 /* A result that is none yet: perform the call again after the next sleep. */
 #define CALL_WAITS INT64_MIN
@@ -25,31 +31,48 @@ struct call {
     struct waits *waits;
     bool reads_whole; /* a read waits for its full length or the end, however the bytes come */
     bool has_waited;
+    struct workers *workers;
 
     /* Found by the checks. */
     struct handle *handle; /* or NULL */
     const char *path;
     const char *second_path;
-    int directory; /* what `path` is relative to */
+    int directory, second_directory; /* what the paths are relative to */
+
+    /* For the way to a worker and back. */
+    bool is_away;
+    struct errand errand;
+    struct handle
+        held;          /* the copy of the handle. Its name lasts until the next call is performed */
+    int32_t pinned[2]; /* the handles whose users include this call, or IO_NO_HANDLE */
+    int64_t result;
 
     /* Left by the operation. */
-    size_t done;  /* bytes so far, of a read or write that waits */
-    void *output; /* the caller frees it */
+    size_t done; /* bytes so far, of a read or write that waits */
+    void *output;
     size_t output_bytes;
+    struct handle opened;  /* becomes the rank's, and its number the result */
+    milliseconds retry_at; /* with CALL_WAITS from a worker, which cannot use `waits` */
 };
 
 /* How many bytes must be fetched into `data` first: 0 unless this is a long write. */
 size_t call_bytes_to_fetch(const struct call *call);
 
-/* Returns the result for the rank, or CALL_WAITS. Any request at all is safe to perform. */
+/*
+ * Returns the result for the rank, or CALL_WAITS, and never blocks. Any request at all is safe to
+ * perform. A call that is away must not be moved or freed.
+ */
 int64_t call_perform(struct call *call);
+
+/* Frees what the call holds, its output too. */
+void call_finish(struct call *call);
 
 /* How the host's timing could show in a call's result. */
 enum dependence {
     DEPENDS_ON_NOTHING,
-    DEPENDS_ON_WAITING,       /* for a pipe, a FIFO's reader, or the reader of yod's output */
-    DEPENDS_ON_READINESS,     /* of one of those, since the rank will not wait */
-    DEPENDS_ON_TERMINAL,      /* and so on a person */
+    DEPENDS_ON_WAITING,   /* for a worker, a pipe, a FIFO's reader, or the reader of yod's output */
+    DEPENDS_ON_READINESS, /* of one of those, since the rank will not wait */
+    DEPENDS_ON_TERMINAL,  /* and so on a person */
     DEPENDS_ON_READING_AHEAD, /* of a rank that may never read */
 };
 
@@ -67,8 +90,5 @@ void *call_reserve(struct call *call, size_t capacity);
 
 /* Makes a copy of `bytes` the output, and returns 0. */
 int64_t call_output(struct call *call, const void *bytes, size_t length);
-
-/* Finds the descriptor that `path` is relative to. Returns 0 or a negated errno. */
-int call_directory(const struct call *call, int64_t handle, const char *path, int *directory);
 
 #endif

@@ -82,7 +82,7 @@ int64_t file_read(struct call *call)
         return -EINVAL;
     char *bytes = call_reserve(call, (size_t)length);
     int64_t offset = call->request.argument[1];
-    bool whole = call->reads_whole && offset == IO_STREAM;
+    bool whole = call->handle->kind != HANDLE_FILE && call->reads_whole && offset == IO_STREAM;
     int64_t result;
     do {
         result = read_bytes(call, bytes + call->done, (size_t)length - call->done, offset);
@@ -166,6 +166,18 @@ int64_t file_list(struct call *call)
 int64_t file_sync(struct call *call)
 {
     return is_stream(call) ? -EINVAL : result_or_errno(fsync(call->handle->fd));
+}
+
+/* NFS and its like write back, and so fail, whenever any descriptor of a file is closed. */
+int64_t file_flush(struct call *call)
+{
+    int64_t lost = call->request.argument[0];
+    if (is_stream(call) || lost < 0 || lost > INT16_MAX)
+        return -EINVAL;
+    if (lost)
+        return -lost;
+    int fd = fcntl(call->handle->fd, F_DUPFD_CLOEXEC, 0);
+    return fd < 0 ? file_sync(call) : result_or_errno(close(fd));
 }
 
 int64_t file_set_flags(struct call *call)

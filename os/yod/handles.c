@@ -16,8 +16,10 @@ void handles_open(struct handles *handles)
 
 void handles_close(struct handles *handles)
 {
-    for (int32_t number = 0; number < handles->count; number++)
+    for (int32_t number = 0; number < handles->count; number++) {
         handle_close(&handles->table[number]);
+        free(handles->table[number].name);
+    }
     free(handles->table);
     *handles = (struct handles){0};
 }
@@ -29,6 +31,8 @@ int32_t handles_add(struct handles *handles, struct handle handle)
         number++;
     if (number == handles->count)
         handles->table = resize(handles->table, (size_t)++handles->count, sizeof handle);
+    else
+        free(handles->table[number].name);
     handles->table[number] = handle;
     return number;
 }

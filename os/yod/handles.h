@@ -19,7 +19,9 @@ struct handle {
     enum io_stream stream; /* of a HANDLE_STREAM */
     int fd;                /* of the others */
     bool is_random;        /* /dev/random or /dev/urandom */
-    bool nonblocking;      /* as the rank sees it; yod itself never blocks */
+    bool nonblocking;      /* as the rank sees it; yod's descriptor never blocks */
+    char *name;            /* of a HANDLE_FILE, for messages, or NULL */
+    uint32_t users;        /* calls that a worker has, and that need `fd` to stay open */
 };
 
 struct handles {
@@ -34,13 +36,13 @@ struct handles {
 void handles_open(struct handles *handles);
 void handles_close(struct handles *handles);
 
-/* Returns the new handle's number. */
+/* Takes over the handle's name. Returns its number. */
 int32_t handles_add(struct handles *handles, struct handle handle);
 
 /* NULL unless it is open. The pointer lasts until the next handles_add. */
 struct handle *handles_find(const struct handles *handles, int64_t number);
 
-/* Returns 0, or the negated errno of a file whose last writes failed. */
+/* Returns 0, or the negated errno of a file whose last writes failed. The name stays. */
 int handle_close(struct handle *handle);
 
 #endif

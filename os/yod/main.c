@@ -16,6 +16,7 @@
 #include "os/yod/stats.h"
 
 #define READER_PATIENCE SECOND /* with a stalled reader, once the user has asked for the end */
+#define FILES_PATIENCE  SECOND /* with a stalled file system, once the job has failed */
 #define SPARE_EVENTS    1024   /* for the obituaries of other jobs' nodes and launchers */
 #define EVENT_BATCH     256    /* then signals and deadlines get their turn */
 #define EXACT_JOB       1      /* a machine on the exact clock has no other */
@@ -76,6 +77,21 @@ static void run_event_loop(struct launch *launch, struct service *service, struc
     free(waits.descriptors);
 }
 
+/* Returns NULL, or something to say of the job's files that is not its verdict. */
+static char *finish_files(struct launch *launch)
+{
+    struct service *service = launch->service;
+    bool is_hurried = launch->verdict.decided || launch->interruption;
+    char *stuck = service_finish(service, is_hurried ? now() + FILES_PATIENCE
+                                                     : service->simulation.time_limit ?: NEVER);
+    const char *loss = stuck ?: service->losses.unheard;
+    bool is_verdict = loss && verdict_fail(&launch->verdict, STATUS_FAILED, text_of("%s", loss));
+    const char *remark = loss ?: service->losses.full;
+    char *text = remark && !is_verdict ? text_of("%s", remark) : NULL;
+    free(stuck);
+    return text;
+}
+
 /* Gives the nodes back, lets the reader take the rest of the output, and says how the job ended. */
 static int conclude(struct launch *launch, struct lease *lease)
 {
@@ -86,6 +102,7 @@ static int conclude(struct launch *launch, struct lease *lease)
         console = lease_console_tail(lease, verdict->nid);
     char *model = text_of("%s", lease->model);
     lease_release(lease);
+    char *remark = finish_files(launch);
     if (!streams_finish(streams, launch->interruption ? READER_PATIENCE : NEVER))
         verdict_interrupted(verdict, launch->interruption);
     if (streams->output.error)
@@ -93,6 +110,9 @@ static int conclude(struct launch *launch, struct lease *lease)
     if (launch->stats && launch->ranks_ended)
         stats_print(stderr, launch->stats, launch->options->ranks);
     free(launch->stats);
+    if (remark)
+        complain(remark);
+    free(remark);
     if (verdict->reason)
         complain(verdict->reason);
     if (console.length > 0)

@@ -11,6 +11,7 @@ int64_t file_write(struct call *call);
 int64_t file_seek(struct call *call);
 int64_t file_list(struct call *call);
 int64_t file_sync(struct call *call);
+int64_t file_flush(struct call *call);
 int64_t file_set_flags(struct call *call);
 int64_t file_lock(struct call *call);
 int64_t file_flock(struct call *call);

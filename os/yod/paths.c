@@ -14,7 +14,7 @@
 #include "os/yod/operations.h"
 #include "os/yod/support.h"
 
-#define FIFO_RETRY    (SECOND / 20) /* nothing can be polled for the coming of a FIFO's reader */
+#define OPEN_RETRY    (SECOND / 20) /* nothing can be polled for a FIFO's reader or a lease's end */
 #define RANDOM_MINOR  8
 #define URANDOM_MINOR 9
 
@@ -54,6 +54,12 @@ static bool is_stream(const struct call *call)
     return stream_meant(call) != IO_STREAMS;
 }
 
+static int64_t retry_later(struct call *call)
+{
+    call->retry_at = now() + OPEN_RETRY;
+    return CALL_WAITS;
+}
+
 /* Applies `action` to the call's handle or, if it has a path, to that file, opened for the while.
  */
 static int64_t on_descriptor(struct call *call, int flags, int64_t (*action)(struct call *, int fd))
@@ -64,7 +70,7 @@ static int64_t on_descriptor(struct call *call, int flags, int64_t (*action)(str
         return action(call, call->handle->fd);
     int fd = openat(call->directory, call->path, flags | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
     if (fd < 0)
-        return -errno;
+        return errno == EWOULDBLOCK ? retry_later(call) : -errno;
     int64_t result = action(call, fd);
     close(fd);
     return result;
@@ -97,21 +103,23 @@ int64_t path_open(struct call *call)
     int flags = (int)call->request.argument[0] & ~(O_DIRECT | O_ASYNC);
     struct handle handle = {.stream = stream_meant(call), .nonblocking = flags & O_NONBLOCK};
     if (handle.stream != IO_STREAMS) {
+        if (flags & O_DIRECTORY)
+            return -ENOTDIR;
         handle.kind = HANDLE_STREAM;
-        return flags & O_DIRECTORY ? -ENOTDIR : handles_add(call->handles, handle);
+        call->opened = handle;
+        return 0;
     }
     handle.fd = openat(call->directory, call->path, flags | O_NONBLOCK | O_NOCTTY | O_CLOEXEC,
                        (mode_t)call->request.argument[1]);
     if (handle.fd >= 0) {
         handle.kind = kind_of(handle.fd);
         handle.is_random = handle.kind == HANDLE_PIPE && is_random_device(handle.fd);
-        return handles_add(call->handles, handle);
+        call->opened = handle;
+        return 0;
     }
     int error = errno;
-    if (error != ENXIO || handle.nonblocking || !is_fifo(call))
-        return -error;
-    wait_until(call->waits, now() + FIFO_RETRY);
-    return CALL_WAITS;
+    bool would_wait = error == EWOULDBLOCK || (error == ENXIO && is_fifo(call));
+    return would_wait && !handle.nonblocking ? retry_later(call) : -error;
 }
 
 int64_t path_stat(struct call *call)
@@ -198,25 +206,20 @@ int64_t path_unlink(struct call *call)
 
 int64_t path_rename(struct call *call)
 {
-    const int64_t *argument = call->request.argument;
-    int destination;
-    return call_directory(call, argument[0], call->second_path, &destination)
-               ?: result_or_errno(renameat2(call->directory, call->path, destination,
-                                            call->second_path, (unsigned)argument[1]));
+    return result_or_errno(renameat2(call->directory, call->path, call->second_directory,
+                                     call->second_path, (unsigned)call->request.argument[1]));
 }
 
 int64_t path_link(struct call *call)
 {
-    const int64_t *argument = call->request.argument;
-    int destination;
-    int error = call_directory(call, argument[0], call->second_path, &destination);
-    if (error || is_stream(call))
-        return error ?: -EXDEV;
+    if (is_stream(call))
+        return -EXDEV;
     if (!*call->path)
-        return result_or_errno(linkat(AT_FDCWD, path_to(call->handle->fd).text, destination,
-                                      call->second_path, AT_SYMLINK_FOLLOW));
-    return result_or_errno(
-        linkat(call->directory, call->path, destination, call->second_path, (int)argument[1]));
+        return result_or_errno(linkat(AT_FDCWD, path_to(call->handle->fd).text,
+                                      call->second_directory, call->second_path,
+                                      AT_SYMLINK_FOLLOW));
+    return result_or_errno(linkat(call->directory, call->path, call->second_directory,
+                                  call->second_path, (int)call->request.argument[1]));
 }
 
 int64_t path_symlink(struct call *call)

@@ -6,6 +6,7 @@
 #include <sys/queue.h>
 
 #include "os/yod/handles.h"
+#include "os/yod/losses.h"
 #include "os/yod/network.h"
 #include "os/yod/options.h"
 #include "os/yod/simulation.h"
@@ -18,6 +19,7 @@ struct client {
     ptl_nid_t nid;
     struct handles handles;
     bool ended;
+    bool is_cut_off; /* it was killed while a file call hung, and none is waited for any more */
     bool lane_busy[IO_LANES];
 };
 
@@ -26,6 +28,9 @@ struct service {
     uint32_t job;
     uint32_t ranks;
     bool nodes_own_files; /* as on Linux, where one rank's handles hold all of its node's files */
+    bool traces;
+    struct workers *workers;
+    struct losses losses;
     struct client *clients;
     struct io_request *lanes;
     struct listener listener;
@@ -39,7 +44,12 @@ struct service {
 void service_open(struct service *service, struct network *network, uint32_t job,
                   const struct options *options, const uint32_t *nids);
 
-/* Call this after network_close. */
+/*
+ * Closes the files that are left, and waits until `deadline` for the calls that workers still have.
+ * Returns NULL, or a message about one that it gave up on. Call this after network_close.
+ */
+char *service_finish(struct service *service, milliseconds deadline);
+
 void service_close(struct service *service);
 
 /* Takes every request as far as it can go without blocking. */

@@ -5,7 +5,7 @@
 
 #include "os/yod/support.h"
 
-/* Whoever is at the other end may be waiting for the job, so a hold cannot last for ever. */
+/* Whoever is at a pipe's other end may be waiting for the job. A file system is only slow. */
 #define HOLD_PATIENCE (5 * SECOND)
 #define HELD_TOO_LONG "the job waited more than 5 s for a pipe or for the reader of its output"
 
@@ -23,15 +23,19 @@ static int64_t perform_held(struct simulation *simulation, struct call *call)
     int64_t result = call_perform(call);
     while (result == CALL_WAITS && simulation_is_repeatable(simulation)) {
         wait_for_descriptor(&waits, simulation->signal_fd, POLLIN);
-        wait_until(&waits, deadline);
+        wait_until(&waits, call->is_away ? NEVER : deadline);
+        wait_until(&waits, simulation->time_limit ?: NEVER);
         PtlHoldClock(true);
         waits_sleep(&waits);
         PtlHoldClock(false);
         output_flush(&call->streams->output, 0);
+        workers_hush(call->workers);
         result = call_perform(call);
         if (descriptor_ready(simulation->signal_fd, POLLIN, 0))
             simulation_spoil(simulation, SIMULATION_SIGNALED);
-        if (result == CALL_WAITS && now() >= deadline)
+        if (result == CALL_WAITS && now() >= (simulation->time_limit ?: NEVER))
+            simulation_spoil(simulation, SIMULATION_DEADLINE);
+        if (result == CALL_WAITS && !call->is_away && now() >= deadline)
             simulation_spoil(simulation, HELD_TOO_LONG);
     }
     free(waits.descriptors);

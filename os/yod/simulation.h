@@ -11,11 +11,13 @@
 #include "os/yod/call.h"
 
 #define SIMULATION_SIGNALED "yod was sent a signal"
+#define SIMULATION_DEADLINE "yod ended the job at a deadline in real time"
 
 /* The wall clock when zeroed. */
 struct simulation {
     bool exact;
     int signal_fd;            /* when it is readable, a hold ends */
+    milliseconds time_limit;  /* and so it does at this time, unless that is 0 */
     const char *unrepeatable; /* the first way in which the host got into the job, or NULL */
     bool started, ended;
     struct ptl_clock_reading start, end;

@@ -25,6 +25,9 @@ static int poll_timeout(milliseconds patience)
 
 void wait_for_descriptor(struct waits *waits, int fd, short events)
 {
+    const struct pollfd *last = waits->count ? &waits->descriptors[waits->count - 1] : NULL;
+    if (last && last->fd == fd && last->events == events) /* many requests wait for the same */
+        return;
     waits->descriptors = resize(waits->descriptors, waits->count + 1, sizeof(struct pollfd));
     waits->descriptors[waits->count++] = (struct pollfd){.fd = fd, .events = events};
 }

@@ -8,12 +8,15 @@
 
 #include <fcntl.h>
 #include <ftw.h>
+#include <semaphore.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "os/yod/call.h"
 #include "os/yod/tmp_names.h"
+#include "os/yod/trace.h"
 
 #define HEADER_BYTES offsetof(struct io_request, payload)
 #define FOLDER       IO_STREAMS /* the first handle that each rank opens */
@@ -23,22 +26,50 @@
     ask(rank, (struct io_request){operation, handle, {__VA_ARGS__}, bytes},                        \
         HEADER_BYTES + sizeof(bytes))
 
+static sem_t disk;
 static char *folder;
 static struct streams streams;
 static struct handles handles[2];
-static struct waits waits;
+static struct waits waits = {.deadline = NEVER};
+static struct workers *workers;
 static struct call call;
+
+/* Stands in for the C library's, as a disk that answers only when it is let. */
+int fsync(int fd)
+{
+    sem_wait(&disk);
+    return fcntl(fd, F_GETFD) < 0 ? -1 : 0;
+}
+
+static struct call call_of(uint32_t rank, struct io_request request, size_t request_bytes)
+{
+    return (struct call){
+        &streams, &handles[rank], rank, request, request_bytes, .waits = &waits, .workers = workers,
+    };
+}
+
+/* Sees a call back from its worker. It may still have to wait for something else. */
+static int64_t await(struct call *awaited)
+{
+    int64_t result;
+    while ((result = call_perform(awaited)) == CALL_WAITS && awaited->is_away) {
+        waits_sleep(&waits);
+        workers_hush(workers);
+    }
+    return result;
+}
 
 static int64_t ask(uint32_t rank, struct io_request request, size_t request_bytes)
 {
-    free(call.output);
-    call = (struct call){&streams, &handles[rank], rank, request, request_bytes, .waits = &waits};
-    return call_perform(&call);
+    call_finish(&call);
+    call = call_of(rank, request, request_bytes);
+    return await(&call);
 }
 
 static int set_up(void **state __attribute__((unused)))
 {
     folder = mkdtemp(text_of("%s/yod test XXXXXX", P_tmpdir));
+    workers = workers_open();
     streams_open(&streams, 1, &(struct options){.ranks = 2, .ranks_per_node = 1});
     for (size_t rank = 0; rank < COUNT_OF(handles); rank++) {
         handles_open(&handles[rank]);
@@ -57,6 +88,7 @@ static int tear_down(void **state __attribute__((unused)))
 {
     for (size_t rank = 0; rank < COUNT_OF(handles); rank++)
         handles_close(&handles[rank]);
+    workers_close(workers);
     streams_close(&streams);
     int result = nftw(folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
     free(folder);
@@ -175,6 +207,70 @@ static void a_name_in_tmp_is_claimed_only_if_it_never_was(void **state __attribu
     assert_int_equal(mkdir(folder, 0700), 0);
 }
 
+static void a_slow_call_holds_up_only_its_handle(void **state __attribute__((unused)))
+{
+    int32_t file = create(0);
+    struct call slow = call_of(0, (struct io_request){IO_SYNC, file, {0}, ""}, HEADER_BYTES);
+    struct call closing = call_of(0, (struct io_request){IO_CLOSE, file, {0}, ""}, HEADER_BYTES);
+    sem_init(&disk, 0, 0);
+    assert_int_equal(call_perform(&slow), CALL_WAITS);
+    assert_int_equal(await(&closing), CALL_WAITS);
+    for (uint32_t i = 0; i < 100; i++) /* the table of handles moves as it grows */
+        assert_int_equal(ASK(i % 2, IO_WRITE, create(i % 2), "x", 1, 0), 1);
+    assert_int_equal(await(&closing), CALL_WAITS);
+    sem_post(&disk);
+    assert_int_equal(await(&slow), 0);
+    assert_int_equal(await(&closing), 0);
+    call_finish(&closing);
+    assert_int_equal(create(0), file);
+}
+
+static void an_open_waits_for_a_lease_to_end(void **state __attribute__((unused)))
+{
+    signal(SIGIO, SIG_IGN);
+    int holder = openat(handles[0].table[FOLDER].fd, "file", O_RDWR | O_CREAT, 0600);
+    assert_int_equal(fcntl(holder, F_SETLEASE, F_WRLCK), 0);
+    assert_int_equal(ASK(0, IO_OPEN, FOLDER, "file", O_RDONLY | O_NONBLOCK), -EAGAIN);
+    assert_int_equal(ASK(0, IO_OPEN, FOLDER, "file", O_RDONLY), CALL_WAITS);
+    close(holder);
+    int64_t result;
+    while ((result = await(&call)) == CALL_WAITS)
+        waits_sleep(&waits);
+    assert_true(result > FOLDER);
+}
+
+static void assert_described(struct io_request request, size_t request_bytes, const char *expected)
+{
+    struct buffer text = {0};
+    struct call described = call_of(0, request, request_bytes);
+    trace_describe(&text, &described);
+    assert_string_equal(text.bytes, expected);
+    buffer_free(&text);
+}
+
+static void any_request_can_be_described(void **state __attribute__((unused)))
+{
+    assert_described((struct io_request){IO_OPEN, 4, {O_RDWR | O_SYNC, 0640}, "\"\n\33\377"},
+                     HEADER_BYTES + 5, "open(4, \"\\\"\\n\\033\\377\", O_RDWR|O_SYNC, 0640)");
+    assert_described((struct io_request){IO_RENAME, -1, {0}, "/cut short"}, HEADER_BYTES + 4,
+                     "rename(\"/cut\", \"\", 0)");
+    assert_described((struct io_request){IO_WRITE, IO_STDOUT, {99, 7}, "ab"}, HEADER_BYTES + 2,
+                     "write(stdout, \"ab\", 99, at 7)");
+    assert_described((struct io_request){999, 5, {1}, ""}, HEADER_BYTES,
+                     "operation_999(5, 0x1, 0, 0, 0, 0)");
+    assert_described((struct io_request){0}, 3, "a request of 3 bytes");
+}
+
+static void every_operation_has_a_name(void **state __attribute__((unused)))
+{
+    for (uint32_t number = IO_OPEN; ASK(0, number, IO_NO_HANDLE, "", 0) != -ENOSYS; number++) {
+        struct buffer text = {0};
+        trace_describe(&text, &call);
+        assert_false(starts_with(text.bytes, "operation_"));
+        buffer_free(&text);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -187,6 +283,10 @@ int main(void)
         cmocka_unit_test_setup_teardown(flock_holds_between_ranks, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_name_in_tmp_is_claimed_only_if_it_never_was, set_up,
                                         tear_down),
+        cmocka_unit_test_setup_teardown(a_slow_call_holds_up_only_its_handle, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(an_open_waits_for_a_lease_to_end, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(any_request_can_be_described, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(every_operation_has_a_name, set_up, tear_down),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

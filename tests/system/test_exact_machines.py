@@ -76,7 +76,7 @@ def test_it_runs_one_job_at_a_time_and_mends_between_them(runtime):
             assert "runs one job at a time" in refusal(*EXACT)
             os.kill(machine["nodes"][1]["pid"], signal.SIGKILL)
             eventually(lambda: states() == ["busy", "down"])
-        with lease(*EXACT, "--nodes", "2", "--seed", "7") as reply:
+        with lease(*EXACT, "--part=2:1::", "--seed", "7") as reply:
             assert (reply["nodes"], describe()["seed"]) == ("0,1", 7)
 
 
@@ -88,9 +88,9 @@ def test_kinds_of_node_mix(runtime, tmp_path):
     cause = refusal(*EXACT, "--machine", file, "--part=1:3::")
     assert cause == "the largest machine of my machine.toml has 2 cores a node, and the job needs 3"
     with booted(Spec(clock="exact", nodes=2, model=str(file))):
-        assert "has 1 node of 2 cores" in refusal(*EXACT, "--nodes", "2", "--min-cores", "2")
-        with lease(*EXACT, "--min-cores", "2") as reply:
-            assert (reply["nodes"], reply["cores"]) == ("1", "2")
+        assert "has 1 node of 2 cores" in refusal(*EXACT, "--part=2:2::")
+        with lease(*EXACT, "--part=1:2::") as reply:
+            assert (reply["nodes"], reply["node_cores"]) == ("1", "2")
 
 
 def test_linux_is_not_booted_anew_and_would_boot_the_same(runtime, no_snapshots):

@@ -94,7 +94,7 @@ def test_jobs_share_a_machine(runtime):
             assert (first["nodes"], second["nodes"]) == ("0", "1")
             assert states() == ["busy", "busy"]
             assert refusal() == "the job needs 1 node, and machine 'default' has 2 busy"
-        with lease("--nodes", "2") as both:
+        with lease("--part=2:1::") as both:
             assert both["nodes"] == "0,1"
 
 
@@ -102,8 +102,8 @@ def test_a_machine_that_does_not_fit_is_refused(runtime):
     with booted(SMALL):
         assert "runs cnw, not cnl" in refusal("--os", "cnl")
         assert "keeps the wall clock, not the exact clock" in refusal("--clock", "exact")
-        assert "has 2 nodes, and the job needs 3" in refusal("--nodes", "3")
-        assert "has 1 core a node, and the job needs 2" in refusal("--min-cores", "2")
+        assert "has 2 nodes, and the job needs 3" in refusal("--part=3:1::")
+        assert "has 1 core a node, and the job needs 2" in refusal("--part=1:2::")
         assert "has 128 MB a node, not 1 GB" in refusal("--memory", "1G")
         assert "machine 'other' is not up" in refusal("--machine", "other")
 
@@ -119,8 +119,9 @@ def test_a_rebuilt_kernel_is_refused_and_a_touched_one_is_not(stays_up, tmp_path
 
 
 def test_a_private_machine_fits_the_job_and_goes_with_it(runtime):
-    with lease("--nodes", "2", "--min-cores", "5", "--memory", "128M") as reply:
-        assert (reply["nodes"], reply["cores"], reply["memory"]) == ("0,1", "5", str(128 << 20))
+    with lease("--part=2:5::", "--memory", "128M") as reply:
+        assert (reply["nodes"], reply["node_cores"]) == ("0,1", "5,5")
+        assert reply["node_memory"].split(",") == [str(128 << 20)] * 2
         assert (Path(reply["consoles"]) / "console-1.log").exists()
         machine = only_machine(runtime)
     assert has_stopped(machine)
@@ -146,9 +147,17 @@ def test_a_dead_qemu_takes_only_its_own_node(runtime):
     with booted(SMALL) as machine:
         os.kill(machine["nodes"][0]["pid"], signal.SIGKILL)
         eventually(lambda: states() == ["down", "ready"])
-        assert "has 1 down, 1 ready" in refusal("--nodes", "2")
+        assert "has 1 down, 1 ready" in refusal("--part=2:1::")
         with lease() as reply:
             assert reply["nodes"] == "1"
+
+
+def test_another_versions_machine_can_still_be_shut_down(cnw, stays_up):
+    machine = stays_up()
+    Path(machine["consoles"], "description.json").write_text(json.dumps(machine | {"format": 3}))
+    assert "booted by another version" in cnw("status").stderr
+    assert cnw("shutdown").returncode == 0
+    assert has_stopped(machine)
 
 
 def test_a_dead_fabric_takes_the_machine(runtime, stays_up):

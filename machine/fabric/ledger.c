@@ -99,7 +99,8 @@ static uint64_t count_copies(int pid, const struct account *account)
 
 static void print_pool(const char **separator, const char *name, struct firmware_gauge pool)
 {
-    printf("%s\"%s\": {\"size\": %lu, \"most\": %lu}", *separator, name, pool.size, pool.most);
+    printf("%s\"%s\": {\"size\": %lu, \"most\": %lu, \"used\": %lu}", *separator, name, pool.size,
+           pool.most, pool.used);
     *separator = ", ";
 }
 

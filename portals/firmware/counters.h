@@ -25,6 +25,7 @@
 struct firmware_gauge {
     uint64_t size;
     uint64_t most; /* ever in use at once */
+    uint64_t used; /* as the last round of work ended */
 };
 
 #define FIRMWARE_COUNT(name) uint64_t name;

@@ -127,6 +127,17 @@ static uint64_t review_sources(struct firmware *nic)
     return next;
 }
 
+static void show_use(struct firmware *nic)
+{
+    struct firmware_counters *counters = nic->counters;
+
+    counters->pendings.used = nic->pendings_used;
+    counters->sources.used = nic->sources_used;
+    counters->held_packets.used = nic->packets_used;
+    counters->transmit_fifo.used = nic->fifo_length;
+    counters->events.used = host_events_waiting(nic);
+}
+
 uint64_t firmware_run(struct firmware *nic, uint64_t now)
 {
     uint32_t were_used;
@@ -146,6 +157,7 @@ uint64_t firmware_run(struct firmware *nic, uint64_t now)
     host_notify(nic);
     uint64_t next = review_sources(nic);
 
+    show_use(nic);
     return next < nic->next_command ? next : nic->next_command;
 }
 

@@ -4,7 +4,7 @@
 /* Slots of the event ring that new work may not count on: each pending may yet need one. */
 #define EVENTS_RESERVED (NIC_PENDINGS + 1)
 
-static uint32_t events_waiting(struct firmware *nic)
+uint32_t host_events_waiting(struct firmware *nic)
 {
     const uint32_t *consumed = &nic->platform.memory->status.events_consumed;
 
@@ -13,7 +13,7 @@ static uint32_t events_waiting(struct firmware *nic)
 
 static bool ring_has_room(struct firmware *nic)
 {
-    return events_waiting(nic) < NIC_EVENTS - EVENTS_RESERVED;
+    return host_events_waiting(nic) < NIC_EVENTS - EVENTS_RESERVED;
 }
 
 /* Whether the kernel can be given more work. If not, it rings when it has made room. */
@@ -39,7 +39,7 @@ static void post(struct firmware *nic, enum nic_event_kind kind, uint32_t mailbo
     event->kind = kind;
     event->mailbox = mailbox;
     __atomic_store_n(&event->sequence, ++nic->events_posted, __ATOMIC_RELEASE);
-    gauge_show(&nic->counters->events, events_waiting(nic));
+    gauge_show(&nic->counters->events, host_events_waiting(nic));
 }
 
 /* Gives the kernel a message to match. If there is a pending, it awaits the answer. */

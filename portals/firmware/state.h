@@ -201,6 +201,7 @@ bool source_holds_work(const struct source *source);
 void source_forget(struct firmware *nic, uint32_t nid);
 
 /* host.c */
+uint32_t host_events_waiting(struct firmware *nic);
 bool host_has_room(struct firmware *nic);
 void host_ask(struct firmware *nic, uint32_t mailbox, const struct ptl_message *message,
               const struct pending *pending);

@@ -64,7 +64,7 @@ def check_recovery(messages):
     for name in ("packets_damaged", "packets_repeated", "packets_out_of_order"):
         assert receiver["counters"][name] > messages // 20, name
     assert receiver["counters"]["packets_refused"] > 0
-    assert receiver["pools"]["held_packets"] == {"size": POOL, "most": POOL}
+    assert receiver["pools"]["held_packets"].items() >= {"size": POOL, "most": POOL}.items()
     assert receiver["pools"]["pendings"]["size"] == POOL
     assert receiver["pools"]["pendings"]["most"] >= POOL - 1  # the last is kept for responses
     for name in ("rewinds", "timeouts", "packets_resent"):
@@ -108,7 +108,8 @@ def test_senders_outnumber_the_sources(overload, kernel, clock, messages):
     with faulty(kernel, clock, nodes=1 + SENDERS, cores=1) as yod:
         check_arrivals(yod("-sz", 1 + SENDERS, "-SN", overload, SENDERS, messages).stdout, messages)
         receiver = check_recovery(messages)["nics"][0]
-    assert receiver["pools"]["sources"] == {"size": 2 * POOL + 1, "most": 2 * POOL + 1}
+    sources = receiver["pools"]["sources"]
+    assert sources["size"] == sources["most"] == 2 * POOL + 1
     assert receiver["counters"]["evictions"] > messages // 100
 
 

@@ -16,6 +16,8 @@ class Pool(TypedDict):
     size: int
     most: int
     """Ever in use at once."""
+    used: int
+    """When the NIC last had work."""
 
 
 class Nic(TypedDict):

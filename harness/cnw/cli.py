@@ -8,7 +8,7 @@ from typing import NamedTuple, NoReturn
 
 from cnw import compilers, doctor, service
 from cnw.errors import reported
-from cnw.machine import commands
+from cnw.machine import commands, debugger
 
 USAGE_STATUS = 2
 
@@ -24,6 +24,7 @@ COMMANDS = {
     "boot": Command("boot a machine that stays up", commands.boot, commands.boot_options),
     "status": Command("show a machine and its nodes", commands.status, commands.status_options),
     "console": Command("print a node's console", commands.console, commands.console_options),
+    "gdb": Command("put gdb on a node's kernel", debugger.run, debugger.add_options),
     "reboot": Command("boot nodes again", commands.reboot, commands.reboot_options),
     "shutdown": Command("stop a machine", commands.shutdown, commands.machine_option),
     "service": Command("run a Portals program on the host", service.run, service.add_options),

@@ -76,8 +76,10 @@ void process_start_pct(void)
                             qk_space_bytes(QK_RUNTIME_END, memory_end());
 
     spec.kernel_memory = memory_take(kernel_bytes, PAGE_BYTES);
-    spec.private_extent =
-        (struct qk_region){memory_take(QK_RUNTIME_END, LARGE_PAGE_BYTES), QK_RUNTIME_END};
+    /* No process can reach the part of its extent below the runtime, so the PCT is given none. */
+    uint64_t runtime = memory_take(QK_RUNTIME_END - QK_RUNTIME_START, PAGE_BYTES);
+
+    spec.private_extent = (struct qk_region){runtime - QK_RUNTIME_START, QK_RUNTIME_END};
     memory_hand_over(&node);
 
     struct qk_region last = node.regions[node.region_count - 1];

@@ -228,7 +228,8 @@ int64_t file_poll(struct call *call)
         return poll_now(handle->fd, events);
     if (handle->stream == IO_STDIN)
         return call->rank == 0 ? poll_now(STDIN_FILENO, (short)(events & POLLIN)) : POLLHUP;
-    bool has_reply = handle->stream == IO_PMI && call->streams->pmi.clients[call->rank].replies.length;
+    bool has_reply =
+        handle->stream == IO_PMI && call->streams->pmi.clients[call->rank].replies.length;
     return events & (POLLOUT | (has_reply ? POLLIN : 0));
 }
 

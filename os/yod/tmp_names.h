@@ -1,4 +1,5 @@
-/* Which names in /tmp are the service node's, and which the job's nodes have taken for their own. */
+/* Which names in /tmp are the service node's, and which the job's nodes have taken for their own.
+ */
 #ifndef YOD_TMP_NAMES_H
 #define YOD_TMP_NAMES_H
 

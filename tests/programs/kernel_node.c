@@ -1,5 +1,7 @@
 /* Reports what a rank sees of its node. The argument says what. */
 #include "kernel_show.h"
+#include "os/include/qk.h"
+#include "portals/core/address_map.h"
 
 #include <fcntl.h>
 #include <sched.h>
@@ -8,6 +10,8 @@
 #include <sys/sysinfo.h>
 #include <time.h>
 #include <unistd.h>
+
+#define DENSE_PAGES (128 * MEGABYTE / PAGE) /* a larger piece would take too long word by word */
 
 static double seconds(clockid_t clock)
 {
@@ -33,7 +37,29 @@ static void memory(void)
     printf("%lu %lu\n", information.totalram, information.freeram);
 }
 
-/* Takes all the memory that there is, and leaves a mark of its own on each page. */
+static uint64_t physical_of(const struct ptl_address_map *map, uint64_t address)
+{
+    for (uint32_t i = 0; i < map->overlays_used; i++)
+        if (address >= map->overlays[i].start && address < map->overlays[i].end)
+            return map->shared_base + map->overlays[i].offset + (address - map->overlays[i].start);
+    return map->private_base + address;
+}
+
+/* Where the job image, its own code, the C library's and its data lie. Only AP shows the map. */
+static void physical(void)
+{
+    static _Alignas(struct ptl_shared) char shared[PAGE];
+    struct qk_portals_open open = {
+        .shared = (uint64_t)shared, .capacity = 1, .id.pid = PTL_PID_ANY};
+
+    qk_call(QK_PORTALS_OPEN, QK_ROLE_PROGRAM, (long)&open, 0, 0);
+    const struct ptl_address_map *map = (const void *)open.address_map;
+
+    printf("%lu %lu %lu %lu\n", map->shared_base, physical_of(map, (uint64_t)physical),
+           physical_of(map, (uint64_t)printf), physical_of(map, (uint64_t)shared));
+}
+
+/* Takes all the memory that there is, and leaves a mark of its own on each word or page. */
 static void fill(void)
 {
     const long mark = (long)getpid() << 48;
@@ -42,13 +68,13 @@ static void fill(void)
     for (long pages = 1L << 20; pages > 0; pages /= 2) {
         for (char *piece; (piece = map_pages(pages)) != MAP_FAILED; total += pages) {
             volatile long *words = (long *)piece;
-            const long step = PAGE / sizeof *words;
+            const long step = pages > DENSE_PAGES ? PAGE / sizeof *words : 1;
 
-            for (long i = 0; i < pages * step; i += step) {
+            for (long i = 0; i < pages * PAGE / (long)sizeof *words; i += step) {
                 dirty += words[i] != 0;
                 words[i] = (long)&words[i] ^ mark;
             }
-            for (long i = 0; i < pages * step; i += step)
+            for (long i = 0; i < pages * PAGE / (long)sizeof *words; i += step)
                 lost += words[i] != ((long)&words[i] ^ mark);
         }
     }
@@ -120,8 +146,9 @@ int main(int count, char **arguments)
     static const struct {
         const char *name;
         void (*report)(void);
-    } reports[] = {{"place", place},    {"memory", memory},   {"fill", fill},
-                   {"time", tell_time}, {"compute", compute}, {"doze", doze}};
+    } reports[] = {{"place", place},      {"memory", memory},   {"fill", fill},
+                   {"time", tell_time},   {"compute", compute}, {"doze", doze},
+                   {"physical", physical}};
     static char buffer[PAGE];
 
     setvbuf(stdout, buffer, _IOLBF, sizeof buffer);

@@ -51,6 +51,16 @@ def test_it_boots_on_a_processor_without_xsave():
     assert 240 <= int(free) < 256
 
 
+@pytest.mark.parametrize(
+    ("cores", "megabytes"), [(4, 1024), pytest.param(32, 2560, marks=pytest.mark.slow)]
+)
+def test_the_qk_and_the_pct_take_under_8_mb(cores, megabytes):
+    lines = console("-machine", "q35", "-smp", str(cores), "-m", f"{megabytes}M", until=is_idle)
+    (free,) = re.findall(r"pct: (\d+) MB free", "\n".join(lines))
+    print(f"{megabytes - int(free)} MB")
+    assert 0 < megabytes - int(free) < 8
+
+
 def backtrace(lines):
     return re.findall(r"^qk: +(0x[0-9a-f]+)$", "\n".join(lines), re.MULTILINE)
 

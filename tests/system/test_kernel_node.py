@@ -6,7 +6,7 @@ import time
 import pytest
 
 from cnw import paths
-from cnw.machine import Spec, booted
+from cnw.machine import Spec, booted, qemu
 from cnw.machine.spec import GIGABYTE, MEGABYTE
 
 ON_CNW = pytest.mark.parametrize("yod", ["cnw-gp"], indirect=True)
@@ -37,18 +37,41 @@ def test_a_node_of_eight_cores_runs_ranks_on_the_highest(runtime, program):
     assert places == [(rank, 4 + rank, 1) for rank in range(4)]
 
 
-def test_ranks_share_out_the_memory_on_both_sides_of_the_hole(runtime, program):
+@ON_CNW
+def test_ranks_have_equal_shares_and_one_alone_has_it_all(yod, program):
+    for ranks in (1, 3):
+        shares = rows(yod("-sz", ranks, "-VN3", program("kernel_node"), "memory").stdout)
+        assert shares == [shares[0]] * ranks
+        assert 0.97 * GIGABYTE < shares[0][0] * ranks < GIGABYTE
+
+
+@pytest.mark.parametrize("yod", ["cnw-ap"], indirect=True)
+def test_a_node_has_one_copy_of_the_job_image_and_of_text(yod, program):
+    places = rows(yod("-sz", 4, "-VN4", program("kernel_node"), "physical").stdout)
+    assert [len(set(column)) for column in zip(*places, strict=True)] == [1, 1, 1, 4]
+
+
+def test_one_rank_has_nearly_all_of_a_node_that_spans_the_hole(runtime, program):
     with booted(Spec(cores=2, memory=4 * GIGABYTE), "large"):
-        ranks = report("large", "-sz", "2", "-VN2", program("kernel_node"), "memory")
-    assert sum(free for _, free in ranks) > 3.8 * GIGABYTE
+        ((total, _),) = report("large", program("kernel_node"), "memory")
+    assert total == 4 * GIGABYTE - qemu.LOW_MEMORY
 
 
 @pytest.mark.slow
-def test_a_job_can_use_the_memory_on_both_sides_of_the_hole(runtime, program):
+def test_a_job_can_use_all_of_such_a_node(runtime, program):
     with booted(Spec(cores=2, memory=4 * GIGABYTE), "large"):
-        ranks = report("large", "-sz", "2", "-VN2", program("kernel_node"), "fill")
-    assert sum(used for used, _, _ in ranks) > 3.8 * GIGABYTE
-    assert [(dirty, lost) for _, dirty, lost in ranks] == [(0, 0)] * 2
+        for size in ("1", "2"):
+            ranks = report("large", "-sz", size, "-VN2", program("kernel_node"), "fill")
+            assert sum(used for used, _, _ in ranks) > 3.8 * GIGABYTE
+            assert {(dirty, lost) for _, dirty, lost in ranks} == {(0, 0)}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("system", ["cnl", "cnl-tuned"])
+def test_linux_runs_on_such_a_node_too(runtime, program, system):
+    with booted(Spec(system, cores=2, memory=4 * GIGABYTE), "large"):
+        ((total, _),) = report("large", "-target", system, program("kernel_node"), "memory")
+    assert total > 3.7 * GIGABYTE
 
 
 def test_no_job_sees_what_an_earlier_one_left(runtime, program):

@@ -113,7 +113,7 @@ def console_options(parser: ArgumentParser) -> None:
 
 def console(options: Namespace) -> int:
     machine = control.describe(options.machine)
-    _check_node(machine, options.node)
+    check_node(machine, options.node)
     text = control.find(options.machine).console(options.node).read_bytes()
     sys.stdout.buffer.write(text.replace(b"\r\n", b"\n"))
     return 0
@@ -127,7 +127,7 @@ def reboot_options(parser: ArgumentParser) -> None:
 def reboot(options: Namespace) -> int:
     nids = sorted({nid for text in options.nodes for nid in node_list.parse(text)})
     machine = control.describe(options.machine)
-    _check_node(machine, nids[-1])
+    check_node(machine, nids[-1])
     if machine["reboots"] is None:
         raise UsageError(
             f"machine '{machine['name']}' keeps the exact clock, and has new nodes for every job"
@@ -186,7 +186,7 @@ def _kind_options(parser: ArgumentParser) -> None:
     parser.add_argument("--nodes", type=int, default=1, help="how many (default: 1)")
 
 
-def _check_node(machine: Description, nid: int) -> None:
+def check_node(machine: Description, nid: int) -> None:
     count = len(machine["nodes"])
     if not 0 <= nid < count:
         raise UsageError(

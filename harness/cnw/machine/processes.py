@@ -89,6 +89,7 @@ class Launcher:
         else:
             hardware = qemu.wall_hardware(spec, nid, self._plan.accelerator, wiring.node_end)
             command = [str(qemu.program()), *hardware, *qemu.kernel(spec, nid)]
+            command += qemu.gdb_stub(self._folder.own_socket(f"gdb-{nid}"))
         command += qemu.attachments(spec.memory_of(nid), wiring.ram, console)
         return spawn(command, inherited, self._folder.log(f"qemu-{nid}"), cleanup)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from cnw import paths
 from cnw.errors import SetupError
 from cnw.machine import images
-from cnw.machine.spec import GIGABYTE, MEGABYTE, Spec
+from cnw.machine.spec import MEGABYTE, Spec
 
 PROGRAM = "qemu-system-x86_64"
 BIOS = "bios-256k.bin"
@@ -16,8 +16,10 @@ BIOS = "bios-256k.bin"
 # without the features that only KVM could give.
 CPU_MODEL = "Haswell-v2,-erms,-pcid,-invpcid,-x2apic,-tsc-deadline,+pdpe1gb"
 
-# With this much memory, q35 keeps only 2 GB below its PCI hole and moves the rest up to 4 GB.
+# This much memory does not fit below q35's PCI hole. A rank's memory on CNW is one physical piece,
+# so the board then keeps there only what Linux needs to boot, and puts the rest at 4 GB.
 SPLIT_MEMORY = 2816 * MEGABYTE
+LOW_MEMORY = 128 * MEGABYTE
 
 
 def program() -> Path:
@@ -34,7 +36,7 @@ def version() -> str:
 
 def low_bytes(memory: int) -> int:
     """How much of a node's memory lies at physical address 0."""
-    return memory if memory < SPLIT_MEMORY else 2 * GIGABYTE
+    return memory if memory < SPLIT_MEMORY else LOW_MEMORY
 
 
 def firmware_identity() -> list[str]:
@@ -50,10 +52,11 @@ def quoted(path: Path) -> str:
 
 def board(accelerator: str, cpu_model: str, cores: int, memory: int) -> list[str]:
     """A PC with no devices of note, which QEMU leaves when it would reset."""
+    split = f",max-ram-below-4g={LOW_MEMORY}" if memory >= SPLIT_MEMORY else ""
     return [
         *("-nodefaults", "-no-user-config", "-no-reboot"),
         *("-display", "none"),
-        *("-machine", "q35,sata=off,smm=off"),
+        *("-machine", f"q35,sata=off,smm=off{split}"),
         *("-accel", accelerator),
         *("-cpu", f"{cpu_model},enforce"),
         *("-smp", f"{cores},sockets=1,cores={cores},threads=1"),
@@ -97,6 +100,12 @@ def attachments(memory: int, ram_fd: int, console: Path) -> list[str]:
         *("-chardev", f"file,id=console,append=on,path={quoted(console)}"),
         *("-serial", "chardev:console"),
     ]
+
+
+def gdb_stub(address: str) -> list[str]:
+    """It does nothing until a debugger connects."""
+    socket = f"socket,id=gdb,server=on,wait=off,path={quoted(Path(address))}"
+    return ["-chardev", socket, "-gdb", "chardev:gdb"]
 
 
 def kernel(spec: Spec, nid: int) -> list[str]:

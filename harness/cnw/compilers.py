@@ -28,6 +28,9 @@ COMPILERS = {
 # Cray's compilers linked these unasked.
 PORTALS_LIBRARIES = ("catamount", "portals")
 
+# A large frame then touches each page, so it cannot leap over a stack's guard into other memory.
+STACK_PROBES = "-fstack-clash-protection"
+
 STOPS_BEFORE_LINKING = frozenset({"-c", "-E", "-S", "-M", "-MM", "-fsyntax-only"})
 LINKS_STATICALLY = frozenset({"-static", "--static", "-static-pie"})
 SHOW = "-show"
@@ -49,7 +52,7 @@ def run(name: str, arguments: Sequence[str]) -> int:
 
 def _command(compiler: Compiler, arguments: Sequence[str]) -> list[str]:
     includes = [f"-I{tree / 'include'}" for tree in (paths.built(paths.MPI), paths.PREFIX)]
-    command = [compiler.program, *compiler.flags, *arguments, *includes]
+    command = [compiler.program, STACK_PROBES, *compiler.flags, *arguments, *includes]
     if not _links(arguments):
         return command
     folders = [paths.MPI / "lib", paths.PREFIX / "lib"]

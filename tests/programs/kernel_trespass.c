@@ -32,6 +32,15 @@ static void overflow_signal_stack(void)
     raise(SIGUSR1);
 }
 
+/* The array's first byte would lie in the middle of the mapping. */
+static __attribute__((noinline)) void leap_over_guard(void)
+{
+    const char *middle = map_pages(1024) + 512 * PAGE;
+    char array[(const char *)__builtin_frame_address(0) - middle];
+
+    poke((uint64_t)array);
+}
+
 static void misuse_memory(void)
 {
     static char data[] = {(char)0xc3}; /* a return instruction */
@@ -52,6 +61,8 @@ static void misuse_memory(void)
         ((void (*)(void))data)();
     if (is("overrun-stack"))
         __asm__ volatile("1: push %rax; jmp 1b");
+    if (is("leap-over-guard"))
+        leap_over_guard();
     if (is("overrun-signal-stack"))
         overflow_signal_stack();
 }

@@ -18,6 +18,7 @@ TRESPASSES = {
     "write-nic": signal.SIGSEGV,
     "run-data": signal.SIGSEGV,
     "overrun-stack": signal.SIGSEGV,
+    "leap-over-guard": signal.SIGSEGV,
     "overrun-signal-stack": signal.SIGSEGV,
     "cli": signal.SIGSEGV,
     "hlt": signal.SIGSEGV,

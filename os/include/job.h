@@ -1,6 +1,7 @@
 /*
  * The job image: everything that a node needs to start its ranks, as one block of bytes. yod builds
- * it once and it reaches every node unchanged. Offsets count from the start of the image.
+ * one for each of a job's programs, and it reaches that program's nodes unchanged. Nothing else on
+ * a node grows with the job. Offsets count from the start of the image.
  */
 #ifndef OS_JOB_H
 #define OS_JOB_H
@@ -48,6 +49,15 @@ struct job_noise {
     uint32_t is_aligned; /* else each rank has a phase of its own, drawn from the seed */
 };
 
+#define JOB_KEY_BYTES   64
+#define JOB_VALUE_BYTES 1024
+
+/* What the ranks had put with PMI at their last barrier, or as much of it as fits. */
+struct job_keys {
+    uint32_t count;
+    uint32_t pairs[]; /* in order: where, from here, a key lies with its value after it */
+};
+
 struct job_image {
     uint64_t magic;
     uint64_t size; /* of the whole image, a multiple of JOB_FILE_ALIGN */
@@ -60,12 +70,14 @@ struct job_image {
     uint64_t directory;     /* a string: the working directory */
     uint32_t terminals;     /* bit n is set if yod's descriptor n, of 0 to 2, is a terminal */
     uint32_t depth;         /* cores for each rank */
+    uint64_t job_nodes;     /* those of the job's other programs too */
     struct job_noise noise[JOB_NOISE_SOURCES];
     struct job_array arguments;   /* strings */
     struct job_array environment; /* strings; the node adds PMI_RANK and PTL_MY_RID */
     struct job_array files;       /* struct job_file; the first is the program, by its real path */
     struct job_array nodes;       /* struct job_node, in the order of the fan-out tree */
     struct job_array ranks;       /* uint32_t */
+    struct job_array keys;        /* bytes of room for a struct job_keys, which starts empty */
 };
 
 static inline const void *job_at(const struct job_image *job, uint64_t offset)

@@ -2,13 +2,18 @@
  * The load protocol, between yod and each node's agent: the PCT, or the daemon on Linux.
  *
  *   yod                           agent
- *    LOAD_OFFER, to node 0   ->    gets the image from the sender, offers it to its children
+ *    LOAD_OFFER, to a root   ->    gets the image from the sender, offers it to its children
  *                            <-   LOAD_READY or LOAD_REFUSED, from every node
  *    LOAD_START, to all      ->    starts the ranks
+ *    LOAD_KEYS, to a root    ->    gets the image's keys from the sender, and tells its children
+ *                            <-   a receipt, from every node; then the ranks' barrier opens
  *                            <-   LOAD_RANK_ENDED, for each rank, after all of its output
  *    LOAD_SIGNAL, to all     ->
  *    LOAD_END, to all        ->    at any time: kills what still runs, and frees the node
  *                            <-   LOAD_IDLE, also from a node that never had this job
+ *
+ * Each program's nodes are a tree, whose root is the first of them. A receipt is an empty put, with
+ * load_bits() of the job and node as its header data, so that any number of them takes no room.
  *
  * Both ends are process NIC_SYSTEM_PID of their nodes. A message is one struct load_message, put to
  * LOAD_PORTAL with match bits 0. Each end also hears of a lost peer on NIC_OBITUARY_PORTAL; an
@@ -20,12 +25,13 @@
 #include <stdint.h>
 
 #define LOAD_PORTAL       1
-#define LOAD_IMAGE_PORTAL 2 /* serves gets of the image; the match bits are the job id */
-#define LOAD_FAN_OUT      4 /* node i offers the image to nodes 4i + 1 to 4i + 4 */
+#define LOAD_IMAGE_PORTAL 2 /* serves gets of the image; see load_bits */
+#define LOAD_FAN_OUT      4 /* an image's node i offers it to its nodes 4i + 1 to 4i + 4 */
 
 enum load_kind {
     LOAD_OFFER = 1,
     LOAD_START,
+    LOAD_KEYS,
     LOAD_SIGNAL,
     LOAD_END,
     LOAD_READY,
@@ -73,12 +79,16 @@ struct load_idle {
 struct load_message {
     uint32_t kind;
     uint32_t job;  /* the ranks' Portals job id; never NIC_SYSTEM_JID */
-    uint32_t node; /* the agent's index in the image's list of nodes */
+    uint32_t node; /* the agent's index among the job's nodes */
     uint32_t yod;  /* yod's nid */
     union {
         struct {
             uint64_t image_bytes;
+            uint32_t root; /* the node that is first in the image */
         } offer;
+        struct {
+            uint64_t bytes; /* that are in use */
+        } keys;
         struct {
             uint64_t epoch_ns; /* the time of day */
         } start;
@@ -93,5 +103,11 @@ struct load_message {
         struct load_idle idle;
     };
 };
+
+/* With a root as the node, these are the match bits of its image. */
+static inline uint64_t load_bits(uint32_t job, uint32_t node)
+{
+    return (uint64_t)node << 32 | job;
+}
 
 #endif

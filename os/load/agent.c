@@ -105,6 +105,18 @@ static void end_job(void)
     agent.kernel->end();
 }
 
+static uint64_t image_bits(void)
+{
+    return load_bits(agent.job.id, agent.offer.offer.root);
+}
+
+static int get_from_parent(uint64_t offset, uint64_t bytes)
+{
+    return PtlGetRegion(agent.image_md, offset, bytes,
+                        (ptl_process_id_t){agent.parent, NIC_SYSTEM_PID}, LOAD_IMAGE_PORTAL, 0,
+                        image_bits(), offset);
+}
+
 /* One descriptor takes the image from the node above, and then serves it to those below. */
 static struct agent_refusal fetch_image(void)
 {
@@ -126,9 +138,8 @@ static struct agent_refusal fetch_image(void)
     agent.prepared = false;
     agent.job = (struct agent_job){agent.offer.job, agent.offer.yod, md.start, NULL};
     agent.image_md = PTL_HANDLE_NONE;
-    if (attach(LOAD_IMAGE_PORTAL, any_system_process, agent.job.id, md, &agent.image_md) ||
-        PtlGet(agent.image_md, (ptl_process_id_t){agent.parent, NIC_SYSTEM_PID}, LOAD_IMAGE_PORTAL,
-               0, agent.job.id, 0)) {
+    if (attach(LOAD_IMAGE_PORTAL, any_system_process, image_bits(), md, &agent.image_md) ||
+        get_from_parent(0, md.length)) {
         end_job();
         refusal.reason = LOAD_FAILED;
     }
@@ -165,15 +176,20 @@ static bool holds(const struct job_image *image, struct job_array array, uint64_
            array.count <= (image->size - array.offset) / element_bytes;
 }
 
+static uint32_t index_in_image(void)
+{
+    return agent.offer.node - agent.offer.offer.root;
+}
+
 /* yod is trusted; this catches one of another version, and an image that came short. */
 static bool is_sound(const struct job_image *image)
 {
     if (image->magic != JOB_MAGIC || image->size != agent.offer.offer.image_bytes ||
         !holds(image, image->nodes, sizeof(struct job_node)) ||
-        !holds(image, image->ranks, sizeof(uint32_t)) ||
+        !holds(image, image->ranks, sizeof(uint32_t)) || !holds(image, image->keys, 1) ||
         !holds(image, image->files, sizeof(struct job_file)))
         return false;
-    return image->files.count > 0 && agent.offer.node < image->nodes.count;
+    return image->files.count > 0 && index_in_image() < image->nodes.count;
 }
 
 void agent_prepared(struct agent_refusal refusal)
@@ -181,6 +197,18 @@ void agent_prepared(struct agent_refusal refusal)
     agent.prepared = !refusal.reason;
     agent.ready_ns = agent.kernel->now_ns();
     report(&agent.offer, refusal);
+}
+
+static void tell_children(struct load_message message)
+{
+    const struct job_image *image = agent.job.image;
+    const struct job_node *nodes = job_at(image, image->nodes.offset);
+    uint64_t first_child = (uint64_t)LOAD_FAN_OUT * index_in_image() + 1;
+
+    for (uint64_t i = first_child; i < first_child + LOAD_FAN_OUT && i < image->nodes.count; i++) {
+        message.node = agent.offer.offer.root + i;
+        send(nodes[i].nid, &message);
+    }
 }
 
 static void on_image(const ptl_event_t *event)
@@ -193,17 +221,41 @@ static void on_image(const ptl_event_t *event)
         return;
     }
     const struct job_node *nodes = job_at(image, image->nodes.offset);
-    uint64_t first_child = (uint64_t)LOAD_FAN_OUT * agent.offer.node + 1;
-    struct load_message offer = agent.offer;
 
-    for (uint64_t i = first_child; i < first_child + LOAD_FAN_OUT && i < image->nodes.count; i++) {
-        offer.node = i;
-        send(nodes[i].nid, &offer);
-    }
-    agent.job.node = &nodes[agent.offer.node];
+    tell_children(agent.offer);
+    agent.job.node = &nodes[index_in_image()];
     struct agent_refusal refusal = agent.kernel->prepare(&agent.job);
     if (refusal.reason != AGENT_LATER)
         agent_prepared(refusal);
+}
+
+/* The ranks are all in a barrier, so none is reading the keys. */
+static void fetch_keys(uint64_t bytes)
+{
+    if (get_from_parent(agent.job.image->keys.offset, bytes) != PTL_OK)
+        report(&agent.offer, (struct agent_refusal){.reason = LOAD_BAD_IMAGE});
+}
+
+/* A get fails only if the parent is lost, and then yod ends the job. */
+static void on_keys(const ptl_event_t *event)
+{
+    struct load_message message = answer_to(&agent.offer, LOAD_KEYS);
+
+    if (event->ni_fail_type != PTL_NI_OK)
+        return;
+    message.keys.bytes = event->mlength;
+    tell_children(message);
+    PtlPutRegion(agent.outbox_md, 0, 0, PTL_NO_ACK_REQ,
+                 (ptl_process_id_t){agent.job.yod, NIC_SYSTEM_PID}, LOAD_PORTAL, 0, 0, 0,
+                 load_bits(agent.job.id, agent.offer.node));
+}
+
+static void on_reply(const ptl_event_t *event)
+{
+    if (agent.stage == FETCHING)
+        on_image(event);
+    else if (agent.stage == RUNNING)
+        on_keys(event);
 }
 
 static void on_end(const struct load_message *message, ptl_nid_t sender, bool is_ours)
@@ -232,6 +284,8 @@ static void on_message(const struct load_message *message, ptl_nid_t sender)
         agent.stage = RUNNING;
         agent.start_ns = agent.kernel->now_ns();
         agent.kernel->start(&agent.job, message->start.epoch_ns);
+    } else if (message->kind == LOAD_KEYS && is_ours && agent.stage == RUNNING) {
+        fetch_keys(message->keys.bytes);
     } else if (message->kind == LOAD_SIGNAL && is_ours && agent.stage == RUNNING) {
         agent.kernel->signal(message->signal.number);
     }
@@ -267,9 +321,8 @@ bool agent_handle(const ptl_event_t *event)
         on_obituary(event->initiator.nid);
     else if (subject != &agent.image_events)
         return false;
-    else if (event->type == PTL_EVENT_REPLY_END && event->md_handle == agent.image_md &&
-             agent.stage == FETCHING)
-        on_image(event);
+    else if (event->type == PTL_EVENT_REPLY_END && event->md_handle == agent.image_md)
+        on_reply(event);
     return true;
 }
 

@@ -12,7 +12,7 @@ static int anchor(struct io_lane *lane, ptl_pt_index_t portal, ptl_handle_me_t *
 }
 
 int io_open(struct io_lane *lane, ptl_handle_ni_t ni, ptl_handle_eq_t eq, ptl_nid_t yod,
-            uint32_t number)
+            uint64_t number)
 {
     ptl_md_t request = {
         .start = &lane->request,

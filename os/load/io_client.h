@@ -16,7 +16,7 @@ struct io_lane {
     ptl_handle_ni_t ni;
     ptl_handle_eq_t eq;
     ptl_process_id_t yod;
-    uint32_t number;
+    uint64_t number;
     ptl_handle_md_t request_md, reply_md, data_md;
     ptl_handle_me_t reply_anchor, data_anchor;
 };
@@ -31,7 +31,7 @@ struct io_buffers {
 
 /* Returns a Portals result. */
 int io_open(struct io_lane *lane, ptl_handle_ni_t ni, ptl_handle_eq_t eq, ptl_nid_t yod,
-            uint32_t number);
+            uint64_t number);
 
 /* Abandons any request under way; the lane's memory and the request's are then left alone. */
 void io_close(struct io_lane *lane);

@@ -19,7 +19,7 @@ static bool open_lane(uint32_t number)
         is_open[number] =
             PtlEQAlloc(interface, IO_LANE_EVENTS, PTL_EQ_HANDLER_NONE, &eq) == PTL_OK &&
             io_open(&lanes[number], interface, eq, RANK_START->yod,
-                    RANK_START->rank * IO_LANES + number) == PTL_OK;
+                    (uint64_t)RANK_START->rank * IO_LANES + number) == PTL_OK;
     return is_open[number];
 }
 

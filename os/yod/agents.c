@@ -14,23 +14,28 @@ struct outgoing {
 static void hear_message(void *context, const ptl_event_t *event)
 {
     const struct agents *agents = context;
-    struct load_message message;
-    if (event->ni_fail_type != PTL_NI_OK || event->mlength != sizeof message ||
-        event->jid != NIC_SYSTEM_JID || event->initiator.pid != NIC_SYSTEM_PID)
+    struct load_message message = {LOAD_KEYS, (uint32_t)event->hdr_data,
+                                   .node = (uint32_t)(event->hdr_data >> 32)};
+    if (event->ni_fail_type != PTL_NI_OK || event->jid != NIC_SYSTEM_JID ||
+        event->initiator.pid != NIC_SYSTEM_PID)
         return;
-    memcpy(&message, (const char *)agents->inbox + event->offset, sizeof message);
-    if (message.job == agents->job && message.node < agents->count &&
-        agents->nodes[message.node].nid == event->initiator.nid)
+    if (event->mlength == sizeof message)
+        memcpy(&message, (const char *)agents->inbox + event->offset, sizeof message);
+    else if (event->rlength > 0)
+        return;
+    if (message.job == agents->job && message.node < agents->placement->node_count &&
+        agents->placement->nodes[message.node].nid == event->initiator.nid)
         agents->audience.message(agents->audience.context, &message);
 }
 
 static void hear_obituary(void *context, const ptl_event_t *event)
 {
     const struct agents *agents = context;
+    const struct job_node *nodes = agents->placement->nodes;
     if (event->jid != NIC_SYSTEM_JID)
         return;
-    for (uint32_t node = 0; node < agents->count; node++)
-        if (event->hdr_data == NIC_LOST_FABRIC || agents->nodes[node].nid == event->initiator.nid)
+    for (uint32_t node = 0; node < agents->placement->node_count; node++)
+        if (event->hdr_data == NIC_LOST_FABRIC || nodes[node].nid == event->initiator.nid)
             agents->audience.loss(agents->audience.context, node, (enum nic_loss)event->hdr_data);
 }
 
@@ -42,14 +47,15 @@ static void hear_sent(void *context, const ptl_event_t *event)
 }
 
 void agents_open(struct agents *agents, struct network *network, uint32_t job,
-                 struct job_image *image, struct agents_audience audience)
+                 const struct placement *placement, struct job_image *const *images,
+                 struct agents_audience audience)
 {
-    size_t capacity = image->nodes.count * AGENTS_EVENTS_PER_NODE + image->ranks.count;
+    size_t capacity = (size_t)placement->node_count * AGENTS_EVENTS_PER_NODE + placement->ranks;
     *agents = (struct agents){
         .network = network,
         .job = job,
-        .nodes = job_at(image, image->nodes.offset),
-        .count = (uint32_t)image->nodes.count,
+        .placement = placement,
+        .images = images,
         .audience = audience,
         .message_listener = {hear_message, agents},
         .obituary_listener = {hear_obituary, agents},
@@ -59,8 +65,9 @@ void agents_open(struct agents *agents, struct network *network, uint32_t job,
                    &agents->obituary_listener);
     network_expose(network, LOAD_PORTAL, 0, agents->inbox, capacity * sizeof(struct load_message),
                    PTL_MD_OP_PUT, &agents->message_listener);
-    network_expose(network, LOAD_IMAGE_PORTAL, job, image, image->size,
-                   PTL_MD_OP_GET | PTL_MD_MANAGE_REMOTE, NULL);
+    for (uint32_t i = 0; i < placement->part_count; i++)
+        network_expose(network, LOAD_IMAGE_PORTAL, load_bits(job, placement->shares[i].first_node),
+                       images[i], images[i]->size, PTL_MD_OP_GET | PTL_MD_MANAGE_REMOTE, NULL);
 }
 
 void agents_close(struct agents *agents)
@@ -73,8 +80,11 @@ void agents_close(struct agents *agents)
     free(agents->inbox);
 }
 
-void agents_send(struct agents *agents, uint32_t count, struct load_message message)
+void agents_send(struct agents *agents, struct load_message message)
 {
+    const struct placement *placement = agents->placement;
+    bool to_roots = message.kind == LOAD_OFFER || message.kind == LOAD_KEYS;
+    uint32_t count = to_roots ? placement->part_count : placement->node_count;
     size_t bytes = count * sizeof message;
     struct outgoing *outgoing = allocate(1, sizeof *outgoing + bytes);
     *outgoing = (struct outgoing){agents->sent, {hear_sent, outgoing}, .unsent = count};
@@ -84,10 +94,15 @@ void agents_send(struct agents *agents, uint32_t count, struct load_message mess
 
     message.job = agents->job;
     message.yod = agents->network->nid;
-    for (message.node = 0; message.node < count; message.node++) {
-        const ptl_process_id_t agent = {agents->nodes[message.node].nid, NIC_SYSTEM_PID};
-        outgoing->messages[message.node] = message;
-        PtlPutRegion(md, message.node * sizeof message, sizeof message, PTL_NO_ACK_REQ, agent,
-                     LOAD_PORTAL, 0, 0, 0, 0);
+    for (uint32_t i = 0; i < count; i++) {
+        message.node = to_roots ? placement->shares[i].first_node : i;
+        if (message.kind == LOAD_OFFER) {
+            message.offer.image_bytes = agents->images[i]->size;
+            message.offer.root = message.node;
+        }
+        const ptl_process_id_t agent = {placement->nodes[message.node].nid, NIC_SYSTEM_PID};
+        outgoing->messages[i] = message;
+        PtlPutRegion(md, i * sizeof message, sizeof message, PTL_NO_ACK_REQ, agent, LOAD_PORTAL, 0,
+                     0, 0, 0);
     }
 }

@@ -7,13 +7,16 @@
 #include "os/include/job.h"
 #include "os/include/load.h"
 #include "os/yod/network.h"
+#include "os/yod/placement.h"
 
-/* READY or REFUSED, IDLE and obituaries, with room for repeats; a rank adds one message more. */
+/* READY or REFUSED, a receipt, IDLE and obituaries, with room for repeats; a rank adds one message
+ * more. */
 #define AGENTS_EVENTS_PER_NODE 8
 
 /* Who is told of the agents' news. `node` is an index into the job's nodes, and has been checked.
  */
 struct agents_audience {
+    /* A receipt for the keys comes as a LOAD_KEYS. */
     void (*message)(void *context, const struct load_message *message);
     void (*loss)(void *context, uint32_t node, enum nic_loss loss);
     void *context;
@@ -22,8 +25,8 @@ struct agents_audience {
 struct agents {
     struct network *network;
     uint32_t job;
-    const struct job_node *nodes;
-    uint32_t count;
+    const struct placement *placement;
+    struct job_image *const *images; /* by part */
     struct agents_audience audience;
     struct listener message_listener;
     struct listener obituary_listener;
@@ -31,14 +34,15 @@ struct agents {
     struct outgoing *sent;      /* kept to the end, since the network reads them when it likes */
 };
 
-/* Listens to the nodes that `image` lists, and lets them get it. */
+/* Listens to the job's nodes, and lets them get their images. */
 void agents_open(struct agents *agents, struct network *network, uint32_t job,
-                 struct job_image *image, struct agents_audience audience);
+                 const struct placement *placement, struct job_image *const *images,
+                 struct agents_audience audience);
 
 /* Call this after network_close. */
 void agents_close(struct agents *agents);
 
-/* Sends `message`, with its job, node and yod filled in, to the first `count` nodes. */
-void agents_send(struct agents *agents, uint32_t count, struct load_message message);
+/* Sends `message`, filled in for each: LOAD_OFFER and LOAD_KEYS to the roots, the rest to all. */
+void agents_send(struct agents *agents, struct load_message message);
 
 #endif

@@ -2,7 +2,6 @@
 
 #include <argz.h>
 #include <envz.h>
-#include <p3/system.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -83,50 +82,51 @@ static bool is_withheld(const char *variable)
            starts_with(variable, "CNW_FABRIC=");
 }
 
-struct environment environment_for_job(const struct options *options, char *const *inherited)
+static void impose_setting(struct environment *environment, const char *setting)
+{
+    char *name = text_of("%s", setting), *value = name;
+    strsep(&value, "=");
+    environment_impose(environment, name, value);
+    free(name);
+}
+
+struct environment environment_for_part(const struct options *options, const struct part *part,
+                                        char *const *inherited)
 {
     struct environment environment = {0};
     for (; *inherited; inherited++)
         if (!is_withheld(*inherited))
             check(argz_add(&environment.strings, &environment.length, *inherited));
+    for (uint32_t i = 0; i < part->setting_count; i++)
+        if (!is_withheld(part->settings[i]))
+            impose_setting(&environment, part->settings[i]);
     suggest_all(&environment, common);
     suggest_all(&environment, options->target == TARGET_CNL_TUNED ? tuned : portals_only);
-    if (options->depth > 1) /* or Linux would place the threads its own way, and might move them */
+    if (part->depth > 1) /* or Linux would place the threads its own way, and might move them */
         environment_suggest(&environment, "OMP_PROC_BIND", "close");
     impose_number(&environment, "PMI_FD", JOB_PMI_FD);
-    impose_number(&environment, "PMI_SIZE", options->ranks);
     return environment;
 }
 
-void environment_map_ranks(struct environment *environment, const struct options *options,
-                           const uint32_t *nids)
+const char *environment_get(const struct environment *environment, const char *name)
 {
-    struct buffer nid_map = {0}, pid_map = {0};
-    for (uint32_t rank = 0; rank < options->ranks; rank++) {
-        const char *separator = rank ? ":" : "";
-        buffer_print(&nid_map, "%s%u", separator, nids[node_of_rank(options, rank)]);
-        buffer_print(&pid_map, "%s%u", separator, NIC_RANK_PID(rank % options->ranks_per_node));
-    }
-    environment_impose(environment, "PTL_NIDMAP", nid_map.bytes);
-    environment_impose(environment, "PTL_PIDMAP", pid_map.bytes);
-    buffer_free(&nid_map);
-    buffer_free(&pid_map);
+    return envz_get(environment->strings, environment->length, name);
 }
 
 /* Whether a rank can get a message that the NIC knows nothing of, from a rank or a thread. */
-static bool shares_memory(const struct environment *environment, const struct options *options)
+static bool shares_memory(const struct environment *environment, const struct part *part)
 {
-    const char *no_local =
-        envz_get(environment->strings, environment->length, "MPIR_CVAR_NOLOCAL") ?: "0";
-    return options->depth > 1 || (options->ranks_per_node > 1 && strcmp(no_local, "1") != 0);
+    const char *no_local = environment_get(environment, "MPIR_CVAR_NOLOCAL") ?: "0";
+    return part->depth > 1 || (part->ranks_per_node > 1 && strcmp(no_local, "1") != 0);
 }
 
-void environment_choose_rest(struct environment *environment, const struct options *options,
-                             bool oversubscribed)
+void environment_finish(struct environment *environment, const struct options *options,
+                        const struct part *part, uint32_t ranks, bool oversubscribed)
 {
+    impose_number(environment, "PMI_SIZE", ranks);
     if (options->exact_clock)
         environment_suggest(environment, "CNW_REST",
-                            shares_memory(environment, options) ? "exact-shared" : "exact");
+                            shares_memory(environment, part) ? "exact-shared" : "exact");
     else if (oversubscribed)
         environment_suggest(environment, "CNW_REST", "1");
 }

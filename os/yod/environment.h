@@ -17,15 +17,15 @@ struct environment {
 };
 
 struct environment environment_copy(const struct environment *environment);
-struct environment environment_for_job(const struct options *options, char *const *inherited);
+struct environment environment_for_part(const struct options *options, const struct part *part,
+                                        char *const *inherited);
 
-/* Tells every rank the Portals id of every other, once the nodes are known. */
-void environment_map_ranks(struct environment *environment, const struct options *options,
-                           const uint32_t *nids);
+/* Once the nodes are known: the job's size, and how a waiting rank can spare the host. */
+void environment_finish(struct environment *environment, const struct options *options,
+                        const struct part *part, uint32_t ranks, bool oversubscribed);
 
-/* Tells Portals how a waiting rank can spare the host, once the machine is known. */
-void environment_choose_rest(struct environment *environment, const struct options *options,
-                             bool oversubscribed);
+/* NULL if it is unset. The value lasts until the environment changes. */
+const char *environment_get(const struct environment *environment, const char *name);
 
 /* Sets a variable unless the user has. */
 void environment_suggest(struct environment *environment, const char *name, const char *value);

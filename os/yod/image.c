@@ -8,6 +8,9 @@
 
 #include "os/yod/support.h"
 
+#define KEY_BYTES_A_RANK 128 /* MPICH's address takes about half of that */
+#define MOST_KEY_BYTES   (1024 * MIB)
+
 /* Pads the image with zeros to a multiple of `alignment`, and returns its size. */
 static uint64_t align(struct buffer *image, size_t alignment)
 {
@@ -38,23 +41,33 @@ static struct job_array put_environment(struct buffer *image, const struct envir
     return array;
 }
 
-static struct job_array put_nodes(struct buffer *image, const struct options *options,
-                                  const uint32_t *nids)
+static struct job_array put_nodes(struct buffer *image, const struct placement *placement,
+                                  const struct share *share)
 {
-    struct job_array array = {align(image, _Alignof(struct job_node)), nodes_needed(options)};
-    for (uint32_t i = 0; i < array.count; i++) {
-        struct job_node node = {.nid = nids[i], .first_slot = i * options->ranks_per_node};
-        node.ranks = MIN(options->ranks_per_node, options->ranks - node.first_slot);
+    struct job_array array = {align(image, _Alignof(struct job_node)), share->nodes};
+    for (uint32_t i = 0; i < share->nodes; i++) {
+        struct job_node node = placement->nodes[share->first_node + i];
+        node.first_slot -= share->first_rank;
         buffer_append(image, &node, sizeof node);
     }
     return array;
 }
 
-static struct job_array put_ranks(struct buffer *image, const struct options *options)
+static struct job_array put_ranks(struct buffer *image, const struct placement *placement,
+                                  const struct share *share)
 {
-    struct job_array array = {align(image, _Alignof(uint32_t)), options->ranks};
-    for (uint32_t rank = 0; rank < options->ranks; rank++)
-        buffer_append(image, &rank, sizeof rank);
+    struct job_array array = {align(image, _Alignof(uint32_t)), share->ranks};
+    buffer_append(image, placement->slots + share->first_rank, share->ranks * sizeof(uint32_t));
+    return array;
+}
+
+static struct job_array put_room_for_keys(struct buffer *image, uint32_t ranks)
+{
+    uint64_t bytes = MIN(JOB_FILE_ALIGN + (uint64_t)ranks * KEY_BYTES_A_RANK, MOST_KEY_BYTES);
+    struct job_array array = {align(image, _Alignof(struct job_keys)), bytes};
+    void *zeros = allocate(bytes, 1);
+    buffer_append(image, zeros, bytes);
+    free(zeros);
     return array;
 }
 
@@ -91,18 +104,21 @@ static void describe_user(struct job_image *header)
             header->terminals |= 1U << fd;
 }
 
-struct job_image *image_build(const struct options *options, const struct program *program,
-                              const struct environment *environment, const uint32_t *nids)
+struct job_image *image_build(const struct options *options, const struct placement *placement,
+                              uint32_t part, const struct program *program,
+                              const struct environment *environment)
 {
+    const struct part *asked = &options->parts[part];
     struct job_image header = {
         .magic = JOB_MAGIC,
         .flags = (options->accelerated ? JOB_ACCELERATED : 0) |
                  (options->exact_clock ? JOB_INPUT_ON_DEMAND : 0) |
-                 (options->small_pages ? JOB_SMALL_PAGES : 0) |
+                 (asked->small_pages ? JOB_SMALL_PAGES : 0) |
                  (options->core_files ? JOB_CORE_FILES : 0) | (options->stats ? JOB_STATS : 0),
-        .stack_bytes = options->stack_bytes,
-        .heap_bytes = options->heap_bytes,
-        .depth = options->depth,
+        .stack_bytes = asked->stack_bytes,
+        .heap_bytes = asked->heap_bytes,
+        .depth = asked->depth,
+        .job_nodes = placement->node_count,
         .program_bytes = program->span_bytes,
         .seed = options->seed,
     };
@@ -114,10 +130,11 @@ struct job_image *image_build(const struct options *options, const struct progra
     struct buffer image = {0};
     buffer_append(&image, &header, sizeof header);
     header.directory = put_string(&image, program->directory);
-    header.arguments = put_arguments(&image, options->command);
+    header.arguments = put_arguments(&image, asked->command);
     header.environment = put_environment(&image, environment);
-    header.nodes = put_nodes(&image, options, nids);
-    header.ranks = put_ranks(&image, options);
+    header.nodes = put_nodes(&image, placement, &placement->shares[part]);
+    header.ranks = put_ranks(&image, placement, &placement->shares[part]);
+    header.keys = put_room_for_keys(&image, placement->ranks);
     header.files = put_files(&image, program);
     header.size = align(&image, JOB_FILE_ALIGN);
     return memcpy(image.bytes, &header, sizeof header);

@@ -9,6 +9,8 @@
 #define KILL_PATIENCE         (10 * SECOND)
 #define FREE_PATIENCE         (20 * SECOND)
 
+#define AT_A_DEADLINE "yod ended the job at a deadline in real time"
+
 /* On the exact clock, a node's work takes the host far longer than it takes the node. */
 #define EXACT_SLOWNESS 20
 #define EXACT_GRACE_NS (100 * NANOSECONDS_PER_MILLISECOND)
@@ -21,7 +23,7 @@ static struct simulation *simulation_of(const struct launch *launch)
 
 static uint32_t nid_of(const struct launch *launch, uint32_t node)
 {
-    return launch->agents.nodes[node].nid;
+    return launch->placement->nodes[node].nid;
 }
 
 static void enter(struct launch *launch, enum phase phase, milliseconds patience)
@@ -32,14 +34,10 @@ static void enter(struct launch *launch, enum phase phase, milliseconds patience
     launch->deadline = patience == NEVER ? NEVER : now() + patience;
 }
 
-static void tell_all(struct launch *launch, struct load_message message)
-{
-    agents_send(&launch->agents, launch->agents.count, message);
-}
-
 static void signal_ranks(struct launch *launch, int signal)
 {
-    tell_all(launch, (struct load_message){LOAD_SIGNAL, .signal.number = (uint32_t)signal});
+    agents_send(&launch->agents,
+                (struct load_message){LOAD_SIGNAL, .signal.number = (uint32_t)signal});
 }
 
 static void start_ranks(struct launch *launch)
@@ -48,8 +46,10 @@ static void start_ranks(struct launch *launch)
     uint64_t epoch_ns = simulation->exact ? EXACT_EPOCH_NS : nanoseconds_by(CLOCK_REALTIME);
     simulation_note_start(simulation);
     launch->drift.start_ns = drift_now();
-    tell_all(launch, (struct load_message){LOAD_START, .start.epoch_ns = epoch_ns});
+    agents_send(&launch->agents, (struct load_message){LOAD_START, .start.epoch_ns = epoch_ns});
     enter(launch, PHASE_RUNNING, NEVER);
+    if (launch->options->time_limit)
+        launch->time_limit = now() + launch->options->time_limit * SECOND;
 }
 
 static void begin_grace(struct launch *launch)
@@ -63,7 +63,7 @@ static void free_nodes(struct launch *launch)
     if (launch->phase >= PHASE_FREEING)
         return;
     launch->drift.end_ns = drift_now();
-    tell_all(launch, (struct load_message){.kind = LOAD_END});
+    agents_send(&launch->agents, (struct load_message){.kind = LOAD_END});
     enter(launch, PHASE_FREEING, FREE_PATIENCE);
 }
 
@@ -103,7 +103,7 @@ static bool has_finalized(const struct launch *launch, uint32_t rank)
 static void count_end(struct launch *launch, uint32_t rank)
 {
     service_end_rank(launch->service, rank);
-    if (++launch->ranks_ended == launch->options->ranks) {
+    if (++launch->ranks_ended == launch->placement->ranks) {
         simulation_note_end(simulation_of(launch));
         free_nodes(launch);
     }
@@ -117,7 +117,7 @@ static void hear_rank_end(struct launch *launch, const struct load_rank_end *end
         verdict_rank_failed(&launch->verdict, end, false);
         stop_job(launch);
     } else if (end->status) {
-        verdict_rank_failed(&launch->verdict, end, launch->options->ranks == 1);
+        verdict_rank_failed(&launch->verdict, end, launch->placement->ranks == 1);
         if (launch->phase == PHASE_RUNNING)
             begin_grace(launch);
     } else if (!has_finalized(launch, end->rank) && !launch->deserted) {
@@ -132,7 +132,7 @@ static void finish_node(struct launch *launch, uint32_t node)
     if (launch->nodes[node] == NODE_DONE)
         return;
     launch->nodes[node] = NODE_DONE;
-    if (++launch->nodes_done == launch->agents.count)
+    if (++launch->nodes_done == launch->placement->node_count)
         enter(launch, PHASE_OVER, NEVER);
 }
 
@@ -147,7 +147,7 @@ static void check_clock(struct launch *launch, uint32_t node, const struct load_
 
 static bool runs_on(const struct launch *launch, uint32_t rank, uint32_t node)
 {
-    return rank < launch->options->ranks && node_of_rank(launch->options, rank) == node &&
+    return rank < launch->placement->ranks && launch->placement->seats[rank].node == node &&
            !has_ended(launch, rank);
 }
 
@@ -158,8 +158,11 @@ static void hear_message(void *context, const struct load_message *message)
     bool loading = launch->phase == PHASE_LOADING;
     if (message->kind == LOAD_READY && loading && launch->nodes[node] == NODE_LOADING) {
         launch->nodes[node] = NODE_READY;
-        if (++launch->nodes_ready == launch->agents.count)
+        if (++launch->nodes_ready == launch->placement->node_count)
             start_ranks(launch);
+    } else if (message->kind == LOAD_KEYS && launch->receipts_due > 0) {
+        if (--launch->receipts_due == 0)
+            pmi_open_barrier(&launch->service->streams.pmi);
     } else if (message->kind == LOAD_REFUSED) {
         verdict_refused(&launch->verdict, nid_of(launch, node), message);
         free_nodes(launch);
@@ -186,16 +189,29 @@ static void hear_loss(void *context, uint32_t node, enum nic_loss loss)
         return;
     }
     stop_job(launch);
-    for (uint32_t rank = 0; rank < launch->options->ranks; rank++)
-        if (runs_on(launch, rank, node))
-            count_end(launch, rank);
+    const struct job_node *lost = &launch->placement->nodes[node];
+    for (uint32_t slot = lost->first_slot; slot < lost->first_slot + lost->ranks; slot++)
+        if (!has_ended(launch, launch->placement->slots[slot]))
+            count_end(launch, launch->placement->slots[slot]);
     finish_node(launch, node);
+}
+
+static bool is_running(const struct launch *launch)
+{
+    return launch->phase == PHASE_RUNNING || launch->phase == PHASE_GRACE;
+}
+
+static void interrupt(struct launch *launch, int signal)
+{
+    launch->interruption = signal;
+    signal_ranks(launch, signal);
+    enter(launch, PHASE_GRACE, GRACE_AFTER_INTERRUPT);
 }
 
 /* Each request to end the job is firmer than the last: the signal, SIGKILL, then LOAD_END. */
 void launch_signal(struct launch *launch, int signal)
 {
-    bool running = launch->phase == PHASE_RUNNING || launch->phase == PHASE_GRACE;
+    bool running = is_running(launch);
     if (launch->phase < PHASE_FREEING)
         simulation_spoil(simulation_of(launch), SIMULATION_SIGNALED);
     if (signal == SIGUSR1 || signal == SIGUSR2) {
@@ -204,9 +220,7 @@ void launch_signal(struct launch *launch, int signal)
         return;
     }
     if (running && !launch->interruption) {
-        launch->interruption = signal;
-        signal_ranks(launch, signal);
-        enter(launch, PHASE_GRACE, GRACE_AFTER_INTERRUPT);
+        interrupt(launch, signal);
         return;
     }
     verdict_interrupted(&launch->verdict, signal);
@@ -221,7 +235,7 @@ void launch_signal(struct launch *launch, int signal)
 /* Ranks that are past MPI_Finalize wait for nobody, and may be writing the job's results. */
 static bool survivors_are_independent(const struct launch *launch)
 {
-    for (uint32_t rank = 0; rank < launch->options->ranks; rank++)
+    for (uint32_t rank = 0; rank < launch->placement->ranks; rank++)
         if (!has_ended(launch, rank) && !has_finalized(launch, rank))
             return false;
     return true;
@@ -286,7 +300,7 @@ static void watch_barrier(struct launch *launch, const struct pmi *pmi)
 {
     if (launch->phase != PHASE_RUNNING || pmi->in_barrier == 0 || launch->ranks_ended == 0)
         return;
-    for (uint32_t rank = 0; rank < launch->options->ranks; rank++) {
+    for (uint32_t rank = 0; rank < launch->placement->ranks; rank++) {
         if (has_ended(launch, rank) && !pmi->clients[rank].in_barrier) {
             launch_fail(launch, text_of("rank %u exited while others wait in a barrier", rank));
             return;
@@ -297,8 +311,23 @@ static void watch_barrier(struct launch *launch, const struct pmi *pmi)
 static void pass_on_signals(struct launch *launch, struct pmi *pmi)
 {
     for (; pmi->signals; pmi->signals &= pmi->signals - 1)
-        if (launch->phase == PHASE_RUNNING || launch->phase == PHASE_GRACE)
+        if (is_running(launch))
             signal_ranks(launch, __builtin_ctzll(pmi->signals) + 1);
+}
+
+/* Every image has the same room for keys, and no node is reading it now. */
+static void publish_keys(struct launch *launch, const struct pmi *pmi)
+{
+    struct load_message message = {.kind = LOAD_KEYS};
+    if (!pmi_holds_barrier(pmi) || launch->receipts_due > 0 || !is_running(launch))
+        return;
+    for (uint32_t i = 0; i < launch->placement->part_count; i++) {
+        struct job_image *image = launch->agents.images[i];
+        message.keys.bytes =
+            pmi_export(pmi, (void *)job_at(image, image->keys.offset), image->keys.count);
+    }
+    launch->receipts_due = launch->placement->node_count;
+    agents_send(&launch->agents, message);
 }
 
 static void watch_streams(struct launch *launch)
@@ -318,30 +347,47 @@ static void watch_streams(struct launch *launch)
     if (launch->deserted && pmi->in_use && launch->phase == PHASE_RUNNING)
         begin_grace(launch);
     watch_barrier(launch, pmi);
+    publish_keys(launch, pmi);
+}
+
+/* The limit is in the host's seconds by either clock, since it is there to end what hangs. */
+static void watch_time(struct launch *launch, struct waits *waits)
+{
+    if (!is_running(launch) || launch->interruption)
+        return;
+    wait_until(waits, launch->time_limit);
+    if (now() < launch->time_limit)
+        return;
+    simulation_spoil(simulation_of(launch), AT_A_DEADLINE);
+    verdict_fail(
+        &launch->verdict, STATUS_TIMED_OUT,
+        text_of("the job was ended at its time limit of %u s", launch->options->time_limit));
+    interrupt(launch, SIGTERM);
 }
 
 void launch_progress(struct launch *launch, struct waits *waits)
 {
     enum phase before = launch->phase;
     watch_streams(launch);
+    watch_time(launch, waits);
     if (now() >= launch->deadline) {
         enum phase late = launch->phase;
         miss_deadline(launch);
         if (launch->phase != late)
-            simulation_spoil(simulation_of(launch), "yod ended the job at a deadline in real time");
+            simulation_spoil(simulation_of(launch), AT_A_DEADLINE);
     }
     wait_until(waits, launch->phase == before ? launch->deadline : now());
 }
 
 void launch_begin(struct launch *launch, const struct options *options, struct service *service,
-                  struct job_image *image)
+                  const struct placement *placement, struct job_image *const *images)
 {
-    *launch = (struct launch){.options = options, .service = service};
-    launch->nodes = allocate(image->nodes.count, sizeof *launch->nodes);
-    agents_open(&launch->agents, service->network, service->job, image,
+    *launch = (struct launch){
+        .options = options, .placement = placement, .service = service, .time_limit = NEVER};
+    launch->nodes = allocate(placement->node_count, sizeof *launch->nodes);
+    agents_open(&launch->agents, service->network, service->job, placement, images,
                 (struct agents_audience){hear_message, hear_loss, launch});
-    agents_send(&launch->agents, 1,
-                (struct load_message){LOAD_OFFER, .offer.image_bytes = image->size});
+    agents_send(&launch->agents, (struct load_message){.kind = LOAD_OFFER});
     enter(launch, PHASE_LOADING, LOAD_PATIENCE);
 }
 

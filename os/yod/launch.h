@@ -26,26 +26,29 @@ enum node_state {
 
 struct launch {
     const struct options *options;
+    const struct placement *placement;
     struct service *service;
     struct agents agents;
     enum phase phase;
     milliseconds deadline;
+    milliseconds time_limit;                /* when the job's time is up, or NEVER */
     uint64_t grace_began_ns, grace_seen_ns; /* by the exact clock */
     struct drift drift;
     enum node_state *nodes;
     uint32_t nodes_ready;
     uint32_t nodes_done;
+    uint32_t receipts_due; /* for the keys, while the ranks wait in a barrier */
     uint32_t ranks_ended;
     struct load_rank_stats *stats; /* by rank; NULL unless the options ask for them */
     bool deserted;                 /* a rank has exited with 0 and without MPI_Finalize */
     uint32_t deserter;             /* the first to do so */
-    int interruption;              /* the signal with which the user asked for the end, or 0 */
+    int interruption;              /* the signal with which the ranks were asked to end, or 0 */
     struct verdict verdict;
 };
 
-/* Offers the image to the nodes. */
+/* Offers the images to the nodes. */
 void launch_begin(struct launch *launch, const struct options *options, struct service *service,
-                  struct job_image *image);
+                  const struct placement *placement, struct job_image *const *images);
 
 /* Acts on deadlines, and on what the service has seen. Call it after service_progress. */
 void launch_progress(struct launch *launch, struct waits *waits);

@@ -1,5 +1,6 @@
 #include "os/yod/lease.h"
 
+#include <envz.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -8,11 +9,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "os/yod/placement.h"
 #include "os/yod/waits.h"
 
 #define BOOT_PATIENCE      (7200 * SECOND) /* it may build an emulator; it has limits of its own */
 #define RELEASE_PATIENCE   (30 * SECOND)
-#define MAX_WORDS          16
+#define MAX_WORDS          (16 + MOST_PARTS)
 #define CONSOLE_TAIL_BYTES (8 * KIB)
 #define CONSOLE_TAIL_LINES 40
 
@@ -26,6 +28,43 @@ static char *cnw_beside_yod(void)
     return path;
 }
 
+static char *describe_part(const struct part *part)
+{
+    char *count = part->takes_all ? text_of("all") : text_of("%u", nodes_needed(part));
+    char *word =
+        text_of("--part=%s:%" PRIu64 ":%s:%s", count, (uint64_t)part->ranks_per_node * part->depth,
+                part->kind ?: "", part->list ?: "");
+    free(count);
+    return word;
+}
+
+/* What `cnw status` shows of the job. */
+static char *describe_job(const struct options *options)
+{
+    struct buffer text = {0};
+    buffer_print(&text, "--label=");
+    for (uint32_t i = 0; i < options->part_count; i++)
+        for (char *const *word = options->parts[i].command; *word && text.length < KIB; word++)
+            buffer_print(&text, "%s%.200s",
+                         word > options->parts[i].command ? " "
+                         : i                              ? " : "
+                                                          : "",
+                         *word);
+    return text.bytes;
+}
+
+/* 0 if that depends on the nodes. */
+static uint64_t ranks_asked(const struct options *options)
+{
+    uint64_t ranks = 0;
+    for (uint32_t i = 0; i < options->part_count; i++) {
+        if (options->parts[i].takes_all)
+            return 0;
+        ranks += options->parts[i].ranks;
+    }
+    return ranks;
+}
+
 static struct child start_holder(const struct options *options)
 {
     char *words[MAX_WORDS] = {0};
@@ -34,9 +73,13 @@ static struct child start_holder(const struct options *options)
     words[count++] = text_of("lease");
     words[count++] = text_of("--os=%s", target_name(options->target));
     words[count++] = text_of("--clock=%s", options->exact_clock ? "exact" : "wall");
-    words[count++] = text_of("--nodes=%u", nodes_needed(options));
-    words[count++] =
-        text_of("--min-cores=%" PRIu64, (uint64_t)options->ranks_per_node * options->depth);
+    words[count++] = describe_job(options);
+    for (uint32_t i = 0; i < options->part_count; i++)
+        words[count++] = describe_part(&options->parts[i]);
+    if (ranks_asked(options))
+        words[count++] = text_of("--ranks=%" PRIu64, ranks_asked(options));
+    if (options->scatter)
+        words[count++] = text_of("--scatter");
     if (options->memory_bytes)
         words[count++] = text_of("--memory=%" PRIu64, options->memory_bytes);
     if (options->seeded)
@@ -60,49 +103,69 @@ static void read_answer(struct lease *lease)
              !strstr(lease->answer.bytes, "\n\n"));
 }
 
-static void take_nids(struct lease *lease, char *list)
+/* The answer's value for a key, or NULL. Each of its lines ends with a NUL by now. */
+static const char *field(const struct lease *lease, const char *key)
 {
-    for (const char *nid; (nid = strsep(&list, ","));) {
-        lease->nids = resize(lease->nids, lease->node_count + 1, sizeof *lease->nids);
-        lease->nids[lease->node_count++] = (uint32_t)strtoul(nid, NULL, 10);
+    return envz_get(lease->answer.bytes, lease->answer.length, key);
+}
+
+static bool says(const struct lease *lease, const char *key, const char *value)
+{
+    return strcmp(field(lease, key) ?: "", value) == 0;
+}
+
+/* Takes the next of a list's numbers, or clears `is_whole`. */
+static uint64_t take_number(const char **list, bool *is_whole)
+{
+    char *end;
+    uint64_t number = strtoull(*list, &end, 10);
+    *is_whole &= end != *list;
+    *list = end + (*end == ',');
+    return number;
+}
+
+static bool take_nodes(struct lease *lease, const struct options *options)
+{
+    const char *counts = field(lease, "counts") ?: "", *nids = field(lease, "nodes") ?: "";
+    const char *memories = field(lease, "node_memory") ?: "";
+    size_t total = 0;
+    bool is_whole = true;
+    for (uint32_t i = 0; i < options->part_count; i++) {
+        const struct part *part = &options->parts[i];
+        total += lease->counts[i] = (uint32_t)take_number(&counts, &is_whole);
+        is_whole &= part->takes_all ? lease->counts[i] > 0 : lease->counts[i] == nodes_needed(part);
     }
+    lease->nids = allocate(total, sizeof *lease->nids);
+    lease->memory_bytes = allocate(total, sizeof *lease->memory_bytes);
+    for (size_t i = 0; i < total; i++) {
+        lease->nids[i] = (uint32_t)take_number(&nids, &is_whole);
+        lease->memory_bytes[i] = take_number(&memories, &is_whole);
+    }
+    return is_whole;
 }
 
 /* Returns the reason for a refusal, or NULL. */
-static const char *parse_answer(struct lease *lease)
+static const char *parse_answer(struct lease *lease, const struct options *options)
 {
-    char *rest = lease->answer.bytes;
-    for (char *value; (value = strsep(&rest, "\n"));) {
-        const char *key = strsep(&value, "=");
-        if (!value)
-            continue;
-        if (strcmp(key, "error") == 0)
-            return value;
-        if (strcmp(key, "fabric") == 0)
-            lease->fabric = value;
-        else if (strcmp(key, "consoles") == 0)
-            lease->consoles = value;
-        else if (strcmp(key, "nodes") == 0)
-            take_nids(lease, value);
-        else if (strcmp(key, "memory") == 0)
-            lease->memory_bytes = strtoull(value, NULL, 10);
-        else if (strcmp(key, "oversubscribed") == 0)
-            lease->oversubscribed = strcmp(value, "1") == 0;
-        else if (strcmp(key, "clock") == 0)
-            lease->exact_clock = strcmp(value, "exact") == 0;
-        else if (strcmp(key, "model") == 0)
-            lease->model = value;
-    }
+    for (char *rest = lease->answer.bytes; strsep(&rest, "\n");)
+        continue;
+    if (field(lease, "error"))
+        return field(lease, "error");
+    lease->fabric = field(lease, "fabric");
+    lease->consoles = field(lease, "consoles");
+    lease->model = field(lease, "model") ?: "";
+    lease->oversubscribed = says(lease, "oversubscribed", "1");
+    lease->exact_clock = says(lease, "clock", "exact");
+    if (!lease->fabric || !lease->consoles || !take_nodes(lease, options))
+        return "cnw lease failed without giving a reason";
     return NULL;
 }
 
 struct lease lease_acquire(const struct options *options)
 {
-    struct lease lease = {.holder = start_holder(options), .model = ""};
+    struct lease lease = {.holder = start_holder(options)};
     read_answer(&lease);
-    const char *refusal = parse_answer(&lease);
-    if (!refusal && (!lease.fabric || !lease.consoles || lease.node_count != nodes_needed(options)))
-        refusal = "cnw lease failed without giving a reason";
+    const char *refusal = parse_answer(&lease, options);
     if (refusal) {
         complain(refusal);
         lease_release(&lease);
@@ -150,4 +213,5 @@ void lease_release(struct lease *lease)
     close(lease->holder.output);
     buffer_free(&lease->answer);
     free(lease->nids);
+    free(lease->memory_bytes);
 }

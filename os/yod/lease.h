@@ -14,13 +14,13 @@
 
 struct lease {
     struct child holder;
-    struct buffer answer; /* which the strings below lie in */
-    const char *fabric;   /* the path of its socket */
-    const char *consoles; /* the folder of the nodes' logs */
-    const char *model;    /* that the exact clock simulates */
-    uint32_t *nids;
-    uint32_t node_count;
-    uint64_t memory_bytes; /* of each node */
+    struct buffer answer;        /* which the strings below lie in */
+    const char *fabric;          /* the path of its socket */
+    const char *consoles;        /* the folder of the nodes' logs */
+    const char *model;           /* that the exact clock simulates */
+    uint32_t counts[MOST_PARTS]; /* of each part's nodes */
+    uint32_t *nids;              /* part after part */
+    uint64_t *memory_bytes;      /* of each of those */
     bool oversubscribed;
     bool exact_clock; /* false, even if it was asked for, where its emulator cannot be had */
 };

@@ -26,8 +26,24 @@ milliseconds line_due(const struct line *line)
     return line->held.length > 0 ? line->due : NEVER;
 }
 
+static void add_labels(struct line *line)
+{
+    struct buffer labelled = {0};
+    const char *end = line->held.bytes + line->held.length;
+    for (const char *next = line->held.bytes, *stop; next < end; next = stop + 1) {
+        stop = memchr(next, '\n', (size_t)(end - next)) ?: end;
+        buffer_print(&labelled, "[%u] ", line->rank);
+        buffer_append(&labelled, next, (size_t)(stop - next));
+        buffer_append(&labelled, "\n", 1);
+    }
+    buffer_free(&line->held);
+    line->held = labelled;
+}
+
 void line_flush(struct line *line)
 {
+    if (line->is_labelled && line->held.length > 0)
+        add_labels(line);
     output_add(line->output, line->fd, line->held.bytes, line->held.length);
     buffer_free(&line->held);
 }

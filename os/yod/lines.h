@@ -12,6 +12,8 @@
 struct line {
     struct output *output;
     int fd;
+    bool is_labelled; /* each line begins with the rank, and an unfinished one is ended */
+    uint32_t rank;
     struct buffer held;
     milliseconds due; /* when to flush what is held, if anything is */
 };

@@ -3,15 +3,13 @@
  * nodes, sends them the job image, and then serves the ranks from one event loop until they end.
  */
 #include <fcntl.h>
-#include <inttypes.h>
 #include <stdlib.h>
-#include <sys/param.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "os/yod/image.h"
+#include "os/yod/job.h"
 #include "os/yod/launch.h"
-#include "os/yod/lease.h"
+#include "os/yod/request.h"
 #include "os/yod/signals.h"
 #include "os/yod/stats.h"
 
@@ -40,21 +38,6 @@ static void prepare_to_serve(void)
     umask(0); /* each rank applies its own */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
-}
-
-/* Complains of what no kernel could fit. The nodes themselves make the exact reckoning. */
-static bool may_fit(const struct options *options, const struct program *program,
-                    uint64_t memory_bytes)
-{
-    uint64_t needed = program->file_bytes + options->ranks_per_node * program->writable_bytes;
-    if (needed <= memory_bytes)
-        return true;
-    char *complaint = text_of("too little memory: the job needs more than %" PRIu64
-                              " MiB on a node, which has %" PRIu64 " MiB (see -memory)",
-                              needed / MIB, memory_bytes / MIB);
-    complain(complaint);
-    free(complaint);
-    return false;
 }
 
 static void run_event_loop(struct launch *launch, struct service *service, struct signals *signals)
@@ -108,7 +91,7 @@ static int conclude(struct launch *launch, struct lease *lease)
     if (streams->output.error)
         verdict_output_failed(verdict, &streams->output);
     if (launch->stats && launch->ranks_ended)
-        stats_print(stderr, launch->stats, launch->options->ranks);
+        stats_print(stderr, launch->stats, launch->placement->ranks);
     free(launch->stats);
     if (remark)
         complain(remark);
@@ -124,11 +107,13 @@ static int conclude(struct launch *launch, struct lease *lease)
     return verdict->status;
 }
 
-static int run_job(const struct options *options, struct lease *lease, struct job_image *image)
+static int run_job(const struct job *job, struct lease *lease)
 {
-    uint32_t job = options->exact_clock ? EXACT_JOB : (uint32_t)getpid(); /* no other yod has it */
-    size_t event_count = (size_t)options->ranks * (SERVICE_EVENTS_PER_RANK + 1) +
-                         (size_t)lease->node_count * AGENTS_EVENTS_PER_NODE + SPARE_EVENTS;
+    const struct options *options = job->options;
+    const struct placement *placement = &job->placement;
+    uint32_t id = options->exact_clock ? EXACT_JOB : (uint32_t)getpid(); /* no other yod has it */
+    size_t event_count = (size_t)placement->ranks * (SERVICE_EVENTS_PER_RANK + 1) +
+                         (size_t)placement->node_count * AGENTS_EVENTS_PER_NODE + SPARE_EVENTS;
     struct network network;
     struct service service;
     struct signals signals;
@@ -136,12 +121,12 @@ static int run_job(const struct options *options, struct lease *lease, struct jo
 
     prepare_to_serve();
     network_open(&network, lease->fabric, event_count);
-    service_open(&service, &network, job, options, lease->nids);
+    service_open(&service, &network, id, options, placement);
     signals_open(&signals);
     service.simulation.signal_fd = signals.fd;
-    launch_begin(&launch, options, &service, image);
+    launch_begin(&launch, options, &service, placement, job->images);
     if (options->stats)
-        launch.stats = allocate(options->ranks, sizeof *launch.stats);
+        launch.stats = allocate(placement->ranks, sizeof *launch.stats);
     run_event_loop(&launch, &service, &signals);
     signals_close(&signals);
     network_close(&network);
@@ -153,46 +138,45 @@ static int run_job(const struct options *options, struct lease *lease, struct jo
 
 static int run(struct options *options)
 {
-    reserve_standard_streams();
+    struct job job;
+    int status = STATUS_NOT_STARTED;
     signal(SIGCHLD, SIG_DFL); /* if ignored, it would hide the loader's exit status */
-    struct environment environment = environment_for_job(options, environ);
-    struct program program = program_gather(options->command[0], &environment);
-    if (options->memory_bytes && !may_fit(options, &program, options->memory_bytes))
-        exit(STATUS_NOT_STARTED);
-
+    job_gather(&job, options);
     struct lease lease = lease_acquire(options);
-    if (!may_fit(options, &program, lease.memory_bytes)) {
+    char *complaint = job_pack(&job, &lease);
+    if (complaint) {
+        complain(complaint);
         lease_release(&lease);
-        exit(STATUS_NOT_STARTED);
+    } else {
+        status = run_job(&job, &lease);
     }
-    options->exact_clock = lease.exact_clock;
-    environment_map_ranks(&environment, options, lease.nids);
-    environment_choose_rest(&environment, options, lease.oversubscribed);
-    struct job_image *image = image_build(options, &program, &environment, lease.nids);
-    program_free(&program);
-    free(environment.strings);
-
-    int status = run_job(options, &lease, image);
-    free(image);
+    free(complaint);
+    job_free(&job);
     return status;
 }
 
-int main(int argc, char **argv)
+static int tell(enum action action)
 {
-    struct options options;
-    char *complaint = options_parse(&options, argv + MIN(argc, 1));
-    if (complaint && argc > 1)
-        give_up("%s (see yod -help)", complaint);
-    if (complaint) {
-        options_print_usage(stderr);
-        free(complaint);
-        return STATUS_NOT_STARTED;
-    }
-    if (options.action == ACTION_RUN)
-        return run(&options);
-    if (options.action == ACTION_HELP)
+    if (action == ACTION_HELP)
         options_print_usage(stdout);
     else
         puts("yod (CNW) " CNW_VERSION);
     return fflush(stdout) == 0 ? EXIT_SUCCESS : STATUS_FAILED;
+}
+
+int main(int argc, char **argv)
+{
+    struct request request;
+    if (argc <= 1) {
+        options_print_usage(stderr);
+        return STATUS_NOT_STARTED;
+    }
+    reserve_standard_streams();
+    char *complaint = request_read(&request, argv);
+    if (complaint)
+        give_up("%s", complaint);
+    enum action action = request.options.action;
+    int status = action == ACTION_RUN ? run(&request.options) : tell(action);
+    request_free(&request);
+    return status;
 }

@@ -6,8 +6,6 @@
 #include <sys/param.h>
 
 #define NAME_MAX_BYTES    256
-#define KEY_MAX_BYTES     64
-#define VALUE_MAX_BYTES   1024
 #define REQUEST_MAX_BYTES (8 * KIB)
 #define STATUS_MASK       0xff
 
@@ -63,6 +61,39 @@ static void store(struct pmi *pmi, const char *key, const char *value)
     }
 }
 
+struct table {
+    size_t room;
+    struct buffer offsets, pairs;
+};
+
+static void export_pair(const void *node, VISIT visit, void *context)
+{
+    struct table *table = context;
+    const char *key = *(char *const *)node, *value = key + strlen(key) + 1;
+    size_t length = (size_t)(value - key) + strlen(value) + 1;
+    uint32_t offset = (uint32_t)table->pairs.length;
+    if ((visit != postorder && visit != leaf) || length + sizeof offset > table->room)
+        return;
+    table->room -= length + sizeof offset;
+    buffer_append(&table->offsets, &offset, sizeof offset);
+    buffer_append(&table->pairs, key, length);
+}
+
+size_t pmi_export(const struct pmi *pmi, struct job_keys *keys, size_t room)
+{
+    struct table table = {.room = room - sizeof *keys};
+    twalk_r(pmi->pairs, export_pair, &table);
+    uint32_t start = (uint32_t)(sizeof *keys + table.offsets.length);
+    keys->count = (uint32_t)(table.offsets.length / sizeof(uint32_t));
+    for (uint32_t i = 0; i < keys->count; i++)
+        keys->pairs[i] = start + ((const uint32_t *)table.offsets.bytes)[i];
+    if (keys->count > 0)
+        memcpy((char *)keys + start, table.pairs.bytes, table.pairs.length);
+    buffer_free(&table.offsets);
+    buffer_free(&table.pairs);
+    return room - table.room;
+}
+
 static void serve_init(const struct request *request)
 {
     const char *version = field(request, "pmi_version=");
@@ -76,12 +107,13 @@ static void serve_get_maxes(const struct request *request)
 {
     buffer_print(&request->client->replies,
                  "cmd=maxes rc=0 kvsname_max=%d keylen_max=%d vallen_max=%d\n", NAME_MAX_BYTES,
-                 KEY_MAX_BYTES, VALUE_MAX_BYTES);
+                 JOB_KEY_BYTES, JOB_VALUE_BYTES);
 }
 
 static void serve_get_appnum(const struct request *request)
 {
-    reply(request->client, "appnum", "rc=0 appnum=0");
+    buffer_print(&request->client->replies, "cmd=appnum rc=0 appnum=%u\n",
+                 part_of_rank(request->pmi->placement, request->rank));
 }
 
 static void serve_get_my_kvsname(const struct request *request)
@@ -100,11 +132,12 @@ static void serve_put(const struct request *request)
 {
     const char *key = field(request, "key=");
     const char *value = field(request, "value=");
-    if (!key || !value || strlen(key) > KEY_MAX_BYTES || strlen(value) > VALUE_MAX_BYTES) {
+    if (!key || !value || strlen(key) > JOB_KEY_BYTES || strlen(value) > JOB_VALUE_BYTES) {
         reply(request->client, "put_result", "rc=-1 msg=bad_key_or_value");
         return;
     }
     store(request->pmi, key, value);
+    request->pmi->has_news = true;
     reply(request->client, "put_result", "rc=0");
 }
 
@@ -119,19 +152,24 @@ static void serve_get(const struct request *request)
         reply(request->client, "get_result", "rc=-1 msg=key_not_found");
 }
 
+void pmi_open_barrier(struct pmi *pmi)
+{
+    pmi->has_news = false;
+    pmi->in_barrier = 0;
+    for (uint32_t rank = 0; rank < pmi->ranks; rank++) {
+        pmi->clients[rank].in_barrier = false;
+        reply(&pmi->clients[rank], "barrier_out", "rc=0");
+    }
+}
+
 static void serve_barrier_in(const struct request *request)
 {
     struct pmi *pmi = request->pmi;
     if (request->client->in_barrier)
         return;
     request->client->in_barrier = true;
-    if (++pmi->in_barrier < pmi->ranks)
-        return;
-    pmi->in_barrier = 0;
-    for (uint32_t rank = 0; rank < pmi->ranks; rank++) {
-        pmi->clients[rank].in_barrier = false;
-        reply(&pmi->clients[rank], "barrier_out", "rc=0");
-    }
+    if (++pmi->in_barrier == pmi->ranks && !pmi->has_news)
+        pmi_open_barrier(pmi);
 }
 
 static void serve_finalize(const struct request *request)
@@ -193,7 +231,7 @@ static void serve(struct pmi *pmi, uint32_t rank, char *line, size_t length)
     }
     abort_job(pmi, STATUS_FAILED,
               text_of("rank %u made a PMI request that yod does not support: %.*s", rank,
-                      KEY_MAX_BYTES, name));
+                      JOB_KEY_BYTES, name));
 }
 
 void pmi_write(struct pmi *pmi, uint32_t rank, const char *bytes, size_t length)
@@ -221,13 +259,13 @@ size_t pmi_read(struct pmi *pmi, uint32_t rank, char *bytes, size_t capacity)
     return length;
 }
 
-void pmi_open(struct pmi *pmi, uint32_t job, const struct options *options)
+void pmi_open(struct pmi *pmi, uint32_t job, const struct placement *placement)
 {
-    *pmi = (struct pmi){.job = job, .ranks = options->ranks};
-    pmi->clients = allocate(options->ranks, sizeof *pmi->clients);
-    /* Which ranks share a node: from node 0, so many nodes, with so many ranks on each. */
-    char *mapping = text_of("(vector,(0,%u,%u))", nodes_needed(options), options->ranks_per_node);
-    store(pmi, "PMI_process_mapping", mapping);
+    *pmi = (struct pmi){.job = job, .ranks = placement->ranks, .placement = placement};
+    pmi->clients = allocate(pmi->ranks, sizeof *pmi->clients);
+    char *mapping = placement_mapping(placement);
+    if (strlen(mapping) < JOB_VALUE_BYTES) /* without it, MPICH compares the nodes' names */
+        store(pmi, "PMI_process_mapping", mapping);
     free(mapping);
 }
 

@@ -73,6 +73,11 @@ static void add_file(struct program *program, struct program_file file, const ch
     program->file_bytes += file.size;
 }
 
+void program_add_text(struct program *program, const char *path, const char *bytes, size_t size)
+{
+    add_file(program, (struct program_file){.bytes = bytes, .size = size}, path);
+}
+
 /* Adds the ELF file at `path`, under the name by which the node will ask for it. */
 static struct executable add_code(struct program *program, const char *role, const char *path,
                                   const char *name_on_node)
@@ -120,8 +125,7 @@ struct program program_gather(const char *name, const struct environment *enviro
         add_code(&program, "loader", executable.interpreter, executable.interpreter);
         add_libraries(&program, path, executable.interpreter, environment);
     }
-    add_file(&program, (struct program_file){.bytes = ROMIO_HINTS, .size = strlen(ROMIO_HINTS)},
-             ROMIO_HINTS_PATH);
+    program_add_text(&program, ROMIO_HINTS_PATH, ROMIO_HINTS, strlen(ROMIO_HINTS));
     free(real_path);
     free(path);
     return program;

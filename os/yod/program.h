@@ -25,6 +25,10 @@ struct program {
 
 /* Finds and checks them all, or gives up, naming the file and what is wrong with it. */
 struct program program_gather(const char *name, const struct environment *environment);
+
+/* Adds a file that exists only in the job. The bytes must last until the image is built. */
+void program_add_text(struct program *program, const char *path, const char *bytes, size_t size);
+
 void program_free(struct program *program);
 
 #endif

@@ -227,31 +227,31 @@ static void hear_request(void *context, const ptl_event_t *event)
 }
 
 void service_open(struct service *service, struct network *network, uint32_t job,
-                  const struct options *options, const uint32_t *nids)
+                  const struct options *options, const struct placement *placement)
 {
-    size_t lane_count = (size_t)options->ranks * IO_LANES;
+    size_t lane_count = (size_t)placement->ranks * IO_LANES;
     *service = (struct service){
         .network = network,
         .job = job,
-        .ranks = options->ranks,
+        .ranks = placement->ranks,
         .nodes_own_files = options->target != TARGET_CNW,
         .traces = options->strace,
         .workers = workers_open(),
-        .clients = allocate(options->ranks, sizeof(struct client)),
+        .clients = allocate(placement->ranks, sizeof(struct client)),
         .lanes = allocate(lane_count, sizeof(struct io_request)),
         .listener = {hear_request, service},
         .nothing = network_bind(network, NULL, 0, NULL),
         .simulation.exact = options->exact_clock,
     };
     TAILQ_INIT(&service->runnable);
-    for (uint32_t rank = 0; rank < options->ranks; rank++) {
-        service->clients[rank].nid = nids[node_of_rank(options, rank)];
+    for (uint32_t rank = 0; rank < placement->ranks; rank++) {
+        service->clients[rank].nid = nid_of_rank(placement, rank);
         struct handles *handles = &service->clients[rank].handles;
         handles_open(handles);
         handles->seeded = options->seeded;
         handles->random_state = options->seed << 32 | rank;
     }
-    streams_open(&service->streams, job, options);
+    streams_open(&service->streams, job, placement, options->label);
     network_expose(network, IO_REQUEST_PORTAL, 0, service->lanes,
                    lane_count * sizeof(struct io_request), PTL_MD_OP_PUT | PTL_MD_MANAGE_REMOTE,
                    &service->listener);

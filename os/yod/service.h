@@ -42,7 +42,7 @@ struct service {
 };
 
 void service_open(struct service *service, struct network *network, uint32_t job,
-                  const struct options *options, const uint32_t *nids);
+                  const struct options *options, const struct placement *placement);
 
 /*
  * Closes the files that are left, and waits until `deadline` for the calls that workers still have.

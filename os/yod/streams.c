@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #define LINES_PER_RANK   2
@@ -18,15 +19,19 @@ static struct line *line_of(const struct streams *streams, uint32_t rank, enum i
     return &streams->lines[(size_t)rank * LINES_PER_RANK + (stream == IO_STDERR)];
 }
 
-void streams_open(struct streams *streams, uint32_t job, const struct options *options)
+void streams_open(struct streams *streams, uint32_t job, const struct placement *placement,
+                  bool is_labelled)
 {
-    *streams = (struct streams){.ranks = options->ranks};
+    *streams = (struct streams){.ranks = placement->ranks, .next_due = NEVER};
     streams->lines = allocate(line_count(streams), sizeof *streams->lines);
     for (uint32_t rank = 0; rank < streams->ranks; rank++) {
-        *line_of(streams, rank, IO_STDOUT) = (struct line){&streams->output, .fd = STDOUT_FILENO};
-        *line_of(streams, rank, IO_STDERR) = (struct line){&streams->output, .fd = STDERR_FILENO};
+        struct line line = {&streams->output, .is_labelled = is_labelled, .rank = rank};
+        line.fd = STDOUT_FILENO;
+        *line_of(streams, rank, IO_STDOUT) = line;
+        line.fd = STDERR_FILENO;
+        *line_of(streams, rank, IO_STDERR) = line;
     }
-    pmi_open(&streams->pmi, job, options);
+    pmi_open(&streams->pmi, job, placement);
 }
 
 bool streams_finish(struct streams *streams, milliseconds patience)
@@ -90,10 +95,11 @@ int64_t streams_write(struct streams *streams, uint32_t rank, enum io_stream str
     if (output_is_full(&streams->output) && !streams->draining)
         return -EAGAIN;
     struct line *line = line_of(streams, rank, stream);
-    if (streams->ranks == 1)
+    if (streams->ranks == 1 && !line->is_labelled)
         output_add(&streams->output, line->fd, bytes, length);
     else
         line_add(line, bytes, length, now());
+    streams->next_due = MIN(streams->next_due, line_due(line));
     return (int64_t)length;
 }
 
@@ -121,11 +127,17 @@ void streams_end_rank(struct streams *streams, uint32_t rank)
 void streams_release_lines(struct streams *streams, struct waits *waits)
 {
     /* While the output is full, the rest of a line may be in a write that has been made to wait. */
+    if (output_is_full(&streams->output))
+        return;
     milliseconds time = now();
-    for (size_t i = 0; i < line_count(streams) && !output_is_full(&streams->output); i++) {
-        struct line *line = &streams->lines[i];
-        if (line_due(line) <= time)
-            line_flush(line);
-        wait_until(waits, line_due(line));
+    if (streams->next_due <= time) {
+        streams->next_due = NEVER;
+        for (struct line *line = streams->lines; line < streams->lines + line_count(streams);
+             line++) {
+            if (line_due(line) <= time)
+                line_flush(line);
+            streams->next_due = MIN(streams->next_due, line_due(line));
+        }
     }
+    wait_until(waits, streams->next_due);
 }

@@ -14,10 +14,12 @@ struct streams {
     struct line *lines; /* two for each rank: output, then error */
     struct output output;
     struct pmi pmi;
+    milliseconds next_due; /* no unfinished line is due before this */
     bool draining; /* the job is being killed: take its last output, however slow the reader */
 };
 
-void streams_open(struct streams *streams, uint32_t job, const struct options *options);
+void streams_open(struct streams *streams, uint32_t job, const struct placement *placement,
+                  bool is_labelled);
 
 /* Writes all that is left. False if the reader stalls for longer than `patience`. */
 bool streams_finish(struct streams *streams, milliseconds patience);

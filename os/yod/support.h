@@ -8,6 +8,7 @@
 
 #define STATUS_FAILED      1   /* the job ran, and failed through no rank's status */
 #define STATUS_NOT_STARTED 2   /* no rank ever ran */
+#define STATUS_TIMED_OUT   124 /* as timeout(1) has it */
 #define STATUS_SIGNALED    128 /* plus the signal's number */
 
 #define KIB ((size_t)1 << 10)

@@ -19,6 +19,7 @@ static void move_to_free_list(struct hashed **link, struct hashed **free_list)
 {
     struct hashed *record = *link;
 
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a record in use is in its bucket */
     *link = record->next;
     record->next = *free_list;
     *free_list = record;

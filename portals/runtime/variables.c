@@ -1,9 +1,13 @@
-/* Reading the launcher's variables, which hold decimal numbers with colons between them. */
+/* Reading the launcher's variables, which hold decimal numbers with colons between them.
+ * A long list lies in a file instead, with a NUL at its end, and the variable is its path. */
 #include "portals/runtime/runtime.h"
 
 #include <ctype.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 static bool parse(const char *text, struct number_list list)
 {
@@ -19,13 +23,10 @@ static bool parse(const char *text, struct number_list list)
     return true;
 }
 
-struct number_list ptl_read_list(const char *variable)
+static struct number_list read_text(const char *text)
 {
-    const char *text = getenv(variable);
     struct number_list list = {.count = 1};
 
-    if (!text)
-        return (struct number_list){0};
     for (const char *next = text; *next; next++)
         list.count += *next == ':';
     list.numbers = calloc(list.count, sizeof *list.numbers);
@@ -33,6 +34,32 @@ struct number_list ptl_read_list(const char *variable)
         return list;
     free(list.numbers);
     return (struct number_list){0};
+}
+
+static struct number_list read_file(const char *path)
+{
+    struct number_list list = {0};
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+    if (fd < 0)
+        return list;
+    off_t size = lseek(fd, 0, SEEK_END);
+    char *text = size > 0 ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0) : MAP_FAILED;
+
+    close(fd);
+    if (text == MAP_FAILED)
+        return list;
+    if (text[size - 1] == '\0')
+        list = read_text(text);
+    munmap(text, size);
+    return list;
+}
+
+struct number_list ptl_read_list(const char *variable)
+{
+    const char *text = getenv(variable) ?: "";
+
+    return *text == '/' ? read_file(text) : read_text(text);
 }
 
 int ptl_read_number(const char *variable)

@@ -24,12 +24,12 @@ static bool make(int number, long pages)
 
 int main(void)
 {
-    int made = 0, protected = 0, refilled = 0, moved = 0, kept = 0;
+    int made = 0, guarded = 0, refilled = 0, moved = 0, kept = 0;
 
     for (int i = 0; i < MAPPINGS; i++)
         made += make(i, 1);
     for (int i = 0; i < MAPPINGS; i += 2)
-    protected += mprotect(mappings[i], PAGE, PROT_READ) == 0;
+        guarded += mprotect(mappings[i], PAGE, PROT_READ) == 0;
     for (int i = 1; i < MAPPINGS; i += 2)
         munmap(mappings[i], PAGE);
     for (int i = 1; i < MAPPINGS; i += 2) /* half of these are too large for any of the holes */
@@ -40,7 +40,7 @@ int main(void)
     }
     for (int i = 0; i < MAPPINGS; i++)
         kept += mappings[i][0] == mark_of(i);
-    FACT(made == MAPPINGS && protected == MAPPINGS / 2 && refilled == MAPPINGS / 2);
+    FACT(made == MAPPINGS && guarded == MAPPINGS / 2 && refilled == MAPPINGS / 2);
     FACT(moved == MAPPINGS / 100 && kept == MAPPINGS);
     return 0;
 }

@@ -1,3 +1,7 @@
+yod_options = ['os/yod/noise.c', 'os/yod/option_table.c', 'os/yod/options.c', 'os/yod/support.c', 'os/yod/values.c']
+yod_placement = ['os/yod/placement.c', 'os/yod/rank_order.c', 'os/yod/support.c', 'os/yod/text_file.c', 'os/yod/values.c']
+yod_launch = yod_placement + ['os/yod/drift.c', 'os/yod/launch.c', 'os/yod/pmi.c', 'os/yod/verdict.c', 'os/yod/waits.c']
+
 # test_NAME.c, and the sources that it tests, named from the top of the tree.
 unit_tests = {
   'benchmark_common': ['benchmarks/common/cores.c', 'benchmarks/common/options.c', 'benchmarks/common/samples.c'],
@@ -5,11 +9,12 @@ unit_tests = {
   'fabric_model': ['machine/fabric/model.c'],
   'fabric_network': ['machine/fabric/network.c', 'machine/fabric/parcel.c', 'machine/fabric/torus.c', 'portals/firmware/wire.c'],
   'fabric_torus': ['machine/fabric/parcel.c', 'machine/fabric/torus.c'],
+  'load_scale': yod_launch + ['os/load/keys.c', 'os/yod/agents.c', 'os/yod/image.c', 'tests/unit/many_nodes.c'],
   'os_format': ['os/lib/format.c'],
   'pct_memory': ['os/pct/memory.c'],
   'provider_slab': ['portals/provider/slab.c', 'portals/provider/support.c'],
   'qk_space': ['os/qk/page_table.c', 'portals/core/address_map.c'],
-  'yod_calls': [
+  'yod_calls': yod_placement + [
     'os/yod/call.c',
     'os/yod/files.c',
     'os/yod/handles.c',
@@ -18,18 +23,19 @@ unit_tests = {
     'os/yod/paths.c',
     'os/yod/pmi.c',
     'os/yod/streams.c',
-    'os/yod/support.c',
     'os/yod/tmp_names.c',
     'os/yod/trace.c',
     'os/yod/waits.c',
     'os/yod/workers.c',
   ],
   'yod_executable': ['os/yod/executable.c', 'os/yod/support.c'],
-  'yod_launch': ['os/yod/drift.c', 'os/yod/launch.c', 'os/yod/support.c', 'os/yod/verdict.c', 'os/yod/waits.c'],
-  'yod_lease': ['os/yod/child.c', 'os/yod/lease.c', 'os/yod/noise.c', 'os/yod/options.c', 'os/yod/support.c', 'os/yod/waits.c'],
+  'yod_launch': yod_launch,
+  'yod_lease': yod_options + ['os/yod/child.c', 'os/yod/lease.c', 'os/yod/waits.c'],
   'yod_lines': ['os/yod/lines.c', 'os/yod/output.c', 'os/yod/support.c', 'os/yod/waits.c'],
-  'yod_options': ['os/yod/environment.c', 'os/yod/noise.c', 'os/yod/options.c', 'os/yod/support.c'],
-  'yod_pmi': ['os/yod/pmi.c', 'os/yod/support.c'],
+  'yod_options': yod_options + ['os/yod/environment.c'],
+  'yod_placement': yod_placement,
+  'yod_pmi': yod_placement + ['os/load/keys.c', 'os/yod/pmi.c'],
+  'yod_request': yod_options + ['os/yod/request.c', 'os/yod/site.c', 'os/yod/text_file.c'],
 }
 
 cmocka_dep = dependency('cmocka')

@@ -17,6 +17,7 @@
 #include "os/yod/call.h"
 #include "os/yod/tmp_names.h"
 #include "os/yod/trace.h"
+#include "tests/unit/small_job.h"
 
 #define HEADER_BYTES offsetof(struct io_request, payload)
 #define FOLDER       IO_STREAMS /* the first handle that each rank opens */
@@ -70,7 +71,7 @@ static int set_up(void **state __attribute__((unused)))
 {
     folder = mkdtemp(text_of("%s/yod test XXXXXX", P_tmpdir));
     workers = workers_open();
-    streams_open(&streams, 1, &(struct options){.ranks = 2, .ranks_per_node = 1});
+    streams_open(&streams, 1, small_job(2, 1), false);
     for (size_t rank = 0; rank < COUNT_OF(handles); rank++) {
         handles_open(&handles[rank]);
         handles_add(&handles[rank], (struct handle){HANDLE_FILE, .fd = open(folder, O_PATH)});

@@ -10,11 +10,11 @@
 #include <stdlib.h>
 
 #include "os/yod/launch.h"
+#include "tests/unit/small_job.h"
 
 #define RANKS 2 /* one on each node */
 
-static const struct options options = {.ranks = RANKS, .ranks_per_node = 1};
-static const struct job_node nodes[RANKS] = {{.nid = 5}, {.nid = 9}};
+static struct options options;
 static struct client clients[RANKS];
 static struct pmi_client pmi_clients[RANKS];
 static struct service io_service;
@@ -23,18 +23,18 @@ static struct load_message last_sent;
 static uint64_t simulated_ns;
 
 void agents_open(struct agents *agents, struct network *network, uint32_t job,
-                 struct job_image *image, struct agents_audience audience)
+                 const struct placement *placement, struct job_image *const *images,
+                 struct agents_audience audience)
 {
-    *agents = (struct agents){network, job, nodes, image->nodes.count, .audience = audience};
+    *agents = (struct agents){network, job, placement, images, .audience = audience};
 }
 
 void agents_close(struct agents *agents __attribute__((unused)))
 {
 }
 
-void agents_send(struct agents *agents, uint32_t count, struct load_message message)
+void agents_send(struct agents *agents __attribute__((unused)), struct load_message message)
 {
-    assert_int_equal(count, message.kind == LOAD_OFFER ? 1 : agents->count);
     last_sent = message;
 }
 
@@ -63,7 +63,8 @@ static int set_up(void **state __attribute__((unused)))
     memset(clients, 0, sizeof clients);
     memset(pmi_clients, 0, sizeof pmi_clients);
     io_service = (struct service){.clients = clients, .streams.pmi.clients = pmi_clients};
-    launch_begin(&launch, &options, &io_service, &(struct job_image){.nodes.count = RANKS});
+    options.time_limit = 0;
+    launch_begin(&launch, &options, &io_service, small_job(RANKS, 1), NULL);
     return 0;
 }
 
@@ -228,6 +229,22 @@ static void an_ignored_interrupt_escalates_by_itself(void **state __attribute__(
     assert_signal_sent(SIGKILL);
 }
 
+static void the_time_limit_counts_from_the_start_and_fails_the_job(void **state
+                                                                   __attribute__((unused)))
+{
+    options.time_limit = 3600;
+    assert_int_equal(launch.time_limit, NEVER);
+    hear_all(LOAD_READY);
+    assert_in_range(launch.time_limit - now(), 1, 3600 * SECOND);
+    launch.time_limit = 0;
+    launch_progress(&launch, &(struct waits){0});
+    assert_signal_sent(SIGTERM);
+    end_rank(0, 0, 0);
+    pass_deadline();
+    assert_signal_sent(SIGKILL);
+    assert_verdict(STATUS_TIMED_OUT, "the job was ended at its time limit of 3600 s");
+}
+
 static void the_exact_clock_has_its_own_date_and_grace(void **state __attribute__((unused)))
 {
     io_service.simulation.exact = true;
@@ -288,6 +305,8 @@ static void only_a_wrong_clock_is_blamed(void **state __attribute__((unused)))
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup_teardown(the_time_limit_counts_from_the_start_and_fails_the_job,
+                                        set_up, tear_down),
         cmocka_unit_test(only_a_wrong_clock_is_blamed),
         cmocka_unit_test_setup_teardown(the_exact_clock_has_its_own_date_and_grace, set_up,
                                         tear_down),

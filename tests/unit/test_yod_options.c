@@ -35,20 +35,19 @@ static void assert_refused(char **words, const char *expected)
 static void defaults(void **state __attribute__((unused)))
 {
     struct options options = parsed(WORDS("a.out"));
-    assert_int_equal(options.ranks, 1);
+    assert_int_equal(options.part_count, 1);
     assert_int_equal(options.target, TARGET_CNW);
     assert_false(options.accelerated || options.exact_clock);
-    assert_int_equal(options.stack_bytes, 16 * MIB);
-    assert_int_equal(parsed(WORDS("-sz", "3", "a.out")).ranks_per_node, 1);
+    assert_int_equal(options.part.stack_bytes, 16 * MIB);
 }
 
 static void synonyms_and_prefixes(void **state __attribute__((unused)))
 {
-    assert_int_equal(parsed(WORDS("-np", "7", "a.out")).ranks, 7);
-    assert_int_equal(parsed(WORDS("-si", "7", "a.out")).ranks, 7);
-    assert_int_equal(parsed(WORDS("-t", "linux", "a.out")).target, TARGET_CNL);
-    assert_int_equal(parsed(WORDS("-t", "catamount", "a.out")).target, TARGET_CNW);
-    assert_int_equal(parsed(WORDS("-sz", "8", "-VN", "a.out")).ranks_per_node, 2);
+    assert_int_equal(parsed(WORDS("-np", "7", "a.out")).part.ranks, 7);
+    assert_int_equal(parsed(WORDS("-si", "7", "a.out")).part.ranks, 7);
+    assert_int_equal(parsed(WORDS("-ta", "linux", "a.out")).target, TARGET_CNL);
+    assert_int_equal(parsed(WORDS("-ta", "catamount", "a.out")).target, TARGET_CNW);
+    assert_int_equal(parsed(WORDS("-sz", "8", "-VN", "a.out")).part.ranks_per_node, 2);
     assert_int_equal(parsed(WORDS("--help")).action, ACTION_HELP);
     assert_int_equal(parsed(WORDS("-Ve")).action, ACTION_VERSION);
     assert_refused(WORDS("-m", "1G", "a.out"), "-m could be -memory or -machine");
@@ -58,17 +57,17 @@ static void what_follows_the_program_is_its_own(void **state __attribute__((unus
 {
     char **words = WORDS("--", "-odd", "-sz", "2");
     struct options options = parsed(words);
-    assert_ptr_equal(options.command, words + 1);
-    assert_int_equal(parsed(WORDS("a.out", "-sz", "2")).ranks, 1);
+    assert_ptr_equal(options.part.command, words + 1);
+    assert_int_equal(parsed(WORDS("a.out", "-sz", "2")).part.ranks, 0);
 }
 
-static void ranks_fill_one_node_after_another(void **state __attribute__((unused)))
+static void any_number_of_ranks_on_a_node(void **state __attribute__((unused)))
 {
-    struct options options = parsed(WORDS("-VN3", "-sz", "7", "a.out"));
-    assert_int_equal(nodes_needed(&options), 3);
-    assert_int_equal(node_of_rank(&options, 2), 0);
-    assert_int_equal(node_of_rank(&options, 3), 1);
-    assert_int_equal(parsed(WORDS("-VN4", "a.out")).ranks_per_node, 1);
+    assert_int_equal(parsed(WORDS("-VN3", "a.out")).part.ranks_per_node, 3);
+    assert_int_equal(parsed(WORDS("--VN128", "a.out")).part.ranks_per_node, 128);
+    assert_refused(WORDS("-VN0", "a.out"),
+                   "-VN needs a number of ranks for each node, 1 or more, not '0'");
+    assert_refused(WORDS("-VNx", "a.out"), "unknown option -VNx");
 }
 
 static void sizes(void **state __attribute__((unused)))
@@ -139,7 +138,7 @@ static void bad_numbers(void **state __attribute__((unused)))
         free(expected);
     }
     assert_refused(WORDS("-sz", "4294967297", "a.out"),
-                   "-sz needs a number of ranks from 1 to 2147483647, not '4294967297'");
+                   "-sz needs a number of ranks from 1 to 2147483647, or all, not '4294967297'");
 }
 
 static void bad_command_lines(void **state __attribute__((unused)))
@@ -155,8 +154,8 @@ static void bad_command_lines(void **state __attribute__((unused)))
 static void assert_setting(char **words, char **inherited, const char *name, const char *expected)
 {
     struct options options = parsed(words);
-    struct environment environment = environment_for_job(&options, inherited);
-    environment_choose_rest(&environment, &options, true);
+    struct environment environment = environment_for_part(&options, options.parts, inherited);
+    environment_finish(&environment, &options, options.parts, options.part.ranks, true);
     const char *value = envz_get(environment.strings, environment.length, name);
     assert_string_equal(value ? value : "unset", expected);
     free(environment.strings);
@@ -172,21 +171,14 @@ static void users_settings_win_but_not_over_the_launchers(void **state __attribu
     assert_setting(words, inherited, "CNW_FABRIC", "unset");
 }
 
-static void the_maps_name_every_rank_in_order(void **state __attribute__((unused)))
+static void setenv_wins_over_what_is_inherited(void **state __attribute__((unused)))
 {
-    struct options options = parsed(WORDS("-sz", "256", "-VN3", "a.out"));
-    struct environment environment = {0};
-    uint32_t nids[256];
-    for (size_t node = 0; node < COUNT_OF(nids); node++)
-        nids[node] = 1000 - node;
-    environment_map_ranks(&environment, &options, nids);
-    const char *nid_map = envz_get(environment.strings, environment.length, "PTL_NIDMAP");
-    const char *pid_map = envz_get(environment.strings, environment.length, "PTL_PIDMAP");
-    assert_true(starts_with(nid_map, "1000:1000:1000:999:"));
-    assert_string_equal(nid_map + strlen(nid_map) - strlen(":916:915"), ":916:915");
-    assert_true(starts_with(pid_map, "28674:28676:28678:28674:"));
-    assert_int_equal(strlen(pid_map), 256 * strlen("28674:") - 1);
-    free(environment.strings);
+    char **words = WORDS("-setenv", "A=x=y", "-setenv", "B=", "-setenv", "PMI_RANK=9", "a.out");
+    assert_setting(words, WORDS("A=1"), "A", "x=y");
+    assert_setting(words, WORDS("B=1"), "B", "");
+    assert_setting(words, WORDS("B=1"), "PMI_RANK", "unset");
+    assert_refused(WORDS("-setenv", "A", "a.out"),
+                   "-setenv needs NAME=value, at most 64 times, not 'A'");
 }
 
 static void tuned_linux_is_not_handicapped(void **state __attribute__((unused)))
@@ -218,7 +210,7 @@ int main(void)
         cmocka_unit_test(defaults),
         cmocka_unit_test(synonyms_and_prefixes),
         cmocka_unit_test(what_follows_the_program_is_its_own),
-        cmocka_unit_test(ranks_fill_one_node_after_another),
+        cmocka_unit_test(any_number_of_ranks_on_a_node),
         cmocka_unit_test(sizes),
         cmocka_unit_test(seeds),
         cmocka_unit_test(noise),
@@ -226,7 +218,7 @@ int main(void)
         cmocka_unit_test(bad_numbers),
         cmocka_unit_test(bad_command_lines),
         cmocka_unit_test(users_settings_win_but_not_over_the_launchers),
-        cmocka_unit_test(the_maps_name_every_rank_in_order),
+        cmocka_unit_test(setenv_wins_over_what_is_inherited),
         cmocka_unit_test(tuned_linux_is_not_handicapped),
         cmocka_unit_test(ranks_rest_as_their_clock_allows),
     };

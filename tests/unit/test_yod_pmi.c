@@ -6,13 +6,17 @@
 
 #include <cmocka.h>
 
+#include <stdlib.h>
+
+#include "os/load/keys.h"
 #include "os/yod/pmi.h"
+#include "tests/unit/small_job.h"
 
 static struct pmi pmi;
 
 static int set_up(void **state __attribute__((unused)))
 {
-    pmi_open(&pmi, 42, &(struct options){.ranks = 3, .ranks_per_node = 2});
+    pmi_open(&pmi, 42, small_job(3, 2));
     return 0;
 }
 
@@ -60,7 +64,7 @@ static void keys_and_values_are_opaque(void **state __attribute__((unused)))
 static void the_mapping_is_known_from_the_start(void **state __attribute__((unused)))
 {
     say(0, "cmd=get key=PMI_process_mapping\n");
-    assert_heard(0, "cmd=get_result rc=0 value=(vector,(0,2,2))\n");
+    assert_heard(0, "cmd=get_result rc=0 value=(vector,(0,1,2),(1,1,1))\n");
 }
 
 static void a_barrier_needs_every_rank_each_time(void **state __attribute__((unused)))
@@ -73,6 +77,30 @@ static void a_barrier_needs_every_rank_each_time(void **state __attribute__((unu
         for (uint32_t rank = 0; rank < 3; rank++)
             assert_heard(rank, "cmd=barrier_out rc=0\n");
     }
+}
+
+static size_t ask_node(const struct job_image *image, const char *request)
+{
+    char answer[KEYS_ANSWER_BYTES];
+    return keys_answer(image, request, strlen(request), answer);
+}
+
+static void a_node_answers_only_whole_gets_of_keys_that_fit(void **state __attribute__((unused)))
+{
+    const size_t room = 24;
+    struct job_image *image = allocate(1, sizeof *image + room);
+    image->keys.offset = sizeof *image;
+    assert_int_equal(ask_node(image, "cmd=get key=a\n"), 0);
+    say(0, "cmd=put key=c value=3\ncmd=put key=b value=too-long-to-fit\ncmd=put key=a value=1\n");
+    assert_int_equal(pmi_export(&pmi, (struct job_keys *)(image + 1), room), 20);
+    assert_int_equal(ask_node(image, "cmd=get key=a\n"), strlen("cmd=get_result rc=0 value=1\n"));
+    assert_int_not_equal(ask_node(image, "cmd=get kvsname=job_42 key=c\n"), 0);
+    const char *for_yod[] = {"cmd=get key=b\n", "cmd=get key=a",
+                             "cmd=get \n",      "cmd=get key=\n",
+                             "cmd=put key=a\n", "cmd=get key=c\ncmd=get key=a\n"};
+    for (size_t i = 0; i < COUNT_OF(for_yod); i++)
+        assert_int_equal(ask_node(image, for_yod[i]), 0);
+    free(image);
 }
 
 static void the_first_abort_counts_and_is_a_failure(void **state __attribute__((unused)))
@@ -110,6 +138,8 @@ static void an_endless_request_ends_the_job(void **state __attribute__((unused))
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup_teardown(a_node_answers_only_whole_gets_of_keys_that_fit, set_up,
+                                        tear_down),
         cmocka_unit_test_setup_teardown(requests_and_replies_may_be_cut_anywhere, set_up,
                                         tear_down),
         cmocka_unit_test_setup_teardown(keys_and_values_are_opaque, set_up, tear_down),

@@ -9,7 +9,7 @@
 
 #include <cmocka.h>
 
-#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define TEST(name)      static void name(void **state __attribute__((unused)))
 
 #endif

@@ -79,8 +79,9 @@ static void prepare(void)
             struct relay *relay = &ranks[i].relays[lane];
 
             relay->fd = -1;
-            must_portals(io_open(&relay->lane, ni, eq, job.yod, numbers[i] * IO_LANES + lane),
-                         "open a lane to yod");
+            must_portals(
+                io_open(&relay->lane, ni, eq, job.yod, (uint64_t)numbers[i] * IO_LANES + lane),
+                "open a lane to yod");
         }
     }
     if (image->flags & JOB_STATS)

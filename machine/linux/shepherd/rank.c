@@ -49,11 +49,12 @@ static int connect_output(struct rank *rank, enum io_stream stream, bool is_term
     return ends[1];
 }
 
-static int connect_pmi(struct rank *rank)
+static int connect_pmi(struct rank *rank, const struct job_image *image)
 {
     int ends[2];
 
     must(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), "make a socket");
+    rank->relays[RELAY_PMI_REQUESTS].keys = image;
     relay_start(&rank->relays[RELAY_PMI_REQUESTS], IO_PMI, TO_YOD, ends[0]);
     relay_start(&rank->relays[RELAY_PMI_REPLIES], IO_PMI, FROM_YOD,
                 (int)must(dup(ends[0]), "copy a socket"));
@@ -68,7 +69,7 @@ void rank_start(struct rank *rank, const struct job_image *image, unsigned place
         connect_input(rank, rank->end.rank == 0 && (image->flags & JOB_INPUT_ON_DEMAND));
     for (enum io_stream stream = IO_STDOUT; stream <= IO_STDERR; stream++)
         streams[stream] = connect_output(rank, stream, image->terminals & (1U << stream));
-    streams[IO_PMI] = connect_pmi(rank);
+    streams[IO_PMI] = connect_pmi(rank, image);
     for (int i = 0; i < IO_STREAMS; i++) /* or the user could not open /dev/stdout */
         must(fchown(streams[i], image->uid, image->gid), "give a stream to the user");
     meter_begin(&rank->end.stats);

@@ -1,6 +1,7 @@
 #include "machine/linux/shepherd/relay.h"
 
 #include "machine/linux/support.h"
+#include "os/load/keys.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -37,10 +38,21 @@ static void send_to_yod(struct relay *relay)
     ask(relay, length, length, (struct io_buffers){0});
 }
 
+/* PMI has one request under way, so there is room for the answer. */
+static bool answer_here(const struct relay *relay, size_t length)
+{
+    char answer[KEYS_ANSWER_BYTES];
+
+    length = relay->keys ? keys_answer(relay->keys, relay->bytes, length, answer) : 0;
+    return length > 0 && write(relay->fd, answer, length) > 0;
+}
+
 static void take_from_rank(struct relay *relay)
 {
     ssize_t length = read(relay->fd, relay->bytes, sizeof relay->bytes);
 
+    if (length > 0 && !relay->is_draining && answer_here(relay, length))
+        return;
     if (length > 0 && relay->drained < DRAIN_BYTES) {
         relay->drained += relay->is_draining ? length : 0;
         relay->done = 0;

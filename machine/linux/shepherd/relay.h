@@ -2,6 +2,7 @@
 #ifndef MACHINE_LINUX_SHEPHERD_RELAY_H
 #define MACHINE_LINUX_SHEPHERD_RELAY_H
 
+#include "os/include/job.h"
 #include "os/load/io_client.h"
 
 #include <poll.h>
@@ -24,9 +25,10 @@ struct relay {
     struct io_lane lane; /* first, so that an event's user pointer is the relay too */
     enum relay_direction direction;
     enum relay_appetite appetite;
-    int fd;           /* negative once the stream has ended */
-    bool is_asking;   /* a request is under way */
-    bool is_draining; /* the rank has gone, so an empty stream has ended */
+    const struct job_image *keys; /* for PMI's requests: the image whose keys answer gets */
+    int fd;                       /* negative once the stream has ended */
+    bool is_asking;               /* a request is under way */
+    bool is_draining;             /* the rank has gone, so an empty stream has ended */
     size_t drained;
     size_t done, length;
     char bytes[RELAY_BYTES];

@@ -55,7 +55,7 @@ static void mount_read_only(const char *source, const char *path)
 static pid_t start_server(int fuse, const struct job_image *image, uint32_t yod, uint32_t rank)
 {
     struct decimal yod_word = decimal(yod), rank_word = decimal(rank);
-    struct decimal nodes_word = decimal(image->nodes.count);
+    struct decimal nodes_word = decimal(image->job_nodes);
     char *arguments[] = {FILES_PROGRAM, yod_word.text, rank_word.text, nodes_word.text, NULL};
     posix_spawn_file_actions_t actions;
     pid_t server;

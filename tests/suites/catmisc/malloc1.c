@@ -8,9 +8,10 @@
 
 #define BLOCKS      256
 #define TURNS       3000
-#define LARGEST_LOG 19             /* twice the size from which the library uses mmap */
-#define SLACK_BYTES (5 * MEGABYTE) /* a large page on each side of the heap's start, and headers   \
-                                    */
+#define LARGEST_LOG 19 /* twice the size from which the library uses mmap */
+#define SLACK_BYTES                                                                                \
+    (5 * MEGABYTE) /* a large page on each side of the heap's start, and headers                   \
+                    */
 #define STEP_BYTES (256 * 1024L)
 
 static struct block {

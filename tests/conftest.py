@@ -43,7 +43,9 @@ def _keep_away_from_the_users_machines():
         pytest.MonkeyPatch.context() as patch,
     ):
         patch.setenv("CNW_RUNTIME_DIR", folder)
-        patch.delenv("CNW_MACHINE", raising=False)
+        for name in ("CNW_MACHINE", "YOD_TIME_LIMIT", "MPICH_RANK_REORDER_METHOD", "IOBUF_PARAMS"):
+            patch.delenv(name, raising=False)
+        patch.setenv("CNW_XT_CONF", os.devnull)
         patch.setenv("CNW_REQUIRE_EXACT", "1")  # so that no test passes on the wall clock instead
         yield
 

@@ -155,6 +155,7 @@ static void serve_get(const struct request *request)
 void pmi_open_barrier(struct pmi *pmi)
 {
     pmi->has_news = false;
+    pmi->barriers_opened++;
     pmi->in_barrier = 0;
     for (uint32_t rank = 0; rank < pmi->ranks; rank++) {
         pmi->clients[rank].in_barrier = false;

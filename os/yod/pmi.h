@@ -26,6 +26,7 @@ struct pmi {
     void *pairs;   /* the key-value store, a tree of tsearch(3) */
     bool has_news; /* a rank has put something that the nodes have not been given */
     uint32_t in_barrier;
+    uint64_t barriers_opened;
     bool in_use;      /* some rank has said init, and so will wait for all the others */
     uint64_t signals; /* that ranks want sent to the whole job, from bit 0 for signal 1 */
     /* Set by the first rank that asks to abort, or that breaks the protocol. */

@@ -155,6 +155,35 @@ static bool trace_is_backed_up(const struct service *service)
            !service->streams.draining && !simulation_is_repeatable(&service->simulation);
 }
 
+/*
+ * Only a barrier or the rank's own request can end a wait for PMI. Were such reads tried again at
+ * every turn, a barrier would cost yod the square of the job's size.
+ */
+static void sleep_if_awaiting_pmi(struct exchange *exchange)
+{
+    struct client *client = client_of(exchange);
+    const struct handle *handle = handles_find(&client->handles, exchange->call.request.handle);
+    if (client->asleep || !handle || handle->kind != HANDLE_STREAM || handle->stream != IO_PMI)
+        return;
+    TAILQ_REMOVE(&exchange->service->runnable, exchange, link);
+    client->asleep = exchange;
+}
+
+static void wake(struct service *service, uint32_t rank)
+{
+    struct client *client = &service->clients[rank];
+    if (client->asleep)
+        TAILQ_INSERT_TAIL(&service->runnable, client->asleep, link);
+    client->asleep = NULL;
+}
+
+static void wake_all(struct service *service)
+{
+    for (uint32_t rank = 0; rank < service->ranks; rank++)
+        wake(service, rank);
+    service->barriers_seen = service->streams.pmi.barriers_opened;
+}
+
 /* Returns whether the request took effect, and so may have ended another's wait. */
 static bool advance(struct exchange *exchange, struct waits *waits)
 {
@@ -170,9 +199,11 @@ static bool advance(struct exchange *exchange, struct waits *waits)
         int64_t result = simulation_perform(&exchange->service->simulation, &exchange->call);
         if (result == CALL_WAITS) {
             cut_off_if_killed(exchange, waits);
+            sleep_if_awaiting_pmi(exchange);
             return false;
         }
         answer_with(exchange, result);
+        wake(exchange->service, exchange->call.rank);
     }
     if (exchange->is_own)
         drop(exchange);
@@ -187,6 +218,8 @@ void service_progress(struct service *service, struct waits *waits)
     workers_hush(service->workers);
     for (bool changed = true; changed;) {
         changed = false;
+        if (service->barriers_seen != service->streams.pmi.barriers_opened)
+            wake_all(service);
         struct exchange *next;
         for (struct exchange *exchange = TAILQ_FIRST(&service->runnable); exchange;
              exchange = next) {
@@ -282,6 +315,7 @@ void service_end_rank(struct service *service, uint32_t rank)
     if (!service->nodes_own_files)
         close_files(service, rank);
     service->clients[rank].ended = true;
+    wake(service, rank);
     streams_end_rank(&service->streams, rank);
 }
 
@@ -344,6 +378,7 @@ static char *give_up_on_calls(struct service *service)
 
 char *service_finish(struct service *service, milliseconds deadline)
 {
+    wake_all(service);
     if (drain(service, deadline)) {
         for (uint32_t rank = 0; rank < service->ranks; rank++)
             close_files(service, rank);

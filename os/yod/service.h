@@ -21,6 +21,7 @@ struct client {
     bool ended;
     bool is_cut_off; /* it was killed while a file call hung, and none is waited for any more */
     bool lane_busy[IO_LANES];
+    struct exchange *asleep; /* a read of PMI that waits, off the list of runnable requests */
 };
 
 struct service {
@@ -38,6 +39,7 @@ struct service {
     TAILQ_HEAD(, exchange)
     runnable; /* requests that are not in the network's hands, oldest first */
     struct streams streams;
+    uint64_t barriers_seen; /* of those that PMI has opened */
     struct simulation simulation;
 };
 

@@ -166,6 +166,14 @@ def test_a_malformed_job_is_a_failure(sandia_program, change):
     assert output_of(sandia_program, JOB | change).startswith("PTL_FAIL 0 0 ")
 
 
+def test_a_map_may_be_a_file(sandia_program, tmp_path):
+    in_file = JOB | {"PTL_NIDMAP": str(tmp_path / "map")}
+    (tmp_path / "map").write_text("4:5:6\0")
+    assert output_of(sandia_program, in_file) == output_of(sandia_program, JOB)
+    (tmp_path / "map").write_text("4:5:6")
+    assert output_of(sandia_program, in_file).startswith("PTL_FAIL 0 0 ")
+
+
 @pytest.mark.parametrize("flags", [[], ["-static"]], ids=["dynamic", "static"])
 def test_crays_programs_name_no_library(build, flags):
     client = build("c++", "a.cpp", CRAY_PROGRAM, *flags)

@@ -105,9 +105,20 @@ static void a_departed_reader_is_noticed(void **state __attribute__((unused)))
     assert_int_equal(output.queued_bytes, 0);
 }
 
+static void labels_begin_every_line(void **state __attribute__((unused)))
+{
+    first.is_labelled = true;
+    first.rank = 12;
+    add(&first, "a\n\nb", 0);
+    add(&first, "c\nd", 0);
+    line_flush(&first);
+    assert_shown("[12] a\n[12] \n[12] bc\n[12] d\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup_teardown(labels_begin_every_line, set_up, tear_down),
         cmocka_unit_test_setup_teardown(lines_stay_whole, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_prompt_is_due_a_pause_after_it_began, set_up, tear_down),
         cmocka_unit_test_setup_teardown(the_end_of_a_stdio_block_is_not_a_prompt, set_up,

@@ -26,6 +26,7 @@ from cnw.machine.needs import Need, Part
 
 def boot_options(parser: ArgumentParser) -> None:
     _kind_options(parser)
+    parser.add_argument("--nodes", type=int, default=1, help="how many (default: 1)")
     parser.add_argument(
         "--model",
         metavar="NAME|FILE",
@@ -147,7 +148,6 @@ def shutdown(options: Namespace) -> int:
 
 def lease_options(parser: ArgumentParser) -> None:
     _kind_options(parser)
-    parser.add_argument("--min-cores", type=int, default=1)
     parser.add_argument("--part", action="append", default=[], metavar="COUNT:CORES:KIND:LIST")
     parser.add_argument("--scatter", action="store_true")
     parser.add_argument("--label", default="")
@@ -161,7 +161,7 @@ def hold_lease(options: Namespace) -> int:
         need = Need(
             os=options.os,
             clock=options.clock,
-            parts=list(map(Part.parse, options.part)) or [Part(options.nodes, options.min_cores)],
+            parts=list(map(Part.parse, options.part)) or [Part()],
             memory=_size(options.memory),
             seed=options.seed,
             scatter=options.scatter,
@@ -183,7 +183,6 @@ def _kind_options(parser: ArgumentParser) -> None:
     machine_option(parser)
     parser.add_argument("--os", default="cnw", help=f"{', '.join(spec.SYSTEMS)} (default: cnw)")
     parser.add_argument("--clock", default="wall", help=f"{', '.join(spec.CLOCKS)} (default: wall)")
-    parser.add_argument("--nodes", type=int, default=1, help="how many (default: 1)")
 
 
 def check_node(machine: Description, nid: int) -> None:

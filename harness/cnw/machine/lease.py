@@ -53,8 +53,6 @@ def serve(need: Need, name: str | None) -> None:
             counts=_commas(map(len, shares)),
             node_cores=_commas(node["cores"] for node in nodes),
             node_memory=_commas(node["memory"] for node in nodes),
-            cores=min(node["cores"] for node in nodes),
-            memory=min(node["memory"] for node in nodes),
             accelerator=machine["accelerator"],
             oversubscribed=int(machine["oversubscribed"]),
             consoles=machine["consoles"],

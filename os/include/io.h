@@ -61,8 +61,8 @@ enum io_operation {
     IO_SYNC,
     IO_SET_FLAGS, /* the flags of F_SETFL */
     IO_LOCK,      /* F_GETLK or F_SETLK, type, whence, start, length. Output: struct flock */
-    IO_FLUSH,     /* 0: fail as IO_CLOSE would, but stay open. Or the errno of a lost write that the
-                     client cannot report, which fails the job */
+    IO_FLUSH,     /* 0: fail as IO_CLOSE would, but stay open. Or the errno with which a
+                     write that was put off has failed, which fails the job */
     IO_FLOCK,     /* LOCK_SH, LOCK_EX or LOCK_UN. Like IO_LOCK, it does not wait */
     IO_POLL,      /* events. Result: those that hold now */
     IO_NAME,      /* length. Output: what /proc/self/fd would say that the handle is */

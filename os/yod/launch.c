@@ -49,7 +49,8 @@ static void start_ranks(struct launch *launch)
     agents_send(&launch->agents, (struct load_message){LOAD_START, .start.epoch_ns = epoch_ns});
     enter(launch, PHASE_RUNNING, NEVER);
     if (launch->options->time_limit)
-        launch->time_limit = now() + launch->options->time_limit * SECOND;
+        launch->time_limit = simulation_of(launch)->time_limit =
+            now() + launch->options->time_limit * SECOND;
 }
 
 static void begin_grace(struct launch *launch)

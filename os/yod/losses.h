@@ -6,12 +6,11 @@
 
 /* Messages about the first of each kind, or NULL. */
 struct losses {
-    char *full;    /* a file had no room, and the rank was told so */
-    char *unheard; /* bytes that a rank took for written are lost, and it could not be told */
+    char *full; /* a file had no room, and the rank was told so */
+    char *lost; /* bytes that a rank took for written are not, and at most its close was told */
 };
 
-/* Looks at a call's result. `is_heard` says whether a rank will get it. */
-void losses_note(struct losses *losses, const struct call *call, int64_t result, bool is_heard);
+void losses_note(struct losses *losses, const struct call *call, int64_t result);
 
 void losses_free(struct losses *losses);
 

@@ -4,6 +4,7 @@
  */
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -65,9 +66,9 @@ static char *finish_files(struct launch *launch)
 {
     struct service *service = launch->service;
     bool is_hurried = launch->verdict.decided || launch->interruption;
-    char *stuck = service_finish(service, is_hurried ? now() + FILES_PATIENCE
-                                                     : service->simulation.time_limit ?: NEVER);
-    const char *loss = stuck ?: service->losses.unheard;
+    milliseconds limit = is_hurried ? 0 : service->simulation.time_limit ?: NEVER;
+    char *stuck = service_finish(service, MAX(limit, now() + FILES_PATIENCE));
+    const char *loss = stuck ?: service->losses.lost;
     bool is_verdict = loss && verdict_fail(&launch->verdict, STATUS_FAILED, text_of("%s", loss));
     const char *remark = loss ?: service->losses.full;
     char *text = remark && !is_verdict ? text_of("%s", remark) : NULL;

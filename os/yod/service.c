@@ -63,7 +63,7 @@ static struct exchange *make_exchange(struct service *service, uint32_t rank)
 static void answer_with(struct exchange *exchange, int64_t result)
 {
     struct service *service = exchange->service;
-    losses_note(&service->losses, &exchange->call, result, !exchange->is_own);
+    losses_note(&service->losses, &exchange->call, result);
     if (service->traces && !exchange->is_own)
         trace_call(&exchange->call, result);
     exchange->result = result;

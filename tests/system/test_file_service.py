@@ -81,6 +81,17 @@ def test_an_interrupt_ends_it_by_the_exact_clock_too(hanging):
 
 @pytest.mark.slow
 @patient
+@pytest.mark.parametrize("clock", ["wall", "exact"])
+@ONE_OF_EACH_KERNEL
+def test_a_time_limit_ends_a_job_whose_call_hangs(yod, hanging, clock):
+    command = yod.command() if clock == "wall" else [*EXACT, "-target", yod.target]
+    with hanging([*command, "-tlimit", "10"]) as (job, _):
+        errors = job.communicate(timeout=HANG_SECONDS)[1]
+        assert re.search(STUCK + "yod: the job was ended at its time limit", errors)
+
+
+@pytest.mark.slow
+@patient
 def test_a_slow_call_takes_no_simulated_time(hanging, tmp_path):
     def outcome(seconds):
         with hanging([*EXACT, "-sz", "2", "-strace"]) as (job, gate):

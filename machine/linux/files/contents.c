@@ -61,6 +61,7 @@ static struct fuse_open_out adopt(struct inode *inode, int64_t handle, uint32_t 
     file->inode = inode;
     file->handle = (int32_t)handle;
     file->is_stream = is_stream(inode);
+    file->is_writable = (flags & O_ACCMODE) != O_RDONLY;
     file->gathers =
         files_are_shared && !file->is_stream && (flags & (O_ACCMODE | O_SYNC)) == O_WRONLY;
     LIST_INSERT_HEAD(&inode->opens, file, link);
@@ -131,14 +132,28 @@ int64_t serve_read(const struct request *request)
                   .length = in->size);
 }
 
+/*
+ * Were the kernel told that its write-back failed, it would fail the next close without a word to
+ * us, and yod would never hear of it. Any writer's bytes may have been among them.
+ */
+static void keep_error(const struct inode *inode, int error)
+{
+    struct open_file *file;
+
+    LIST_FOREACH(file, &inode->opens, link)
+    if (file->is_writable)
+        file->late_error = error;
+}
+
 int64_t serve_write(const struct request *request)
 {
     const struct fuse_write_in *in = request->input;
     struct open_file *file = open_file_numbered(in->fh);
     struct fuse_write_out *out = request->output;
+    bool is_written_back = in->write_flags & FUSE_WRITE_CACHE;
     int64_t written = in->size;
 
-    if (file->late_error)
+    if (file->late_error && !is_written_back)
         return take_late_error(file);
     file->is_written = true;
     if (file->gathers) {
@@ -146,6 +161,10 @@ int64_t serve_write(const struct request *request)
     } else {
         send_gathered();
         written = write_fully(file, in + 1, in->size, offset_in(file, in->offset));
+    }
+    if (written < 0 && is_written_back) {
+        keep_error(file->inode, (int)written);
+        written = in->size;
     }
     *out = (struct fuse_write_out){.size = (uint32_t)written};
     return written < 0 ? written : (int64_t)sizeof *out;
@@ -189,6 +208,12 @@ int64_t serve_readdir(const struct request *request)
     return (int64_t)convert_entries(entries, result, request->output, in->size);
 }
 
+/* Few look at what close returns: not gfortran, and nobody at exit. So yod is told too. */
+static void report_loss(const struct open_file *file, int error)
+{
+    REMOTE(IO_FLUSH, by_handle(file->handle), .argument = {-error});
+}
+
 /* Each close comes here, at exit too, after the kernel has written back what it held. */
 int64_t serve_flush(const struct request *request)
 {
@@ -197,7 +222,14 @@ int64_t serve_flush(const struct request *request)
 
     LIST_FOREACH(file, &request->inode->opens, link)
     release_locks(file, in->lock_owner);
-    return take_late_error(open_file_numbered(in->fh));
+    file = open_file_numbered(in->fh);
+    int error = take_late_error(file);
+
+    if (error)
+        report_loss(file, error);
+    else if (file->is_written && !file->is_stream)
+        error = (int)REMOTE(IO_FLUSH, by_handle(file->handle));
+    return error;
 }
 
 int64_t serve_fsync(const struct request *request)
@@ -214,6 +246,8 @@ int64_t serve_release(const struct request *request)
     struct open_file *file = open_file_numbered(in->fh);
     int64_t result;
 
+    if (file->late_error)
+        report_loss(file, file->late_error);
     /* What this node wrote does not put its cache out of date. */
     if (file->is_written && !files_are_shared)
         fetch_status(by_handle(file->handle), &file->inode->status);

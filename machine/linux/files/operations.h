@@ -25,8 +25,8 @@ struct open_file {
     int32_t handle;
     bool is_stream; /* it has no offsets */
     bool gathers;   /* its writes go through gather.c */
-    bool is_written;
-    int late_error;      /* of a gathered write, to be given to the next call that can fail */
+    bool is_writable, is_written;
+    int late_error;      /* of a write that was put off, for the next call that can fail */
     uint64_t lock_owner; /* the process that last took a POSIX lock through it, or 0 */
 };
 

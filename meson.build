@@ -46,6 +46,7 @@ mpi_dep = declare_dependency(
 subdir('portals/provider')
 subdir('os')
 subdir('machine/fabric')
+subdir('os/iobuf')
 subdir('os/yod')
 subdir('machine/linux')
 subdir('benchmarks')

@@ -31,6 +31,9 @@ PORTALS_LIBRARIES = ("catamount", "portals")
 # A large frame then touches each page, so it cannot leap over a stack's guard into other memory.
 STACK_PROBES = "-fstack-clash-protection"
 
+# A program may name nothing in iobuf, and the linker would then leave it out.
+KEEP_IOBUF = "-Wl,--push-state,--no-as-needed,-liobuf,--pop-state"
+
 STOPS_BEFORE_LINKING = frozenset({"-c", "-E", "-S", "-M", "-MM", "-fsyntax-only"})
 LINKS_STATICALLY = frozenset({"-static", "--static", "-static-pie"})
 SHOW = "-show"
@@ -52,7 +55,8 @@ def run(name: str, arguments: Sequence[str]) -> int:
 
 def _command(compiler: Compiler, arguments: Sequence[str]) -> list[str]:
     includes = [f"-I{tree / 'include'}" for tree in (paths.built(paths.MPI), paths.PREFIX)]
-    command = [compiler.program, STACK_PROBES, *compiler.flags, *arguments, *includes]
+    words = [KEEP_IOBUF if word == "-liobuf" else word for word in arguments]
+    command = [compiler.program, STACK_PROBES, *compiler.flags, *words, *includes]
     if not _links(arguments):
         return command
     folders = [paths.MPI / "lib", paths.PREFIX / "lib"]

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "os/yod/image.h"
+#include "os/yod/preload.h"
 
 /* Beyond this, a map is a file: one copy on a node, where a variable is on every rank's stack. */
 #define MOST_RANKS_IN_VARIABLE 1024
@@ -32,6 +33,7 @@ void job_gather(struct job *job, struct options *options)
     *job = (struct job){.options = options};
     for (uint32_t i = 0; !complaint && i < options->part_count; i++) {
         job->environments[i] = environment_for_part(options, &options->parts[i], environ);
+        preload_iobuf(&job->environments[i]);
         job->programs[i] = program_gather(options->parts[i].command[0], &job->environments[i]);
         if (options->memory_bytes)
             complaint = check_fit(job, i, options->memory_bytes);

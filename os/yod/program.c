@@ -10,6 +10,7 @@
 
 #include "os/yod/executable.h"
 #include "os/yod/libraries.h"
+#include "os/yod/preload.h"
 #include "os/yod/support.h"
 
 #define LOADER_CACHE "/etc/ld.so.cache"
@@ -124,6 +125,8 @@ struct program program_gather(const char *name, const struct environment *enviro
     if (executable.interpreter) {
         add_code(&program, "loader", executable.interpreter, executable.interpreter);
         add_libraries(&program, path, executable.interpreter, environment);
+    } else {
+        preload_note_static(environment, path);
     }
     program_add_text(&program, ROMIO_HINTS_PATH, ROMIO_HINTS, strlen(ROMIO_HINTS));
     free(real_path);

@@ -1,0 +1,55 @@
+#include "os/yod/preload.h"
+
+#include <libgen.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "os/iobuf/params.h"
+#include "os/yod/support.h"
+
+#define LIBRARY "libiobuf.so"
+
+static bool wants_iobuf(const struct environment *environment)
+{
+    struct params params;
+    if (!params_parse(&params, environment_get(environment, PARAMS_VARIABLE) ?: ""))
+        give_up(PARAMS_VARIABLE ": %s", params.complaint);
+    params_free(&params);
+    return params.count > 0;
+}
+
+static void add_to_list(struct environment *environment, const char *name, const char *item)
+{
+    const char *others = environment_get(environment, name) ?: "";
+    char *list = text_of("%s%s%s", others, *others ? ":" : "", item);
+    environment_impose(environment, name, list);
+    free(list);
+}
+
+void preload_iobuf(struct environment *environment)
+{
+    if (!wants_iobuf(environment))
+        return;
+    char *self = realpath("/proc/self/exe", NULL);
+    char *folder = text_of("%s/lib", self ? dirname(dirname(self)) : "");
+    char *path = text_of("%s/" LIBRARY, folder);
+    if (access(path, R_OK) < 0)
+        give_up(PARAMS_VARIABLE " is set, but the library %s was not found", path);
+    bool has_space = strchr(path, ' '); /* at which the loader would split LD_PRELOAD */
+    if (has_space)
+        add_to_list(environment, "LD_LIBRARY_PATH", folder);
+    add_to_list(environment, "LD_PRELOAD", has_space ? LIBRARY : path);
+    free(path);
+    free(folder);
+    free(self);
+}
+
+void preload_note_static(const struct environment *environment, const char *program)
+{
+    if (!wants_iobuf(environment))
+        return;
+    char *warning = text_of(
+        "warning: %s is linked statically, so " PARAMS_VARIABLE " has no effect on it", program);
+    complain(warning);
+    free(warning);
+}

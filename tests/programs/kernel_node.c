@@ -55,6 +55,8 @@ static void physical(void)
     qk_call(QK_PORTALS_OPEN, QK_ROLE_PROGRAM, (long)&open, 0, 0);
     const struct ptl_address_map *map = (const void *)open.address_map;
 
+    if (!map)
+        abort();
     printf("%lu %lu %lu %lu\n", map->shared_base, physical_of(map, (uint64_t)physical),
            physical_of(map, (uint64_t)printf), physical_of(map, (uint64_t)shared));
 }

@@ -1,133 +1,228 @@
 /*
- * Makes random calls with random arguments, from the seed that it is given. It leaves out those
- * that name files, which would reach the service node, and those by which a rank rightly ends or
- * blocks itself.
+ * Two ranks on a node: several threads of the rogue make random calls, Linux's and the QK's, while
+ * the witness watches all of its own memory. The arguments are a seed and each thread's number of
+ * calls. The rogue survives, and the witness passes on the numbers of the calls that succeeded.
+ *
+ * With -DWILD the rogue now and then drops all restraint, and so sooner or later ends itself.
  */
-#include "kernel_show.h"
-#include "os/include/qk.h"
+#include "random_arguments.h"
 
-#include <fcntl.h>
+#include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
-#include <sys/syscall.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-#define CALLS       20000
-#define ARENA_PAGES 2048
-#define REPORT_FD   900 /* not among the numbers below */
+#define CALLERS         4
+#define LAST_LINUX_CALL 450
+#define DESCRIPTORS     8
+#define MOMENT_US       2000
+#define WILD_ONE_IN     40
+#define MOST_PIECES     64
 
-#define ANY_OF(choices) ((choices)[random() % (sizeof(choices) / sizeof *(choices))])
+static struct caller callers[CALLERS];
+static long calls_each;
+static atomic_int finished;
+static bool has_succeeded[COUNT(shapes)];
 
-/* These take a length, which must not reach from the arena to the stack. */
-static const long memory_calls[] = {SYS_mmap,  SYS_munmap, SYS_mprotect, SYS_mremap, SYS_madvise,
-                                    SYS_mlock, QK_MAP,     QK_OVERLAY,   QK_PROTECT};
-
-static const long other_calls[] = {SYS_read,
-                                   SYS_write,
-                                   SYS_pread64,
-                                   SYS_readv,
-                                   SYS_writev,
-                                   SYS_lseek,
-                                   SYS_getdents64,
-                                   SYS_close,
-                                   SYS_dup,
-                                   SYS_dup3,
-                                   SYS_fcntl,
-                                   SYS_ioctl,
-                                   SYS_fstat,
-                                   SYS_getcwd,
-                                   SYS_rt_sigaction,
-                                   SYS_rt_sigprocmask,
-                                   SYS_rt_sigpending,
-                                   SYS_sigaltstack,
-                                   SYS_clock_gettime,
-                                   SYS_clock_getres,
-                                   SYS_gettimeofday,
-                                   SYS_time,
-                                   SYS_times,
-                                   SYS_uname,
-                                   SYS_getcpu,
-                                   SYS_sched_getaffinity,
-                                   SYS_sched_setaffinity,
-                                   SYS_prlimit64,
-                                   SYS_getrandom,
-                                   QK_PORTALS_SUBMIT,
-                                   QK_PORTALS_OPEN,
-                                   QK_DESCRIBE,
-                                   QK_COUNTERS,
-                                   QK_CREATE,
-                                   QK_KILL,
-                                   QK_PRINT,
-                                   QK_CALLS_END};
-
-static const long numbers[] = {0,
-                               0,
-                               1,
-                               2,
-                               3,
-                               4,
-                               7,
-                               8,
-                               ANONYMOUS,
-                               ANONYMOUS | MAP_FIXED,
-                               PAGE,
-                               PAGE,
-                               3 * PAGE,
-                               2 * MEGABYTE,
-                               -1,
-                               -PAGE,
-                               1L << 47,
-                               INT64_MAX,
-                               INT64_MIN,
-                               (long)0xffff800000000000,
-                               (long)0xffffffff80100000};
-
-static long number(void)
+/* A thread that this makes ends at once, without using its stack. */
+static long call(long number, const long a[ARGUMENTS])
 {
-    return ANY_OF(numbers);
+    register long r10 __asm__("r10") = a[3], r8 __asm__("r8") = a[4], r9 __asm__("r9") = a[5];
+
+    __asm__ volatile("syscall; test %%rax, %%rax; jnz 1f; cmp %[clone], %[number]; jne 1f;"
+                     "mov %[exit], %%eax; syscall; 1:"
+                     : "+a"(number)
+                     : "D"(a[0]), "S"(a[1]), "d"(a[2]), "r"(r10), "r"(r8),
+                       "r"(r9), [number] "b"(number), [clone] "i"(SYS_clone), [exit] "i"(SYS_exit)
+                     : "rcx", "r11", "memory");
+    return number;
 }
 
-static long pointer_into(const char *arena)
+static void block(uint64_t signals)
 {
-    return (long)arena + random() % (ARENA_PAGES / 2) * PAGE - (random() % 4 ? 0 : random() % 16);
+    qk_call(SYS_rt_sigprocmask, SIG_SETMASK, (long)&signals, 0, sizeof signals);
 }
 
-/* The QK's own memory calls go behind the personality's back, so they have an arena to themselves.
- */
-static long call_at_random(char *arena, char *raw_arena)
+static long choose_call(struct caller *self)
 {
-    long a[6];
+    if (below(self, 4))
+        return (long)below(self, LAST_LINUX_CALL + 1);
+    return ONE_OF(QK_CALL_BASE + below(self, QK_CALLS_END - QK_CALL_BASE + 1),
+                  QK_PORTALS_SUBMIT + (below(self, 8) == 0), QK_PORTALS_SUBMIT,
+                  ONE_OF(SYS_mmap, SYS_munmap, SYS_mprotect, SYS_mremap, SYS_madvise, QK_MAP,
+                         QK_OVERLAY, QK_PROTECT, SYS_futex, SYS_futex, SYS_clone));
+}
 
-    for (int i = 0; i < 6; i++)
-        a[i] = number();
-    if (random() % 2) {
-        long call = ANY_OF(memory_calls);
+#ifdef WILD
+static void call_wildly(struct caller *self)
+{
+    long a[ARGUMENTS];
+    long chosen =
+        ONE_OF(QK_CALL_BASE + below(self, QK_PRIVILEGED_CALLS - QK_CALL_BASE), choose_call(self));
 
-        a[0] = pointer_into(call < QK_CALL_BASE ? arena : raw_arena);
-        if (a[1] == 1L << 47)
-            a[1] = -1;
-        return syscall(call, a[0], a[1], a[2], a[3], a[4], a[5]);
+    for (int i = 0; i < ARGUMENTS; i++)
+        a[i] = ONE_OF(anything(self), anything(self), below(self, 4),
+                      below(self, 2 * (uint64_t)&memory / PAGE) * PAGE, QK_RUNTIME_START,
+                      QK_DEVICE_VIEW, QK_SHARED_VIEW);
+    if (!shapes[chosen] || !strchr(shapes[chosen], 'F'))
+        call(chosen, a);
+}
+#endif
+
+static void call_tamely(struct caller *self)
+{
+    long chosen = choose_call(self), a[ARGUMENTS];
+    const char *shape = shapes[chosen] ? shapes[chosen] : "";
+
+    if (*shape == '-')
+        return;
+    for (int i = 0; i < ARGUMENTS; i++)
+        a[i] = argument(self, *shape ? *shape++ : '.');
+    if (chosen == SYS_clone)
+        block(UINT64_MAX); /* the new thread has no stack for a handler */
+    long result = call(chosen, a);
+
+    has_succeeded[chosen] |= result >= 0;
+    if (chosen == SYS_clone || chosen == SYS_rt_sigprocmask)
+        block(0);
+    if ((chosen == SYS_mmap || chosen == SYS_mremap) && result > (long)memory.guard)
+        qk_call(SYS_munmap, result, a[chosen == SYS_mmap ? 1 : 2], 0, 0);
+}
+
+static void *make_calls(void *caller)
+{
+    struct caller *self = caller;
+
+    __atomic_store_n(&self->id, gettid(), __ATOMIC_RELAXED);
+    for (long i = 0; i < calls_each; i++) {
+        memory.scratch[below(self, SCRATCH_WORDS)] = anything(self);
+        call_tamely(self);
+#ifdef WILD
+        if (below(self, WILD_ONE_IN) == 0)
+            call_wildly(self);
+#endif
     }
-    for (int i = 0; i < 6; i++)
-        if (random() % 3 == 0 || a[i] == 2 * MEGABYTE) /* which is where the program lies */
-            a[i] = pointer_into(arena);
-    return syscall(ANY_OF(other_calls), a[0], a[1], a[2], a[3], a[4], a[5]);
+    finished++;
+    qk_call(SYS_exit, 0, 0, 0, 0);
+    return NULL;
+}
+
+static void do_nothing(int number)
+{
+    (void)number;
+}
+
+static void prepare_rogue(void)
+{
+    static const int handled[] = {WAKE_SIGNAL, SIGALRM, SIGPIPE, SIGXFSZ, SIGPROF, SIGVTALRM};
+
+    for (size_t i = 0; i < COUNT(handled); i++)
+        sigaction(handled[i], &(struct sigaction){.sa_handler = do_nothing}, NULL);
+    if (mkdir("playground", S_IRWXU) < 0 || chdir("playground") < 0)
+        abort();
+    for (int fd = 0; fd < DESCRIPTORS; fd++) {
+        close(fd);
+        open(fd % 4 ? "c" : ".", fd % 4 ? O_RDWR | O_CREAT : O_RDONLY, S_IRWXU);
+    }
+    mprotect(memory.guard, PAGE, PROT_NONE);
+}
+
+/* The first thread keeps waking the others from whatever they wait for. */
+static void be_rogue(uint64_t seed)
+{
+    pthread_attr_t small;
+    pthread_t thread;
+
+    pthread_attr_init(&small);
+    pthread_attr_setstacksize(&small, 64 * PAGE);
+    for (int i = 0; i < CALLERS; i++) {
+        callers[i].draws = scramble(seed * CALLERS + i);
+        if (pthread_create(&thread, &small, make_calls, &callers[i]) != 0)
+            abort();
+    }
+    while (finished < CALLERS) {
+        for (int i = 0; i < CALLERS; i++)
+            tgkill(getpid(), (pid_t)callers[i].id, WAKE_SIGNAL);
+        usleep(MOMENT_US);
+    }
+    qk_call(QK_ALARM, 0, 0, 0, 0);
+}
+
+static void report(const char *folder)
+{
+    for (int fd = 0; fd < DESCRIPTORS; fd++)
+        close(fd);
+    umask(0);
+    FILE *file = chdir(folder) == 0 ? fopen("draft", "w") : NULL;
+
+    for (size_t i = 0; file && i < COUNT(has_succeeded); i++)
+        if (has_succeeded[i])
+            fprintf(file, "%zu\n", i);
+    _exit(!file || fclose(file) != 0 || rename("draft", "report") < 0);
+}
+
+static struct piece {
+    uint64_t *start, *end;
+} pieces[MOST_PIECES];
+
+static void take_all_memory(void)
+{
+    struct piece *next = pieces;
+
+    *next++ = (struct piece){(uint64_t *)&memory, (uint64_t *)(&memory + 1)};
+    for (long pages = 1L << 20; pages > 0; pages /= 2)
+        for (char *start; (start = map_pages(pages)) != MAP_FAILED;)
+            *next++ = (struct piece){(uint64_t *)start, (uint64_t *)(start + pages * PAGE)};
+    for (const struct piece *piece = pieces; piece < next; piece++)
+        for (uint64_t *word = piece->start; word < piece->end; word++)
+            *word = ~(uint64_t)word;
+}
+
+static void check_all_memory(void)
+{
+    for (const struct piece *piece = pieces; piece->start; piece++) {
+        for (const volatile uint64_t *word = piece->start; word < piece->end; word++) {
+            if (*word != ~(uint64_t)word) {
+                fprintf(stderr, "the witness was harmed at %p\n", (const void *)word);
+                _exit(1);
+            }
+        }
+    }
+}
+
+static void be_witness(void)
+{
+    static char text[4 * PAGE];
+    int fd;
+
+    take_all_memory();
+    mkdir("watching", S_IRWXU);
+    do {
+        usleep(10 * MOMENT_US);
+        fd = open("report", O_RDONLY);
+        check_all_memory();
+    } while (fd < 0);
+    _exit(write(STDOUT_FILENO, text, read(fd, text, sizeof text)) <= 0);
 }
 
 int main(int count, char **arguments)
 {
-    char *raw_arena = map_pages(ARENA_PAGES);
-    char *arena = map_pages(ARENA_PAGES) + PAGE;
-    char report[64];
-    int failed = 0;
+    if (count != 3 || qk_call(QK_DESCRIBE, (long)&node, 0, 0, 0) != 0)
+        return 1; /* on Linux, these calls could do real harm */
+    long seed = strtol(arguments[1], NULL, 10);
 
-    srandom(strtol(arguments[count - 1], NULL, 10));
-    dup2(STDOUT_FILENO, REPORT_FD);
-    for (int fd = 0; fd < 4; fd++) {
-        close(fd);
-        open("/proc/self/exe", O_RDONLY);
-    }
-    for (int i = 0; i < CALLS; i++)
-        failed += call_at_random(arena, raw_arena + PAGE) == -1;
-    int length = snprintf(report, sizeof report, "%d %d\n", CALLS - failed, failed);
-    _exit(write(REPORT_FD, report, length) != length);
+    calls_each = strtol(arguments[2], NULL, 10);
+    if (strtol(getenv("PMI_RANK"), NULL, 10) != seed % 2)
+        be_witness();
+    const char *folder __attribute__((unused)) = get_current_dir_name();
+
+    while (access("watching", F_OK) < 0)
+        usleep(MOMENT_US);
+    prepare_rogue();
+    be_rogue(seed);
+#ifdef WILD
+    __builtin_trap();
+#endif
+    report(folder);
 }

@@ -66,7 +66,7 @@ static void leap(int number, siginfo_t *information, void *context)
 static void unmasked(void)
 {
     sigaction(SIGFPE, &(struct sigaction){.sa_sigaction = leap, .sa_flags = SA_SIGINFO}, NULL);
-    TRAPPED(0, least / none);
+    TRAPPED(0, least % none);
     TRAPPED(0, least % minus_one);
     TRAPPED(FE_DIVBYZERO, long_tiny / zero);
     TRAPPED(FE_INVALID, (long double)zero / zero);

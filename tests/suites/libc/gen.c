@@ -56,7 +56,7 @@ static void directories(void)
         printf("%s: kind %d, level %d, %ld bytes\n", entry->fts_path, entry->fts_info,
                entry->fts_level, entry->fts_info == FTS_F ? entry->fts_statp->st_size : 0);
     NUMBER(fts_close(walk));
-    readdir(folder);
+    FACT(readdir(folder) != NULL);
     long mark = telldir(folder);
     const char *second = strdupa(readdir(folder)->d_name);
 

@@ -29,6 +29,7 @@ static inline void show_text(const char *expression, const char *text)
 static inline uint64_t digest(uint64_t so_far, const void *bytes, size_t length)
 {
     for (size_t i = 0; i < length; i++)
+        // NOLINTNEXTLINE(clang-analyzer-core.*): it does not see that a number has bytes
         so_far = (so_far ^ ((const uint8_t *)bytes)[i]) * 0x100000001b3;
     return so_far;
 }

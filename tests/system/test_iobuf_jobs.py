@@ -22,6 +22,13 @@ def test_it_saves_requests(yod, program, tmp_path):
     assert transfers(yod(*words, cwd=tmp_path, env={"IOBUF_PARAMS": "*"})) == [1, 1]
 
 
+@pytest.mark.parametrize("yod", ["cnl"], indirect=True)
+def test_linux_needs_no_request_for_each_write_even_without_it(yod, program, tmp_path):
+    result = yod("-strace", program("small_transfers"), "data", 2000, 64, cwd=tmp_path)
+    assert result.returncode == 0
+    assert 0 < len(re.findall(r"yod: rank 0: \w+\(\d", result.stderr)) < 200
+
+
 @ONE_OF_EACH_KERNEL
 @pytest.mark.parametrize(
     "name", ["iobuf_units", pytest.param("iobuf_streams", marks=pytest.mark.slow)]

@@ -1,4 +1,4 @@
-/* What is known about a file, apart from its contents. The kernel asks afresh each time. */
+/* What is known about a file, apart from its contents. The kernel mostly asks afresh each time. */
 #include "machine/linux/files/operations.h"
 
 #include <errno.h>
@@ -7,6 +7,8 @@
 
 /* How the kernel writes its own idea of a file's times back; the service node's is better. */
 #define TIMES_WRITTEN_BACK (FATTR_MTIME | FATTR_CTIME | FATTR_FH)
+
+#define WRITTEN_SECONDS 1
 
 int64_t fetch_status(struct subject subject, struct stat *status)
 {
@@ -51,6 +53,18 @@ static int64_t find_subject(const struct inode *inode, char path[PATH_MAX], stru
     return file ? 0 : inode_path(inode, NULL, path);
 }
 
+/* The kernel keeps such a file's size and times itself, but would ask for its mode at each write.
+ */
+static bool is_written_back(const struct inode *inode)
+{
+    const struct open_file *file;
+
+    LIST_FOREACH(file, &inode->opens, link)
+    if (file->is_writable && !file->is_stream)
+        return !files_are_shared;
+    return false;
+}
+
 int64_t serve_getattr(const struct request *request)
 {
     struct fuse_attr_out *out = request->output;
@@ -61,7 +75,10 @@ int64_t serve_getattr(const struct request *request)
 
     if (!request->inode->is_phantom)
         error = find_subject(request->inode, path, &subject) ?: fetch_status(subject, &status);
-    *out = (struct fuse_attr_out){.attr = attributes_of(&status)};
+    *out = (struct fuse_attr_out){
+        .attr_valid = is_written_back(request->inode) ? WRITTEN_SECONDS : 0,
+        .attr = attributes_of(&status),
+    };
     return error ?: (int64_t)sizeof *out;
 }
 

@@ -24,6 +24,7 @@ share_dir = get_option('datadir') / 'cnw'
 
 subdir('portals')
 subdir('os/load')
+subdir('os/scratch')
 
 if get_option('unit_tests')
   subdir('tests/unit')

@@ -65,9 +65,14 @@ images = {
     'personality/local.c',
     'personality/main.c',
     'personality/memory.c',
+    'personality/names.c',
     'personality/pages.c',
     'personality/paths.c',
+    'personality/pipes.c',
+    'personality/poll.c',
     'personality/remap.c',
+    'personality/reports.c',
+    'personality/scratch.c',
     'personality/ship.c',
     'personality/signal_calls.c',
     'personality/signal_frame.c',
@@ -77,8 +82,8 @@ images = {
     'personality/thread.c',
     'personality/timing.c',
     'personality/transfer.c',
-  ),
-  'pct': files('pct/entry.S', 'pct/main.c', 'pct/memory.c', 'pct/ranks.c'),
+  ) + scratch_route_sources,
+  'pct': files('pct/entry.S', 'pct/main.c', 'pct/memory.c', 'pct/ranks.c', 'pct/scratch.c') + scratch_server_sources,
 }
 
 embed = find_program('lib/embed')

@@ -2,6 +2,7 @@
 
 import functools
 import os
+import shutil
 import signal
 import subprocess
 import tempfile
@@ -65,6 +66,15 @@ def runtime(tmp_path, monkeypatch):
     folder.mkdir(paths.PRIVATE_MODE)
     monkeypatch.setenv("CNW_RUNTIME_DIR", str(folder))
     return folder
+
+
+@pytest.fixture
+def tmp_prefix():
+    """How names directly in /tmp may begin, which are removed afterwards."""
+    with tempfile.NamedTemporaryFile(dir="/tmp", prefix="cnw-") as reserved:
+        yield f"{reserved.name}-"
+        for path in Path("/tmp").glob(f"{Path(reserved.name).name}-*"):
+            (shutil.rmtree if path.is_dir() else Path.unlink)(path)
 
 
 def run(command, *, env=None, timeout=HANG_SECONDS, **options):

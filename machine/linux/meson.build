@@ -10,7 +10,8 @@ node_programs = {
     'shepherd/relay.c',
     'shepherd/root.c',
   ),
-  'files': io_client_sources + files(
+  'files': io_client_sources + scratch_server_sources + scratch_route_sources + files(
+    '../../os/lib/format.c',
     'files/attributes.c',
     'files/contents.c',
     'files/gather.c',
@@ -19,6 +20,7 @@ node_programs = {
     'files/main.c',
     'files/names.c',
     'files/remote.c',
+    'files/scratch.c',
   ),
 }
 

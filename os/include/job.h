@@ -39,6 +39,8 @@ struct job_node {
 #define JOB_CORE_FILES      0x8 /* a rank that a fault ends leaves core.RANK in the job's directory */
 #define JOB_STATS           0x10 /* Linux counts only when asked, since that costs it time */
 
+#define JOB_TMP_HOST UINT64_MAX /* all of /tmp is the service node's */
+
 #define JOB_NOISE_SOURCES 2
 
 /* Detours to inject on the cores of the ranks `first`, `first + step` and so on up to `last`. */
@@ -65,6 +67,7 @@ struct job_image {
     uint32_t uid, gid, umask;
     uint64_t stack_bytes;
     uint64_t heap_bytes;    /* 0 for all that is left */
+    uint64_t tmp_bytes;     /* of each node's /tmp: 0 for the usual share, or JOB_TMP_HOST */
     uint64_t program_bytes; /* the address space that the program and its libraries take */
     uint64_t seed;          /* of the ranks' random bytes */
     uint64_t directory;     /* a string: the working directory */

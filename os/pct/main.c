@@ -38,6 +38,7 @@ _Noreturn void pct_main(void)
     enum {
         NOTICES,
         MESSAGES,
+        FILE_CALLS,
         QUEUES
     };
     ptl_handle_eq_t queues[QUEUES];
@@ -53,16 +54,21 @@ _Noreturn void pct_main(void)
     check(ranks_listen(ni, &queues[NOTICES]), "listen to the QK");
     check(PtlEQAlloc(ni, AGENT_EVENTS, PTL_EQ_HANDLER_NONE, &queues[MESSAGES]), "make a queue");
     check(agent_start(ni, queues[MESSAGES], &ranks_kernel), "listen to yod");
+    check(scratch_listen(ni, &queues[FILE_CALLS]), "listen to the ranks");
     print("node %u is ready", this_node.nid);
     qk_call(QK_READY, 0, 0, 0, 0);
 
     for (;;) {
         ptl_event_t event;
         int which;
+        int result = PtlEQPoll(queues, QUEUES, PTL_TIME_FOREVER, &event, &which);
 
-        check(PtlEQPoll(queues, QUEUES, PTL_TIME_FOREVER, &event, &which), "wait for work");
+        /* A rank that floods its queue loses only its own job's requests. */
+        check(result == PTL_EQ_DROPPED && which == FILE_CALLS ? PTL_OK : result, "wait for work");
         if (which == NOTICES)
             ranks_handle_notice(&event);
+        else if (which == FILE_CALLS)
+            scratch_handle(&event);
         else
             agent_handle(&event);
     }

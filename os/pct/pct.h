@@ -20,4 +20,12 @@ extern const struct agent_kernel ranks_kernel;
 int ranks_listen(ptl_handle_ni_t ni, ptl_handle_eq_t *queue);
 void ranks_handle_notice(const ptl_event_t *event);
 
+/* scratch.c: the node's /tmp. A rank is known by its place among the node's. */
+int scratch_listen(ptl_handle_ni_t ni, ptl_handle_eq_t *queue);
+uint64_t scratch_wanted(const struct job_image *job);
+bool scratch_prepare(const struct job_image *job, uint32_t ranks); /* false without the memory */
+void scratch_handle(const ptl_event_t *event);
+void scratch_end_rank(uint32_t place);
+void scratch_end(void);
+
 #endif

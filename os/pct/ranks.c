@@ -16,7 +16,7 @@ static struct qk_notice notices[QK_MAX_CORES];
 /* By its first core. */
 static struct rank {
     struct rank_start *start; /* in its own memory; NULL if no rank is here */
-    uint32_t number, core_count;
+    uint32_t number, place, core_count;
     bool has_small_pages;
     struct qk_counters before; /* of its cores, as it started */
 } ranks[QK_MAX_CORES];
@@ -52,6 +52,7 @@ static bool create_rank(const struct agent_job *job, const struct qk_process_spe
     memcpy(memory + QK_RUNTIME_IMAGE, embedded_start, embedded_end - embedded_start);
     ranks[spec->core] = (struct rank){.start = (struct rank_start *)(memory + QK_RUNTIME_START),
                                       .number = rank,
+                                      .place = spec->place,
                                       .core_count = spec->core_count,
                                       .has_small_pages = spec->small_pages};
     *ranks[spec->core].start = (struct rank_start){
@@ -97,13 +98,14 @@ static struct agent_refusal prepare(const struct agent_job *job)
     if (core_count == 0 || core_count > this_node.cores)
         return (struct agent_refusal){LOAD_NO_CORES, core_count, this_node.cores};
     uint64_t least = extent_for(asked, asked->heap_bytes + LEAST_HEAP_BYTES);
+    bool has_scratch = scratch_prepare(asked, count);
     uint64_t table_bytes = qk_kernel_bytes(memory_largest_share(count), image.bytes);
     struct qk_region tables = memory_take(count * table_bytes);
     uint64_t share = memory_largest_share(count);
 
-    if (!tables.bytes || share < least)
+    if (!has_scratch || !tables.bytes || share < least)
         return too_little_memory(image.bytes + round_up(count * table_bytes, LARGE_PAGE_BYTES) +
-                                 count * least);
+                                 scratch_wanted(asked) + count * least);
     for (uint32_t i = 0; i < count; i++) {
         uint32_t rank = numbers[job->node->first_slot + i];
         struct qk_process_spec spec = {
@@ -230,6 +232,7 @@ void ranks_handle_notice(const ptl_event_t *event)
     end.rank = ranks[core].number;
     end.stats = stats_of(core);
     ranks[core].start = NULL;
+    scratch_end_rank(ranks[core].place);
     agent_rank_ended(&end);
 }
 
@@ -241,6 +244,7 @@ static void end(void)
     for (int core = 0; core < QK_MAX_CORES; core++)
         while (ranks[core].start && PtlEQWait(notice_queue, &event) == PTL_OK)
             ranks_handle_notice(&event);
+    scratch_end();
     memory_free_all();
 }
 

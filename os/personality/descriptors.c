@@ -6,24 +6,31 @@
 #include <asm/ioctls.h>
 #include <asm/termbits.h>
 #include <fcntl.h>
+#include <linux/close_range.h>
 #include <sys/syscall.h>
 
 #define SETTABLE_FLAGS (O_APPEND | O_NONBLOCK)
 #define FIXED_FLAGS    (O_ASYNC | O_DIRECT | O_NOATIME) /* Linux would let these change too */
 
-static struct file files[MAX_DESCRIPTORS];
+/* A file outlasts its descriptors while another thread is still in a call on it. */
+static struct file files[MAX_DESCRIPTORS + QK_MAX_THREADS];
 static struct descriptor {
     struct file *file;
     bool closes_on_exec; /* only remembered, as there is no exec */
 } descriptors[MAX_DESCRIPTORS];
 
+struct file shipped_file(int handle, int flags)
+{
+    return (struct file){.flags = flags, .kind = &shipped_kind, .handle = handle};
+}
+
 void files_start(void)
 {
     _Static_assert(IO_PMI == JOB_PMI_FD, "the streams' handles are their descriptors");
-    install_file((struct file){.flags = O_RDONLY, .handle = IO_STDIN});
-    install_file((struct file){.flags = O_WRONLY, .handle = IO_STDOUT});
-    install_file((struct file){.flags = O_WRONLY, .handle = IO_STDERR});
-    install_file((struct file){.flags = O_RDWR, .handle = IO_PMI});
+    install_file(shipped_file(IO_STDIN, O_RDONLY));
+    install_file(shipped_file(IO_STDOUT, O_WRONLY));
+    install_file(shipped_file(IO_STDERR, O_WRONLY));
+    install_file(shipped_file(IO_PMI, O_RDWR));
 }
 
 struct file *file_of(int fd)
@@ -39,9 +46,11 @@ static long lowest_free(int from)
     return -EMFILE;
 }
 
-bool has_free_descriptor(void)
+int free_descriptors(void)
 {
-    return lowest_free(0) >= 0;
+    long first = lowest_free(0);
+
+    return first < 0 ? 0 : 1 + (lowest_free((int)first + 1) >= 0);
 }
 
 static long assign(long fd, struct file *file, bool closes_on_exec)
@@ -53,27 +62,29 @@ static long assign(long fd, struct file *file, bool closes_on_exec)
     return fd;
 }
 
+long duplicate(struct file *file, int lowest, bool closes_on_exec)
+{
+    return assign(lowest_free(lowest), file, closes_on_exec);
+}
+
 long install_file(struct file file)
 {
     struct file *place = files;
 
-    if (!has_free_descriptor()) { /* another thread took the last while yod opened this */
-        if (file.handle != IO_NO_HANDLE)
-            ship(&(struct shipment){.operation = IO_CLOSE, .handle = file.handle});
+    if (!free_descriptors()) { /* another thread took the last while yod opened this */
+        file.kind->close(&file);
         return -EMFILE;
     }
     while (place->references)
         place++;
     *place = file;
     place->flags &= ~(O_CLOEXEC | O_CREAT | O_EXCL | O_NOCTTY | O_TRUNC);
-    return assign(lowest_free(0), place, file.flags & O_CLOEXEC);
+    return duplicate(place, 0, file.flags & O_CLOEXEC);
 }
 
-static long release(struct file *file)
+long release_file(struct file *file)
 {
-    if (--file->references > 0 || file->handle == IO_NO_HANDLE)
-        return 0;
-    return ship(&(struct shipment){.operation = IO_CLOSE, .handle = file->handle});
+    return --file->references > 0 ? 0 : file->kind->close(file);
 }
 
 long sys_close(int fd)
@@ -83,7 +94,20 @@ long sys_close(int fd)
     if (!file)
         return -EBADF;
     descriptors[fd].file = NULL;
-    return release(file);
+    return release_file(file);
+}
+
+long sys_close_range(unsigned first, unsigned last, unsigned flags)
+{
+    if (first > last || (flags & ~CLOSE_RANGE_CLOEXEC))
+        return -EINVAL;
+    for (unsigned fd = first; fd <= last && fd < MAX_DESCRIPTORS; fd++) {
+        if (flags)
+            descriptors[fd].closes_on_exec = true;
+        else
+            sys_close((int)fd);
+    }
+    return 0;
 }
 
 long sys_dup(int fd)
@@ -101,7 +125,7 @@ long sys_dup3(int fd, int new_fd, int flags)
 
     assign(new_fd, file_of(fd), flags & O_CLOEXEC);
     if (replaced)
-        release(replaced);
+        release_file(replaced);
     return new_fd;
 }
 
@@ -125,31 +149,46 @@ static long set_flags(struct file *file, int flags)
     return result;
 }
 
-/* yod never blocks, so waiting for a lock is asking again. */
-static long lock_range(const struct file *file, int command, struct flock *range)
+/* No server waits for a lock, so waiting is asking again. Returns -EINTR for a signal. */
+static long ask_for_lock(struct file *file, struct shipment request, bool waits)
 {
     const int64_t pause_ns = 1000000;
-    bool tests = command == F_GETLK;
+    long result;
 
-    if (!(tests ? can_write : can_read)(range, sizeof *range))
-        return -EFAULT;
     if (file->handle == IO_NO_HANDLE)
         return -ENOLCK;
-    for (;;) {
-        long result = ship(&(struct shipment){
-            .operation = IO_LOCK,
-            .handle = file->handle,
-            .argument = {tests ? F_GETLK : F_SETLK, range->l_type, range->l_whence, range->l_start,
-                         range->l_len},
-            .output = tests ? range : NULL,
-            .output_bytes = tests ? sizeof *range : 0,
-        });
+    request.handle = file->handle;
+    file->references++;
+    do {
+        result = ship(&request);
+        waits &= result == -EAGAIN || result == -EACCES;
+    } while (waits && sleep_until(runtime_now() + pause_ns));
+    release_file(file);
+    return waits ? -EINTR : result < 0 ? result : 0;
+}
 
-        if (command != F_SETLKW || (result != -EAGAIN && result != -EACCES))
-            return result < 0 ? result : 0;
-        if (!sleep_until(runtime_now() + pause_ns))
-            return restart(SYS_fcntl);
-    }
+static long lock_range(struct file *file, struct flock *range, bool tests, bool waits)
+{
+    if (!(tests ? can_write : can_read)(range, sizeof *range))
+        return -EFAULT;
+    struct shipment request = {
+        .operation = IO_LOCK,
+        .argument = {tests ? F_GETLK : F_SETLK, range->l_type, range->l_whence, range->l_start,
+                     range->l_len},
+        .output = tests ? range : NULL,
+        .output_bytes = tests ? sizeof *range : 0,
+    };
+    long result = ask_for_lock(file, request, waits);
+
+    return result == -EINTR ? restart(SYS_fcntl) : result;
+}
+
+long sys_flock(int fd, int wish)
+{
+    struct shipment request = {.operation = IO_FLOCK, .argument = {wish & ~LOCK_NB}};
+    long result = file_of(fd) ? ask_for_lock(file_of(fd), request, !(wish & LOCK_NB)) : -EBADF;
+
+    return result == -EINTR ? restart(SYS_flock) : result;
 }
 
 long sys_fcntl(int fd, int command, long argument)
@@ -163,7 +202,7 @@ long sys_fcntl(int fd, int command, long argument)
     case F_DUPFD_CLOEXEC:
         if ((unsigned)argument >= MAX_DESCRIPTORS)
             return -EINVAL;
-        return assign(lowest_free((int)argument), file, command == F_DUPFD_CLOEXEC);
+        return duplicate(file, (int)argument, command == F_DUPFD_CLOEXEC);
     case F_GETFD:
         return descriptors[fd].closes_on_exec ? FD_CLOEXEC : 0;
     case F_SETFD:
@@ -174,9 +213,16 @@ long sys_fcntl(int fd, int command, long argument)
     case F_SETFL:
         return set_flags(file, (int)argument);
     case F_GETLK:
+    case F_OFD_GETLK:
+        return lock_range(file, (struct flock *)argument, true, false);
     case F_SETLK:
+    case F_OFD_SETLK:
+        return lock_range(file, (struct flock *)argument, false, false);
     case F_SETLKW:
-        return lock_range(file, command, (struct flock *)argument);
+    case F_OFD_SETLKW:
+        return lock_range(file, (struct flock *)argument, false, true);
+    case F_GETPIPE_SZ:
+        return file->pipe ? PIPE_BYTES : -EBADF;
     default:
         return -EINVAL;
     }
@@ -189,10 +235,16 @@ long sys_ioctl(int fd, unsigned request, void *argument)
                                           .c_oflag = OPOST | ONLCR,
                                           .c_cflag = CS8 | CREAD,
                                           .c_lflag = ICANON | ECHO};
-    const struct file *file = file_of(fd);
+    struct file *file = file_of(fd);
 
     if (!file)
         return -EBADF;
+    if (request == FIONBIO && !can_read(argument, sizeof(int)))
+        return -EFAULT;
+    if (request == FIONBIO)
+        return set_flags(file, (file->flags & ~O_NONBLOCK) | (*(int *)argument ? O_NONBLOCK : 0));
+    if (request == FIONREAD && file->pipe)
+        return copy_out(argument, &(int){pipe_unread_bytes(file->pipe)}, sizeof(int));
     if (request == FIOCLEX || request == FIONCLEX)
         return sys_fcntl(fd, F_SETFD, request == FIOCLEX ? FD_CLOEXEC : 0);
     bool is_terminal = file->handle >= IO_STDIN && file->handle <= IO_STDERR &&

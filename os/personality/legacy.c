@@ -82,3 +82,28 @@ long sys_chmod(const char *path, unsigned mode)
 {
     return sys_fchmodat(AT_FDCWD, path, mode);
 }
+
+long sys_chown(const char *path, uid_t user, gid_t group)
+{
+    return sys_fchownat(AT_FDCWD, path, user, group, 0);
+}
+
+long sys_lchown(const char *path, uid_t user, gid_t group)
+{
+    return sys_fchownat(AT_FDCWD, path, user, group, AT_SYMLINK_NOFOLLOW);
+}
+
+long sys_mknod(const char *path, unsigned mode, unsigned device)
+{
+    return sys_mknodat(AT_FDCWD, path, mode, device);
+}
+
+long sys_pipe(int fds[2])
+{
+    return sys_pipe2(fds, 0);
+}
+
+long sys_eventfd(unsigned count)
+{
+    return sys_eventfd2(count, 0);
+}

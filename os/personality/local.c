@@ -1,9 +1,105 @@
-/* The files that the node has itself, and those of the service node that it must not show. */
+/* The files that the rank has itself, and those of the service node that it must not show. */
 #include "os/lib/format.h"
-#include "os/personality/files.h"
+#include "os/lib/listing.h"
+#include "os/personality/memory.h"
+#include "os/personality/paths.h"
+#include "os/personality/reports.h"
 
-#define LOCAL_DEVICE 0xc0 /* a number that no file system of the service node has */
-#define COLUMN_BYTES 11
+#include <sys/mman.h>
+
+#define LOCAL_DEVICE      0xc0 /* a number that no file system of the service node has */
+#define DESCRIPTOR_FOLDER "/proc/self/fd"
+#define FOLDER            (S_IFDIR | 0555)
+#define TEXT              (S_IFREG | 0444)
+#define LINK              (S_IFLNK | 0777)
+#define SHIPPED           S_IFCHR /* the service node's is as good */
+
+static const struct entry {
+    const char *path;
+    mode_t mode;
+    report *write;
+    const char *target;
+} entries[] = {
+    {"/dev", .mode = FOLDER},
+    {"/dev/fd", LINK, .target = DESCRIPTOR_FOLDER},
+    {"/dev/full", .mode = SHIPPED},
+    {"/dev/null", .mode = SHIPPED},
+    {"/dev/random", .mode = SHIPPED},
+    {"/dev/stderr", LINK, .target = DESCRIPTOR_FOLDER "/2"},
+    {"/dev/stdin", LINK, .target = DESCRIPTOR_FOLDER "/0"},
+    {"/dev/stdout", LINK, .target = DESCRIPTOR_FOLDER "/1"},
+    {"/dev/urandom", .mode = SHIPPED},
+    {"/dev/zero", .mode = SHIPPED},
+    {"/proc", .mode = FOLDER},
+    {"/proc/cpuinfo", TEXT, .write = report_processors},
+    {"/proc/interrupts", TEXT, .write = report_interrupts},
+    {"/proc/meminfo", TEXT, .write = report_memory},
+    {"/proc/self", .mode = FOLDER},
+    {"/proc/self/cmdline", TEXT, .write = report_arguments},
+    {"/proc/self/cwd", LINK, .target = working_directory},
+    {"/proc/self/exe", .mode = LINK}, /* the loader's $ORIGIN */
+    {DESCRIPTOR_FOLDER, .mode = FOLDER},
+    {"/proc/self/maps", TEXT, .write = report_mappings},
+    {"/proc/self/statm", TEXT, .write = report_sizes},
+    {"/proc/self/status", TEXT, .write = report_status},
+    {"/proc/uptime", TEXT, .write = report_uptime},
+    {"/sys", .mode = FOLDER},
+    {"/sys/devices", .mode = FOLDER},
+    {"/sys/devices/system", .mode = FOLDER},
+    {"/sys/devices/system/cpu", .mode = FOLDER},
+    {"/sys/devices/system/cpu/online", TEXT, .write = report_cores},
+    {"/sys/devices/system/cpu/possible", TEXT, .write = report_cores},
+    {"/sys/devices/system/cpu/present", TEXT, .write = report_cores},
+};
+
+#define ENTRIES (sizeof entries / sizeof *entries)
+
+/* What follows a folder in a path: nothing, or a slash and more. NULL if it is not in that one. */
+static const char *after(const char *path, const char *folder)
+{
+    size_t length = strlen(folder);
+    bool is_in = strncmp(path, folder, length) == 0 && (path[length] == '/' || !path[length]);
+
+    return is_in ? path + length : NULL;
+}
+
+bool is_in_local_folder(const char *path)
+{
+    return after(path, "/proc") || after(path, "/sys") || after(path, "/dev");
+}
+
+static const struct entry *find_entry(const char *path)
+{
+    for (size_t i = 0; i < ENTRIES && (i || is_in_local_folder(path)); i++)
+        if (strcmp(path, entries[i].path) == 0)
+            return &entries[i];
+    return NULL;
+}
+
+/* What the service node's say of processes, processors and devices would be untrue of this node. */
+bool is_service_nodes_own(const char *path)
+{
+    return is_in_local_folder(path) && !(find_entry(path) && find_entry(path)->mode == SHIPPED);
+}
+
+int descriptor_named(const char *path)
+{
+    const char *digit = after(path, DESCRIPTOR_FOLDER);
+    int fd = 0;
+
+    if (!digit || !*digit++ || !*digit)
+        return -1;
+    for (; *digit >= '0' && *digit <= '9' && fd < MAX_DESCRIPTORS; digit++)
+        fd = 10 * fd + (*digit - '0');
+    return !*digit && file_of(fd) ? fd : -1;
+}
+
+const char *local_link_target(const char *path)
+{
+    const struct entry *entry = find_entry(path);
+
+    return entry && entry->mode == LINK ? entry->target ?: program_path() : NULL;
+}
 
 const struct job_file *find_job_file(const char *path)
 {
@@ -13,98 +109,150 @@ const struct job_file *find_job_file(const char *path)
     return NULL;
 }
 
-/* In Linux's format. The text is made anew at each open, for every descriptor that has it open. */
-static struct file interrupt_counts(void)
+char *buffer_take(uint64_t bytes)
 {
-    static const struct {
-        const char *label, *meaning;
-        size_t offset;
-    } rows[] = {
-        {"NIC", "Portals interrupts", offsetof(struct qk_counters, nic_interrupts)},
-        {"LOC", "Local timer interrupts", offsetof(struct qk_counters, timer_interrupts)},
-        {"RES", "Rescheduling interrupts", offsetof(struct qk_counters, wake_interrupts)},
-    };
-    static char text[4 * (2 * COLUMN_BYTES * QK_MAX_CORES + 64)];
-    struct qk_counters counters[QK_MAX_CORES] = {0};
-    size_t size = format(text, sizeof text, "    ");
+    uint64_t length = round_up(bytes + !bytes, PAGE_BYTES), start = pages_find_free(length);
 
-    for (uint32_t core = 0; core < this_node.cores; core++) {
-        qk_call(QK_COUNTERS, core, (long)&counters[core], 0, 0);
-        size += format(text + size, sizeof text - size, "       CPU%u", core);
-    }
-    for (size_t row = 0; row < sizeof rows / sizeof *rows; row++) {
-        size += format(text + size, sizeof text - size, "\n%s:", rows[row].label);
-        for (uint32_t core = 0; core < this_node.cores; core++)
-            size += format(text + size, sizeof text - size, " %10lu",
-                           *(uint64_t *)((char *)&counters[core] + rows[row].offset));
-        size += format(text + size, sizeof text - size, "   %s", rows[row].meaning);
-    }
-    size += format(text + size, sizeof text - size, "\n");
-    return (struct file){.handle = IO_NO_HANDLE, .contents = text, .size = size};
+    return start && pages_map(start, length, PROT_READ | PROT_WRITE) == 0 ? (char *)start : NULL;
 }
 
-/* The C library counts the cores from this. */
-static struct file core_list(void)
+void buffer_give(const char *buffer, uint64_t bytes)
 {
-    static char text[16];
-    size_t size = format(text, sizeof text, "0-%u\n", this_node.cores - 1);
+    pages_unmap((uint64_t)buffer, round_up(bytes + !bytes, PAGE_BYTES));
+}
 
-    return (struct file){.handle = IO_NO_HANDLE, .contents = text, .size = size};
+static long read_local(struct file *file, void *buffer, size_t length, int64_t offset)
+{
+    uint64_t start = offset == IO_STREAM ? file->position : (uint64_t)offset;
+
+    if (S_ISDIR(file->mode))
+        return -EISDIR;
+    length = start < file->size ? lesser(length, file->size - start) : 0;
+    memcpy(buffer, file->contents + start, length);
+    if (offset == IO_STREAM)
+        file->position += length;
+    return (long)length;
+}
+
+static long poll_local(const struct file *file __attribute__((unused)), int events)
+{
+    return events & (READABLE | WRITABLE);
+}
+
+static long close_local(const struct file *file)
+{
+    if (file->contents && !file->in_image)
+        buffer_give(file->contents, file->size);
+    return 0;
 }
 
 bool find_local_file(const char *path, struct file *file)
 {
-    const struct job_file *found =
-        strcmp(path, "/proc/self/exe") == 0 ? &job_files()[0] : find_job_file(path);
+    static const struct file_kind kind = {read_local, NULL, poll_local, close_local};
+    const struct job_file *in_image = find_job_file(path);
+    const struct entry *entry = find_entry(path);
 
-    if (found)
-        *file = (struct file){.handle = IO_NO_HANDLE,
-                              .contents = job_at(JOB, found->offset),
-                              .size = found->size,
-                              .in_image = found};
-    else if (strcmp(path, "/proc/interrupts") == 0)
-        *file = interrupt_counts();
-    else if (strcmp(path, "/sys/devices/system/cpu/online") == 0 ||
-             strcmp(path, "/sys/devices/system/cpu/possible") == 0)
-        *file = core_list();
-    else
-        return false;
-    return true;
+    *file = (struct file){.kind = &kind, .handle = IO_NO_HANDLE, .in_image = in_image};
+    if (in_image) {
+        file->mode = S_IFREG | 0555;
+        file->number = (uint64_t)in_image;
+        file->path = job_at(JOB, in_image->path);
+        file->contents = job_at(JOB, in_image->offset);
+        file->size = in_image->size;
+    } else if (entry && entry->mode != SHIPPED) {
+        file->mode = entry->mode;
+        file->number = (uint64_t)entry;
+        file->path = entry->path;
+    } else if (descriptor_named(path) >= 0) {
+        file->mode = LINK;
+        file->number = 1 + descriptor_named(path);
+    }
+    return file->mode;
+}
+
+/* The text is made when the file is opened. It may grow by a little between the two passes. */
+long fill_local_file(struct file *file)
+{
+    struct text text = {0};
+
+    if (file->mode != TEXT)
+        return 0;
+    find_entry(file->path)->write(&text);
+    size_t room = round_up(text.length + PAGE_BYTES / 2, PAGE_BYTES);
+
+    text = (struct text){buffer_take(room), room, 0};
+    if (!text.bytes)
+        return -ENOMEM;
+    find_entry(file->path)->write(&text);
+    file->contents = text.bytes;
+    file->size = lesser(text.length, room);
+    size_t kept = round_up(file->size + !file->size, PAGE_BYTES);
+
+    if (kept < room)
+        buffer_give(text.bytes + kept, room - kept);
+    return 0;
+}
+
+/* The name of an entry that is directly in a folder, or NULL. */
+static const char *name_in(const struct entry *entry, const char *folder)
+{
+    const char *rest = after(entry->path, folder);
+
+    if (!rest || !*rest++)
+        return NULL;
+    for (const char *next = rest; *next; next++)
+        if (*next == '/')
+            return NULL;
+    return rest;
+}
+
+/* A position counts through "." and "..", and then the entries or the descriptors. */
+static bool list_one(const struct file *directory, struct listing *listing)
+{
+    uint64_t at = directory->position - 2;
+    int64_t next = (int64_t)directory->position + 1;
+    char digits[sizeof "1023"];
+
+    if (directory->position < 2)
+        return listing_add(listing, directory->position ? ".." : ".", directory->number, FOLDER,
+                           next);
+    if (strcmp(directory->path, DESCRIPTOR_FOLDER) == 0) {
+        format(digits, sizeof digits, "%lu", at);
+        return !file_of((int)at) || listing_add(listing, digits, 1 + at, LINK, next);
+    }
+    const char *name = at < ENTRIES ? name_in(&entries[at], directory->path) : NULL;
+
+    return !name || listing_add(listing, name, (uint64_t)&entries[at], entries[at].mode, next);
+}
+
+long list_local_directory(struct file *directory, void *buffer, size_t length)
+{
+    struct listing listing = {buffer, length, 0};
+
+    for (; directory->position < 2 + MAX_DESCRIPTORS; directory->position++)
+        if (!list_one(directory, &listing))
+            return listing.length ? (long)listing.length : -EINVAL;
+    return (long)listing.length;
 }
 
 void describe_local_file(const struct file *file, struct stat *status)
 {
-    struct timespec modified = {.tv_sec = file->in_image ? file->in_image->modified : 0};
+    const struct job_file *in_image = file->in_image;
+    struct timespec modified = {.tv_sec = in_image ? in_image->modified : 0};
+    uint64_t size = in_image ? in_image->size : 0;
 
     *status = (struct stat){
         .st_dev = LOCAL_DEVICE,
-        .st_ino = (uint64_t)file->contents,
+        .st_ino = file->number,
         .st_nlink = 1,
-        .st_mode = S_IFREG | (file->in_image ? 0555 : 0444),
-        .st_size = (off_t)file->size,
+        .st_mode = file->mode,
+        .st_uid = JOB->uid,
+        .st_gid = JOB->gid,
+        .st_size = (off_t)size,
         .st_blksize = PAGE_BYTES,
-        .st_blocks = (blkcnt_t)(round_up(file->size, 512) / 512),
+        .st_blocks = (blkcnt_t)(round_up(size, 512) / 512),
         .st_atim = modified,
         .st_mtim = modified,
         .st_ctim = modified,
     };
-}
-
-static bool is_under(const char *path, const char *folder)
-{
-    size_t length = strlen(folder);
-
-    return strncmp(path, folder, length) == 0 && (path[length] == '/' || path[length] == '\0');
-}
-
-/* What these folders say of processes, processors and devices would be untrue of this node. */
-bool is_service_nodes_own(const char *path)
-{
-    static const char *const same_everywhere[] = {"/dev/null", "/dev/zero", "/dev/full",
-                                                  "/dev/random", "/dev/urandom"};
-
-    for (size_t i = 0; i < sizeof same_everywhere / sizeof *same_everywhere; i++)
-        if (strcmp(path, same_everywhere[i]) == 0)
-            return false;
-    return is_under(path, "/proc") || is_under(path, "/sys") || is_under(path, "/dev");
 }

@@ -1,22 +1,16 @@
-/* The calls that name files. The working directory and the umask are kept here; yod does the rest.
- */
+/* The calls that name files. What is not about one of the rank's own is shipped. */
 #include "os/personality/paths.h"
 #include "os/lib/format.h"
 #include "os/personality/memory.h"
 
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <unistd.h>
 
-#define PERMISSIONS 0777
+#define LARGE_FILE 0100000 /* Linux's O_LARGEFILE, which it adds to every open */
+#define STAT_FLAGS (AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH | AT_NO_AUTOMOUNT)
 
-static char working_directory[PATH_MAX];
 static unsigned creation_mask;
-
-/* A file as yod wants it named: by an absolute path, or one relative to a handle, or a handle. */
-struct name {
-    int handle;
-    char path[PATH_MAX];
-};
 
 void paths_start(void)
 {
@@ -24,176 +18,227 @@ void paths_start(void)
     creation_mask = JOB->umask;
 }
 
-/* Of the flags, only AT_EMPTY_PATH matters here. Returns 0 or a negated errno. */
-static long resolve(int directory, const char *path, int flags, struct name *name)
+/* A job's file may be a link on the service node, so it counts only for a call that `follows`. */
+static bool is_own(const struct name *name, bool follows, struct file *file)
 {
-    long length = string_length(path, PATH_MAX);
-    const char *prefix = "";
+    if (!name->file)
+        return find_local_file(name->path, file) && (follows || !file->in_image);
+    *file = *name->file;
+    return file->handle == IO_NO_HANDLE && !name->path[0];
+}
 
-    if (length < 0 || (length == 0 && !(flags & AT_EMPTY_PATH)))
-        return length < 0 ? length : -ENOENT;
-    name->handle = IO_NO_HANDLE;
-    if (path[0] != '/' && directory == AT_FDCWD) {
-        prefix = working_directory;
-    } else if (path[0] != '/') {
-        if (!file_of(directory))
-            return -EBADF;
-        name->handle = file_of(directory)->handle;
-        if (name->handle == IO_NO_HANDLE)
-            return length ? -ENOTDIR : -EROFS;
-    }
-    const char *separator = strlen(prefix) > 1 ? "/" : "";
-    if (strlen(prefix) + strlen(separator) + length >= PATH_MAX)
-        return -ENAMETOOLONG;
-    format(name->path, PATH_MAX, "%s%s%s", prefix, separator, path);
+static int handle_of(const struct name *name)
+{
+    return name->file ? name->file->handle : IO_NO_HANDLE;
+}
+
+static long check_shippable(const struct name *name)
+{
+    struct file file;
+
+    if (name->file && name->file->handle == IO_NO_HANDLE)
+        return name->path[0] ? -ENOTDIR : -EROFS;
+    if (is_service_nodes_own(name->path))
+        return find_local_file(name->path, &file) ? -EROFS : -ENOENT;
     return 0;
 }
 
 static long ship_named(const struct name *name, struct shipment shipment)
 {
-    if (is_service_nodes_own(name->path))
-        return -ENOENT;
-    if (!can_write(shipment.output, shipment.output_bytes))
-        return -EFAULT;
-    shipment.handle = name->handle;
+    shipment.handle = handle_of(name);
     shipment.paths[0] = name->path;
-    return ship(&shipment);
+    return check_shippable(name) ?: ship(&shipment);
 }
 
 static long ship_at(int directory, const char *path, int flags, struct shipment shipment)
 {
     struct name name;
-    long result = resolve(directory, path, flags, &name);
 
-    return result < 0 ? result : ship_named(&name, shipment);
+    return resolve(directory, path, flags, &name) ?: ship_named(&name, shipment);
 }
 
 static long ship_for(int fd, struct shipment shipment)
 {
-    return file_of(fd) ? ship_at(fd, "", AT_EMPTY_PATH, shipment) : -EBADF;
+    bool is_open = file_of(fd) && !(file_of(fd)->flags & O_PATH);
+
+    return is_open ? ship_at(fd, "", AT_EMPTY_PATH, shipment) : -EBADF;
 }
 
-static int standard_stream_named(const char *path)
+static long open_own(struct file file, int flags)
 {
-    static const char *const names[] = {"/dev/stdin", "/dev/stdout", "/dev/stderr"};
-
-    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-        if (strcmp(path, names[fd]) == 0)
-            return fd;
-    return -1;
+    if (S_ISLNK(file.mode))
+        return -ELOOP;
+    if ((flags & O_DIRECTORY) && !S_ISDIR(file.mode))
+        return -ENOTDIR;
+    file.flags = flags;
+    return fill_local_file(&file) ?: install_file(file);
 }
 
 long sys_openat(int directory, const char *path, int flags, unsigned mode)
 {
-    bool only_reads = (flags & (O_ACCMODE | O_TRUNC | O_CREAT | O_DIRECTORY)) == O_RDONLY;
+    bool only_reads = (flags & (O_ACCMODE | O_TRUNC | O_CREAT)) == O_RDONLY;
     struct name name;
-    struct file file = {0};
-    long result = resolve(directory, path, 0, &name);
+    struct file file;
+    long result = resolve(directory, path, flags & O_NOFOLLOW ? AT_SYMLINK_NOFOLLOW : 0, &name);
 
-    if (result < 0 || !has_free_descriptor())
+    if (result < 0 || !free_descriptors())
         return result < 0 ? result : -EMFILE;
-    if (standard_stream_named(name.path) >= 0)
-        return sys_dup(standard_stream_named(name.path));
-    if (!only_reads || !find_local_file(name.path, &file)) {
-        result = ship_named(&name, (struct shipment){.operation = IO_OPEN,
-                                                     .argument = {flags, mode & ~creation_mask}});
-        file.handle = (int)result;
-    }
-    file.flags = flags;
-    return result < 0 ? result : install_file(file);
+    if (name.file && !name.path[0])
+        return duplicate(name.file, 0, flags & O_CLOEXEC);
+    flags |= flags & O_PATH ? 0 : LARGE_FILE;
+    if (only_reads && is_own(&name, true, &file))
+        return open_own(file, flags);
+    result = ship_named(
+        &name, (struct shipment){.operation = IO_OPEN, .argument = {flags, mode & ~creation_mask}});
+    return result < 0 ? result : install_file(shipped_file((int)result, flags));
 }
 
-static long stat_local(const struct file *file, struct stat *status)
+static long examine(int directory, const char *path, int flags, struct stat *status)
 {
-    struct stat description;
+    struct name name;
+    struct file file;
+    long result = flags & ~STAT_FLAGS ? -EINVAL : resolve(directory, path, flags, &name);
 
-    describe_local_file(file, &description);
-    return copy_out(status, &description, sizeof description);
+    if (result < 0)
+        return result;
+    if (!is_own(&name, !(flags & AT_SYMLINK_NOFOLLOW), &file))
+        return ship_named(&name, (struct shipment){.operation = IO_STAT,
+                                                   .argument = {flags},
+                                                   .output = status,
+                                                   .output_bytes = sizeof *status});
+    describe_local_file(&file, status);
+    return 0;
 }
 
 long sys_newfstatat(int directory, const char *path, struct stat *status, int flags)
 {
-    struct name name;
-    struct file file;
-    long result = resolve(directory, path, flags, &name);
+    struct stat found;
 
-    if (result == -EROFS)
-        return stat_local(file_of(directory), status);
-    if (result < 0)
-        return result;
-    if (!(flags & AT_SYMLINK_NOFOLLOW) && find_local_file(name.path, &file))
-        return stat_local(&file, status);
-    return ship_named(&name, (struct shipment){.operation = IO_STAT,
-                                               .argument = {flags},
-                                               .output = status,
-                                               .output_bytes = sizeof *status});
+    return examine(directory, path, flags, &found) ?: copy_out(status, &found, sizeof found);
+}
+
+static struct statx_timestamp timestamp_of(struct timespec time)
+{
+    return (struct statx_timestamp){.tv_sec = time.tv_sec, .tv_nsec = time.tv_nsec};
+}
+
+/* A device's number has 12 bits of its major in the midst of the 20 of its minor. */
+static uint32_t major_of(dev_t device)
+{
+    return device >> 8 & 0xfff;
+}
+
+static uint32_t minor_of(dev_t device)
+{
+    return (device & 0xff) | (device >> 12 & 0xfff00);
+}
+
+/* It gives what stat gives, whatever is wanted, and its mask says so. */
+long sys_statx(int directory, const char *path, int flags, unsigned wanted, struct statx *status)
+{
+    struct stat found;
+    long result = examine(directory, path, flags & ~AT_STATX_SYNC_TYPE, &found);
+
+    if (result < 0 || (wanted & STATX__RESERVED))
+        return result ?: -EINVAL;
+    struct statx answer = {
+        .stx_mask = STATX_BASIC_STATS,
+        .stx_blksize = found.st_blksize,
+        .stx_nlink = found.st_nlink,
+        .stx_uid = found.st_uid,
+        .stx_gid = found.st_gid,
+        .stx_mode = found.st_mode,
+        .stx_ino = found.st_ino,
+        .stx_size = found.st_size,
+        .stx_blocks = found.st_blocks,
+        .stx_atime = timestamp_of(found.st_atim),
+        .stx_ctime = timestamp_of(found.st_ctim),
+        .stx_mtime = timestamp_of(found.st_mtim),
+        .stx_rdev_major = major_of(found.st_rdev),
+        .stx_rdev_minor = minor_of(found.st_rdev),
+        .stx_dev_major = major_of(found.st_dev),
+        .stx_dev_minor = minor_of(found.st_dev),
+    };
+    return copy_out(status, &answer, sizeof answer);
 }
 
 long sys_faccessat2(int directory, const char *path, int mode, int flags)
 {
     struct name name;
     struct file file;
-    long result = resolve(directory, path, 0, &name);
+    long result = resolve(directory, path, flags & AT_SYMLINK_NOFOLLOW, &name);
 
-    if (result < 0 || (!(mode & ~R_OK) && find_local_file(name.path, &file)))
+    if (result < 0)
         return result;
+    if (is_own(&name, !(mode & ~R_OK), &file))
+        return mode & ~(file.mode >> 6) ? -EACCES : 0; /* by its owner's rights */
+    if (name.file && !name.path[0])                    /* by the rights that it was opened with */
+        return (mode & W_OK) && (name.file->flags & O_ACCMODE) == O_RDONLY ? -EACCES : 0;
     return ship_named(&name, (struct shipment){.operation = IO_ACCESS, .argument = {mode, flags}});
+}
+
+static long give_target(const char *target, char *buffer, size_t room)
+{
+    room = lesser(room, strlen(target));
+    memcpy(buffer, target, room);
+    return (long)room;
+}
+
+/* What /proc/self/fd says of an open file. */
+static long name_open_file(const struct file *file, char *buffer, size_t room)
+{
+    char text[sizeof "pipe:[18446744073709551615]"];
+
+    if (file->handle >= IO_STREAMS)
+        return ship(&(struct shipment){.operation = IO_NAME,
+                                       .handle = file->handle,
+                                       .argument = {(int64_t)room},
+                                       .output = buffer,
+                                       .output_bytes = room});
+    if (file->handle == IO_NO_HANDLE && !file->pipe)
+        return give_target(file->path ?: "anon_inode:[eventfd]", buffer, room);
+    format(text, sizeof text, "pipe:[%lu]", file->pipe ? file->number : file->handle + 1UL);
+    return give_target(text, buffer, room);
 }
 
 long sys_readlinkat(int directory, const char *path, char *buffer, int length)
 {
+    size_t room = lesser(length, PATH_MAX);
     struct name name;
-    long result = resolve(directory, path, 0, &name);
+    struct file file;
+    long result = length > 0 ? resolve(directory, path, AT_SYMLINK_NOFOLLOW, &name) : -EINVAL;
 
-    if (result < 0 || length <= 0)
-        return result < 0 ? result : -EINVAL;
-    size_t bytes = lesser(length, PATH_MAX);
-    if (strcmp(name.path, "/proc/self/exe") == 0) { /* the loader's $ORIGIN */
-        bytes = lesser(bytes, strlen(program_path()));
-        return copy_out(buffer, program_path(), bytes) < 0 ? -EFAULT : (long)bytes;
-    }
-    return ship_named(&name, (struct shipment){.operation = IO_READLINK,
-                                               .argument = {(int64_t)bytes},
-                                               .output = buffer,
-                                               .output_bytes = bytes});
+    if (result < 0 || !can_write(buffer, room))
+        return result ?: -EFAULT;
+    if (!is_own(&name, false, &file))
+        return ship_named(&name, (struct shipment){.operation = IO_READLINK,
+                                                   .argument = {(int64_t)room},
+                                                   .output = buffer,
+                                                   .output_bytes = room});
+    if (descriptor_named(name.path) >= 0)
+        return name_open_file(file_of(descriptor_named(name.path)), buffer, room);
+    return S_ISLNK(file.mode) ? give_target(local_link_target(name.path), buffer, room) : -EINVAL;
+}
+
+static long make(int directory, const char *path, struct shipment shipment)
+{
+    long result = ship_at(directory, path, AT_SYMLINK_NOFOLLOW, shipment);
+    struct stat status;
+
+    return result == -EROFS && examine(directory, path, 0, &status) == 0 ? -EEXIST : result;
 }
 
 long sys_mkdirat(int directory, const char *path, unsigned mode)
 {
-    return ship_at(directory, path, 0,
-                   (struct shipment){.operation = IO_MKDIR, .argument = {mode & ~creation_mask}});
+    return make(directory, path,
+                (struct shipment){.operation = IO_MKDIR, .argument = {mode & ~creation_mask}});
 }
 
-long sys_unlinkat(int directory, const char *path, int flags)
+long sys_mknodat(int directory, const char *path, unsigned mode, unsigned device)
 {
-    return ship_at(directory, path, 0,
-                   (struct shipment){.operation = IO_UNLINK, .argument = {flags}});
-}
-
-static long ship_pair(enum io_operation operation, int old_directory, const char *old_path,
-                      int new_directory, const char *new_path, int64_t flags)
-{
-    struct name new_name;
-    long result = resolve(new_directory, new_path, 0, &new_name);
-
-    if (result < 0 || is_service_nodes_own(new_name.path))
-        return result < 0 ? result : -ENOENT;
-    return ship_at(old_directory, old_path, 0,
-                   (struct shipment){.operation = operation,
-                                     .argument = {new_name.handle, flags},
-                                     .paths[1] = new_name.path});
-}
-
-long sys_renameat2(int old_directory, const char *old_path, int new_directory, const char *new_path,
-                   unsigned flags)
-{
-    return ship_pair(IO_RENAME, old_directory, old_path, new_directory, new_path, flags);
-}
-
-long sys_linkat(int old_directory, const char *old_path, int new_directory, const char *new_path,
-                int flags)
-{
-    return ship_pair(IO_LINK, old_directory, old_path, new_directory, new_path, flags);
+    return make(
+        directory, path,
+        (struct shipment){.operation = IO_MKNOD, .argument = {mode & ~creation_mask, device}});
 }
 
 long sys_symlinkat(const char *target, int directory, const char *path)
@@ -202,8 +247,43 @@ long sys_symlinkat(const char *target, int directory, const char *path)
 
     if (length < 0)
         return length;
-    return ship_at(directory, path, 0,
-                   (struct shipment){.operation = IO_SYMLINK, .paths[1] = target});
+    return make(directory, path, (struct shipment){.operation = IO_SYMLINK, .paths[1] = target});
+}
+
+long sys_unlinkat(int directory, const char *path, int flags)
+{
+    return ship_at(directory, path, AT_SYMLINK_NOFOLLOW,
+                   (struct shipment){.operation = IO_UNLINK, .argument = {flags}});
+}
+
+static long ship_pair(enum io_operation operation, int old_directory, const char *old_path,
+                      int old_flags, int new_directory, const char *new_path, int64_t flags)
+{
+    struct name new_name;
+    long result = resolve(new_directory, new_path, AT_SYMLINK_NOFOLLOW, &new_name)
+                      ?: check_shippable(&new_name);
+
+    if (result < 0)
+        return result;
+    return ship_at(old_directory, old_path, old_flags,
+                   (struct shipment){.operation = operation,
+                                     .argument = {handle_of(&new_name), flags},
+                                     .paths[1] = new_name.path});
+}
+
+long sys_renameat2(int old_directory, const char *old_path, int new_directory, const char *new_path,
+                   unsigned flags)
+{
+    return ship_pair(IO_RENAME, old_directory, old_path, AT_SYMLINK_NOFOLLOW, new_directory,
+                     new_path, flags);
+}
+
+long sys_linkat(int old_directory, const char *old_path, int new_directory, const char *new_path,
+                int flags)
+{
+    int old_flags = (flags & AT_EMPTY_PATH) | (flags & AT_SYMLINK_FOLLOW ? 0 : AT_SYMLINK_NOFOLLOW);
+
+    return ship_pair(IO_LINK, old_directory, old_path, old_flags, new_directory, new_path, flags);
 }
 
 long sys_fchmodat(int directory, const char *path, unsigned mode)
@@ -217,13 +297,24 @@ long sys_fchmod(int fd, unsigned mode)
     return ship_for(fd, (struct shipment){.operation = IO_CHMOD, .argument = {mode}});
 }
 
+long sys_fchownat(int directory, const char *path, uid_t user, gid_t group, int flags)
+{
+    return ship_at(directory, path, flags,
+                   (struct shipment){.operation = IO_CHOWN, .argument = {flags, user, group}});
+}
+
+long sys_fchown(int fd, uid_t user, gid_t group)
+{
+    return ship_for(fd, (struct shipment){.operation = IO_CHOWN, .argument = {0, user, group}});
+}
+
 long sys_utimensat(int directory, const char *path, const struct timespec *times, int flags)
 {
     static const struct timespec now[2] = {{.tv_nsec = UTIME_NOW}, {.tv_nsec = UTIME_NOW}};
 
-    times = times ? times : now;
-    if (!can_read(times, sizeof now))
+    if (times && !can_read(times, sizeof now))
         return -EFAULT;
+    times = times ? times : now;
     struct shipment shipment = {
         .operation = IO_SET_TIMES,
         .argument = {flags, times[0].tv_sec, times[0].tv_nsec, times[1].tv_sec, times[1].tv_nsec},
@@ -239,41 +330,70 @@ long sys_truncate(const char *path, int64_t length)
 
 long sys_ftruncate(int fd, int64_t length)
 {
+    if (file_of(fd) && file_of(fd)->handle == IO_NO_HANDLE)
+        return -EINVAL;
     return ship_for(fd, (struct shipment){.operation = IO_TRUNCATE, .argument = {length}});
 }
 
-static struct shipment statfs_into(struct statfs *status)
+static long examine_file_system(int directory, const char *path, int flags, struct statfs *status)
 {
-    return (struct shipment){
-        .operation = IO_STATFS, .output = status, .output_bytes = sizeof *status};
+    struct statfs found = {
+        .f_type = PROC_SUPER_MAGIC, .f_bsize = PAGE_BYTES, .f_namelen = NAME_MAX};
+    long result = ship_at(
+        directory, path, flags,
+        (struct shipment){.operation = IO_STATFS, .output = &found, .output_bytes = sizeof found});
+
+    /* That error means a file of the rank's own. */
+    return result < 0 && result != -EROFS ? result : copy_out(status, &found, sizeof found);
 }
 
 long sys_statfs(const char *path, struct statfs *status)
 {
-    return ship_at(AT_FDCWD, path, 0, statfs_into(status));
+    return examine_file_system(AT_FDCWD, path, 0, status);
 }
 
 long sys_fstatfs(int fd, struct statfs *status)
 {
-    return ship_for(fd, statfs_into(status));
+    return file_of(fd) ? examine_file_system(fd, "", AT_EMPTY_PATH, status) : -EBADF;
+}
+
+long sys_sync(void)
+{
+    return ship(&(struct shipment){
+        .operation = IO_SYNC_ALL, .handle = IO_NO_HANDLE, .argument = {true}, .paths[0] = "/"});
+}
+
+long sys_syncfs(int fd)
+{
+    return ship_for(fd, (struct shipment){.operation = IO_SYNC_ALL});
+}
+
+/* Programs take this from a file system that has none, and carry on. */
+long sys_no_attributes(void)
+{
+    return -EOPNOTSUPP;
 }
 
 static long enter(int directory, const char *path, int flags)
 {
     struct name name;
+    struct file file;
     char real[PATH_MAX];
     long result = resolve(directory, path, flags, &name);
 
-    if (result < 0 || is_service_nodes_own(name.path))
-        return result < 0 ? result : -ENOENT;
-    result = ship(&(struct shipment){.operation = IO_REALPATH,
-                                     .handle = name.handle,
-                                     .paths[0] = name.path,
-                                     .output = real,
-                                     .output_bytes = sizeof real});
     if (result < 0)
         return result;
-    format(working_directory, PATH_MAX, "%s", real);
+    bool is_local = is_own(&name, true, &file);
+
+    if (is_local)
+        result = S_ISDIR(file.mode) ? 0 : -ENOTDIR;
+    else
+        result = ship_named(&name, (struct shipment){.operation = IO_REALPATH,
+                                                     .output = real,
+                                                     .output_bytes = sizeof real});
+    if (result < 0)
+        return result;
+    format(working_directory, PATH_MAX, "%s", is_local ? file.path : real);
     return 0;
 }
 
@@ -300,6 +420,6 @@ long sys_umask(unsigned mask)
 {
     unsigned old = creation_mask;
 
-    creation_mask = mask & PERMISSIONS;
+    creation_mask = mask & ACCESSPERMS;
     return old;
 }

@@ -1,4 +1,4 @@
-/* The calls that name files. Their older forms, without a directory, are in legacy.c. */
+/* The calls that name files. */
 #ifndef PERSONALITY_PATHS_H
 #define PERSONALITY_PATHS_H
 
@@ -6,10 +6,25 @@
 
 #include <sys/statfs.h>
 
+/* A file by an absolute path; or relative to an open directory; or, with no path, that open file.
+ */
+struct name {
+    struct file *file;
+    char path[PATH_MAX];
+};
+
+/* names.c */
+extern char working_directory[PATH_MAX];
+
+/* The flags that matter are AT_EMPTY_PATH and AT_SYMLINK_NOFOLLOW. Returns 0 or a negated errno. */
+long resolve(int directory, const char *path, int flags, struct name *name);
+
+/* paths.c */
 void paths_start(void);
 
 long sys_openat(int directory, const char *path, int flags, unsigned mode);
 long sys_newfstatat(int directory, const char *path, struct stat *status, int flags);
+long sys_statx(int directory, const char *path, int flags, unsigned wanted, struct statx *status);
 long sys_faccessat2(int directory, const char *path, int mode, int flags);
 long sys_readlinkat(int directory, const char *path, char *buffer, int length);
 long sys_mkdirat(int directory, const char *path, unsigned mode);
@@ -21,16 +36,23 @@ long sys_linkat(int old_directory, const char *old_path, int new_directory, cons
 long sys_symlinkat(const char *target, int directory, const char *path);
 long sys_fchmodat(int directory, const char *path, unsigned mode);
 long sys_fchmod(int fd, unsigned mode);
+long sys_fchownat(int directory, const char *path, uid_t user, gid_t group, int flags);
+long sys_fchown(int fd, uid_t user, gid_t group);
+long sys_mknodat(int directory, const char *path, unsigned mode, unsigned device);
 long sys_utimensat(int directory, const char *path, const struct timespec *times, int flags);
 long sys_truncate(const char *path, int64_t length);
 long sys_ftruncate(int fd, int64_t length);
 long sys_statfs(const char *path, struct statfs *status);
 long sys_fstatfs(int fd, struct statfs *status);
+long sys_sync(void);
+long sys_syncfs(int fd);
+long sys_no_attributes(void);
 long sys_chdir(const char *path);
 long sys_fchdir(int fd);
 long sys_getcwd(char *buffer, size_t length);
 long sys_umask(unsigned mask);
 
+/* legacy.c */
 long sys_open(const char *path, int flags, unsigned mode);
 long sys_creat(const char *path, unsigned mode);
 long sys_stat(const char *path, struct stat *status);
@@ -47,5 +69,10 @@ long sys_renameat(int old_directory, const char *old_path, int new_directory, co
 long sys_link(const char *old_path, const char *new_path);
 long sys_symlink(const char *target, const char *path);
 long sys_chmod(const char *path, unsigned mode);
+long sys_chown(const char *path, uid_t user, gid_t group);
+long sys_lchown(const char *path, uid_t user, gid_t group);
+long sys_mknod(const char *path, unsigned mode, unsigned device);
+long sys_pipe(int fds[2]);
+long sys_eventfd(unsigned count);
 
 #endif

@@ -1,5 +1,7 @@
 #include "os/personality/ship.h"
 #include "os/load/io_client.h"
+#include "os/scratch/message.h"
+#include "os/scratch/route.h"
 
 #include <linux/limits.h>
 
@@ -26,7 +28,7 @@ static bool open_lane(uint32_t number)
 bool ship_start(ptl_handle_ni_t ni)
 {
     interface = ni;
-    return open_lane(0);
+    return open_lane(0) && scratch_connect(ni);
 }
 
 /* The last lane is left for a core file, whose writer lets no other thread give its lane back. */
@@ -67,7 +69,7 @@ static long exchange(struct io_lane *lane, size_t payload_bytes, const struct io
     return result;
 }
 
-long ship(const struct shipment *shipment)
+int64_t ask_yod(const struct shipment *shipment)
 {
     struct io_lane *lane = take_lane();
     struct io_request *request = &lane->request;
@@ -88,6 +90,16 @@ long ship(const struct shipment *shipment)
         &(struct io_buffers){.output = shipment->output, .output_bytes = shipment->output_bytes});
 }
 
+long ship(const struct shipment *shipment)
+{
+    return route(shipment);
+}
+
+size_t longest_transfer(int handle)
+{
+    return is_scratch_handle(handle) ? SCRATCH_TRANSFER_MAX : IO_TRANSFER_MAX;
+}
+
 static long write_once(int handle, const void *bytes, size_t length, int64_t offset)
 {
     struct io_lane *lane = take_lane();
@@ -106,7 +118,13 @@ static long write_once(int handle, const void *bytes, size_t length, int64_t off
 /* Like write itself, this may take only the first part. */
 long ship_write(int handle, const void *bytes, size_t length, int64_t offset)
 {
-    long result = write_once(handle, bytes, lesser(length, IO_TRANSFER_MAX), offset);
+    length = lesser(length, longest_transfer(handle));
+    if (is_scratch_handle(handle))
+        return ask_scratch(&(struct shipment){.operation = IO_WRITE,
+                                              .handle = handle,
+                                              .argument = {(int64_t)length, offset},
+                                              .input = bytes});
+    long result = write_once(handle, bytes, length, offset);
 
     if (result == -EFAULT &&
         length > IO_PAYLOAD_MAX) /* it straddles an overlay's edge, as DMA cannot */

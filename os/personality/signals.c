@@ -180,7 +180,7 @@ bool sleep_until(uint64_t deadline_ns)
 
 long restart(uint32_t call)
 {
-    this_thread()->restarts = call;
+    this_thread()->restarts = call + 1;
     return -EINTR;
 }
 
@@ -236,7 +236,7 @@ static void deliver(struct qk_registers *registers)
     int number = next_due();
 
     if (thread->restarts && (!number || (signal_actions[number].flags & SA_RESTART))) {
-        registers->rax = thread->restarts;
+        registers->rax = thread->restarts - 1;
         registers->rip -= SYSCALL_BYTES;
     }
     thread->restarts = 0;

@@ -12,6 +12,8 @@ typedef long system_call(long, long, long, long, long, long);
 
 #define SAME_AS(name, other) [SYS_##name] = (system_call *)(void (*)(void))sys_##other
 #define CALL(name)           SAME_AS(name, name)
+#define NO_ATTRIBUTES(name)                                                                        \
+    SAME_AS(name, no_attributes), SAME_AS(l##name, no_attributes), SAME_AS(f##name, no_attributes)
 
 long sys_clone_saving(void); /* in entry.S, which also dispatches through this table */
 
@@ -25,7 +27,13 @@ system_call *const system_calls[] = {
     CALL(read), CALL(write), CALL(pread64), CALL(pwrite64), CALL(readv), CALL(writev), CALL(lseek),
     CALL(getdents64), CALL(fsync), SAME_AS(fdatasync, fsync), CALL(close), CALL(dup), CALL(dup2),
     CALL(dup3), CALL(fcntl), CALL(ioctl), CALL(fstat), CALL(fstatfs), CALL(fchmod), CALL(fchdir),
-    CALL(ftruncate),
+    CALL(ftruncate), CALL(preadv), CALL(pwritev), CALL(preadv2), CALL(pwritev2), CALL(close_range),
+    CALL(flock), CALL(fallocate), CALL(fadvise64), CALL(fchown), CALL(syncfs),
+    SAME_AS(sync_file_range, fsync),
+
+    /* Pipes and waiting. */
+    CALL(pipe), CALL(pipe2), CALL(eventfd), CALL(eventfd2), CALL(poll), CALL(ppoll), CALL(select),
+    CALL(pselect6),
 
     /* Named files. */
     CALL(open), CALL(openat), CALL(creat), CALL(stat), CALL(lstat), CALL(newfstatat), CALL(statfs),
@@ -33,6 +41,11 @@ system_call *const system_calls[] = {
     CALL(mkdirat), CALL(rmdir), CALL(unlink), CALL(unlinkat), CALL(rename), CALL(renameat),
     CALL(renameat2), CALL(link), CALL(linkat), CALL(symlink), CALL(symlinkat), CALL(chmod),
     CALL(fchmodat), CALL(utimensat), CALL(truncate), CALL(chdir), CALL(getcwd), CALL(umask),
+    CALL(statx), CALL(chown), CALL(lchown), CALL(fchownat), CALL(mknod), CALL(mknodat), CALL(sync),
+
+    /* Extended attributes, which no file has. */
+    NO_ATTRIBUTES(getxattr), NO_ATTRIBUTES(setxattr), NO_ATTRIBUTES(listxattr),
+    NO_ATTRIBUTES(removexattr),
 
     /* Signals. */
     CALL(rt_sigaction), CALL(rt_sigprocmask), CALL(rt_sigpending), CALL(rt_sigsuspend),

@@ -48,7 +48,7 @@ struct thread {
     uint64_t awaited;  /* blocked signals that it is waiting to take */
     siginfo_t claimed; /* the signal that cut its sleep short, until it is handled; or number 0 */
     bool is_suspended;
-    uint32_t restarts; /* the number of an interrupted call that is to be made again, or 0 */
+    uint32_t restarts; /* 1 + the number of an interrupted call that is to be made again, or 0 */
     stack_t signal_stack;
     struct qk_upcall upcall;
     _Alignas(16) uint8_t upcall_stack[UPCALL_STACK_BYTES];

@@ -3,36 +3,26 @@
 #include "os/personality/memory.h"
 #include "os/personality/signals.h"
 
+#include <fcntl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define MAX_PIECES 1024
-
-static long read_local(struct file *file, void *buffer, size_t length, int64_t offset)
-{
-    uint64_t start = offset == IO_STREAM ? file->position : (uint64_t)offset;
-
-    length = start < file->size ? lesser(length, file->size - start) : 0;
-    memcpy(buffer, file->contents + start, length);
-    if (offset == IO_STREAM)
-        file->position += length;
-    return (long)length;
-}
 
 static int64_t advanced(int64_t offset, size_t done)
 {
     return offset == IO_STREAM ? IO_STREAM : offset + (int64_t)done;
 }
 
-/* The NIC puts the bytes straight into the program's buffer. */
-long file_read(struct file *file, void *buffer, size_t length, int64_t offset)
+/* The NIC puts yod's bytes straight into the program's buffer. */
+static long read_shipped(struct file *file, void *buffer, size_t length, int64_t offset)
 {
+    const size_t most = longest_transfer(file->handle);
     size_t done = 0;
     long result;
 
-    if (file->handle == IO_NO_HANDLE)
-        return read_local(file, buffer, length, offset);
     do {
-        size_t piece = lesser(length - done, IO_TRANSFER_MAX);
+        size_t piece = lesser(length - done, most);
 
         result = ship(&(struct shipment){
             .operation = IO_READ,
@@ -42,7 +32,7 @@ long file_read(struct file *file, void *buffer, size_t length, int64_t offset)
             .output_bytes = piece,
         });
         done += result > 0 ? result : 0;
-    } while (result == IO_TRANSFER_MAX && done < length);
+    } while (result == (long)most && done < length);
     return done ? (long)done : result;
 }
 
@@ -57,17 +47,15 @@ static void hold_if_aborting(const void *request, size_t length)
 
     if (length < sizeof command - 1 || memcmp(request, command, sizeof command - 1) != 0)
         return;
-    while (file_read(&(struct file){.handle = IO_PMI}, &reply, 1, IO_STREAM) == -EINTR)
+    while (read_shipped(&(struct file){.handle = IO_PMI}, &reply, 1, IO_STREAM) == -EINTR)
         ;
 }
 
-long file_write(const struct file *file, const void *buffer, size_t length, int64_t offset)
+static long write_shipped(struct file *file, const void *buffer, size_t length, int64_t offset)
 {
     size_t done = 0;
     long result;
 
-    if (file->handle == IO_NO_HANDLE)
-        return -EBADF;
     do {
         result = ship_write(file->handle, (const char *)buffer + done, length - done,
                             advanced(offset, done));
@@ -78,6 +66,43 @@ long file_write(const struct file *file, const void *buffer, size_t length, int6
     if (result == -EPIPE)
         signal_thread(this_thread(), SIGPIPE);
     return done ? (long)done : result;
+}
+
+static long poll_shipped(const struct file *file, int events)
+{
+    long result = ship(
+        &(struct shipment){.operation = IO_POLL, .handle = file->handle, .argument = {events}});
+
+    return result < 0 ? POLLERR : result;
+}
+
+static long close_shipped(const struct file *file)
+{
+    return ship(&(struct shipment){.operation = IO_CLOSE, .handle = file->handle});
+}
+
+const struct file_kind shipped_kind = {read_shipped, write_shipped, poll_shipped, close_shipped};
+
+long file_read(struct file *file, void *buffer, size_t length, int64_t offset)
+{
+    if ((file->flags & O_ACCMODE) == O_WRONLY)
+        return -EBADF;
+    file->references++;
+    long result = file->kind->read(file, buffer, length, offset);
+
+    release_file(file);
+    return result;
+}
+
+long file_write(struct file *file, const void *buffer, size_t length, int64_t offset)
+{
+    if ((file->flags & O_ACCMODE) == O_RDONLY)
+        return -EBADF;
+    file->references++;
+    long result = file->kind->write(file, buffer, length, offset);
+
+    release_file(file);
+    return result;
 }
 
 static long checked_read(int fd, void *buffer, size_t length, int64_t offset)
@@ -94,14 +119,19 @@ static long checked_write(int fd, const void *buffer, size_t length, int64_t off
     return can_read(buffer, length) ? file_write(file_of(fd), buffer, length, offset) : -EFAULT;
 }
 
+static long restartable(uint32_t call, long result)
+{
+    return result == -EINTR ? restart(call) : result;
+}
+
 long sys_read(int fd, void *buffer, size_t length)
 {
-    return checked_read(fd, buffer, length, IO_STREAM);
+    return restartable(SYS_read, checked_read(fd, buffer, length, IO_STREAM));
 }
 
 long sys_write(int fd, const void *buffer, size_t length)
 {
-    return checked_write(fd, buffer, length, IO_STREAM);
+    return restartable(SYS_write, checked_write(fd, buffer, length, IO_STREAM));
 }
 
 long sys_pread64(int fd, void *buffer, size_t length, int64_t offset)
@@ -134,33 +164,40 @@ static long check_pieces(int fd, const struct iovec *pieces, unsigned count,
     return total;
 }
 
+static bool is_drained_pipe(const struct file *file)
+{
+    return file && file->pipe && !pipe_unread_bytes(file->pipe);
+}
+
 /* Moves the pieces one by one, up to the first that comes short. */
-static long each_piece(int fd, const struct iovec *pieces, unsigned count, bool writes)
+static long each_piece(int fd, const struct iovec *pieces, unsigned count, int64_t offset,
+                       bool writes)
 {
     long done = 0;
 
     for (const struct iovec *piece = pieces; piece < pieces + count; piece++) {
-        long result = writes ? sys_write(fd, piece->iov_base, piece->iov_len)
-                             : sys_read(fd, piece->iov_base, piece->iov_len);
+        int64_t at = advanced(offset, done);
+        long result = writes ? checked_write(fd, piece->iov_base, piece->iov_len, at)
+                             : checked_read(fd, piece->iov_base, piece->iov_len, at);
 
         if (result < 0)
             return done ? done : result;
         done += result;
-        if ((size_t)result < piece->iov_len)
+        if ((size_t)result < piece->iov_len || (!writes && done && is_drained_pipe(file_of(fd))))
             break;
     }
     return done;
 }
 
-long sys_readv(int fd, const struct iovec *pieces, unsigned count)
+static long read_vector(int fd, const struct iovec *pieces, unsigned count, int64_t offset)
 {
     long total = check_pieces(fd, pieces, count, can_write);
 
-    return total < 0 ? total : each_piece(fd, pieces, count, false);
+    return total < 0 ? total : each_piece(fd, pieces, count, offset, false);
 }
 
 /* A short vector goes as one write, so that no other rank's can come between its pieces. */
-long sys_writev(int fd, const struct iovec *pieces, unsigned count)
+static long write_vector(int fd, const struct iovec *pieces, unsigned count, int64_t offset)
 {
     char gathered[IO_PAYLOAD_MAX];
     long total = check_pieces(fd, pieces, count, can_read);
@@ -169,10 +206,46 @@ long sys_writev(int fd, const struct iovec *pieces, unsigned count)
     if (total < 0)
         return total;
     if (total > IO_PAYLOAD_MAX)
-        return each_piece(fd, pieces, count, true);
+        return each_piece(fd, pieces, count, offset, true);
     for (unsigned i = 0; i < count; length += pieces[i++].iov_len)
         memcpy(gathered + length, pieces[i].iov_base, pieces[i].iov_len);
-    return sys_write(fd, gathered, length);
+    return file_write(file_of(fd), gathered, length, offset);
+}
+
+long sys_readv(int fd, const struct iovec *pieces, unsigned count)
+{
+    return restartable(SYS_readv, read_vector(fd, pieces, count, IO_STREAM));
+}
+
+long sys_writev(int fd, const struct iovec *pieces, unsigned count)
+{
+    return restartable(SYS_writev, write_vector(fd, pieces, count, IO_STREAM));
+}
+
+long sys_preadv(int fd, const struct iovec *pieces, unsigned count, int64_t offset)
+{
+    return offset < 0 ? -EINVAL : read_vector(fd, pieces, count, offset);
+}
+
+long sys_pwritev(int fd, const struct iovec *pieces, unsigned count, int64_t offset)
+{
+    return offset < 0 ? -EINVAL : write_vector(fd, pieces, count, offset);
+}
+
+long sys_preadv2(int fd, const struct iovec *pieces, unsigned count, int64_t offset,
+                 long unused __attribute__((unused)), int flags)
+{
+    if (flags || offset < IO_STREAM)
+        return flags ? -EOPNOTSUPP : -EINVAL;
+    return restartable(SYS_preadv2, read_vector(fd, pieces, count, offset));
+}
+
+long sys_pwritev2(int fd, const struct iovec *pieces, unsigned count, int64_t offset,
+                  long unused __attribute__((unused)), int flags)
+{
+    if (flags || offset < IO_STREAM)
+        return flags ? -EOPNOTSUPP : -EINVAL;
+    return restartable(SYS_pwritev2, write_vector(fd, pieces, count, offset));
 }
 
 long sys_lseek(int fd, int64_t offset, int whence)
@@ -184,6 +257,8 @@ long sys_lseek(int fd, int64_t offset, int whence)
     if (file->handle != IO_NO_HANDLE)
         return ship(&(struct shipment){
             .operation = IO_SEEK, .handle = file->handle, .argument = {offset, whence}});
+    if (!file->path)
+        return -ESPIPE;
 
     const uint64_t origins[] = {
         [SEEK_SET] = 0, [SEEK_CUR] = file->position, [SEEK_END] = file->size};
@@ -195,13 +270,15 @@ long sys_lseek(int fd, int64_t offset, int whence)
 
 long sys_getdents64(int fd, void *buffer, unsigned length)
 {
-    const struct file *file = file_of(fd);
+    struct file *file = file_of(fd);
 
-    if (!file || file->handle == IO_NO_HANDLE)
-        return file ? -ENOTDIR : -EBADF;
-    length = lesser(length, IO_TRANSFER_MAX);
+    if (!file)
+        return -EBADF;
+    length = lesser(length, longest_transfer(file->handle));
     if (!can_write(buffer, length))
         return -EFAULT;
+    if (file->handle == IO_NO_HANDLE)
+        return S_ISDIR(file->mode) ? list_local_directory(file, buffer, length) : -ENOTDIR;
     return ship(&(struct shipment){.operation = IO_LIST,
                                    .handle = file->handle,
                                    .argument = {length},
@@ -209,11 +286,33 @@ long sys_getdents64(int fd, void *buffer, unsigned length)
                                    .output_bytes = length});
 }
 
-long sys_fsync(int fd)
+/* `refusal` is the result for a file of the rank's own. */
+static long ship_on(int fd, struct shipment request, long refusal)
 {
     const struct file *file = file_of(fd);
 
     if (!file || file->handle == IO_NO_HANDLE)
-        return file ? -EINVAL : -EBADF;
-    return ship(&(struct shipment){.operation = IO_SYNC, .handle = file->handle});
+        return file ? refusal : -EBADF;
+    request.handle = file->handle;
+    return ship(&request);
+}
+
+long sys_fsync(int fd)
+{
+    return ship_on(fd, (struct shipment){.operation = IO_SYNC}, -EINVAL);
+}
+
+long sys_fallocate(int fd, int mode, int64_t offset, int64_t length)
+{
+    return ship_on(fd,
+                   (struct shipment){.operation = IO_ALLOCATE, .argument = {mode, offset, length}},
+                   -ESPIPE);
+}
+
+/* The rank's own files are in memory already, whatever is advised. */
+long sys_fadvise64(int fd, int64_t offset, int64_t length, int advice)
+{
+    return ship_on(fd,
+                   (struct shipment){.operation = IO_ADVISE, .argument = {offset, length, advice}},
+                   file_of(fd) && file_of(fd)->pipe ? -ESPIPE : 0);
 }

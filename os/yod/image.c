@@ -117,6 +117,7 @@ struct job_image *image_build(const struct options *options, const struct placem
                  (options->core_files ? JOB_CORE_FILES : 0) | (options->stats ? JOB_STATS : 0),
         .stack_bytes = asked->stack_bytes,
         .heap_bytes = asked->heap_bytes,
+        .tmp_bytes = options->tmp_bytes,
         .depth = asked->depth,
         .job_nodes = placement->node_count,
         .program_bytes = program->span_bytes,

@@ -13,6 +13,7 @@
 #include "os/yod/request.h"
 #include "os/yod/signals.h"
 #include "os/yod/stats.h"
+#include "os/yod/tmp_names.h"
 
 #define READER_PATIENCE SECOND /* with a stalled reader, once the user has asked for the end */
 #define FILES_PATIENCE  SECOND /* with a stalled file system, once the job has failed */
@@ -97,6 +98,7 @@ static int conclude(struct launch *launch, struct lease *lease)
     if (remark)
         complain(remark);
     free(remark);
+    tmp_names_finish();
     if (verdict->reason)
         complain(verdict->reason);
     if (console.length > 0)
@@ -121,6 +123,7 @@ static int run_job(const struct job *job, struct lease *lease)
     struct launch launch;
 
     prepare_to_serve();
+    tmp_names_start();
     network_open(&network, lease->fabric, event_count);
     service_open(&service, &network, id, options, placement);
     signals_open(&signals);

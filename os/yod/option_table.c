@@ -5,6 +5,7 @@
 #include "os/yod/values.h"
 
 #define LEAST_STACK_BYTES (128 * KIB)
+#define LEAST_TMP_BYTES   (4 * MIB)
 #define MOST_BYTES        (1ULL << 40) /* of a stack or a heap */
 
 static const char *const target_names[] = {
@@ -57,6 +58,14 @@ static bool set_stack(struct options *options, const char *word)
 static bool set_heap(struct options *options, const char *word)
 {
     return parse_size(word, &options->part.heap_bytes) && options->part.heap_bytes <= MOST_BYTES;
+}
+
+static bool set_tmp(struct options *options, const char *word)
+{
+    options->tmp_bytes = JOB_TMP_HOST;
+    return strcmp(word, "host") == 0 ||
+           (parse_size(word, &options->tmp_bytes) && options->tmp_bytes >= LEAST_TMP_BYTES &&
+            options->tmp_bytes <= MOST_BYTES);
 }
 
 static bool set_variable(struct options *options, const char *word)
@@ -172,6 +181,8 @@ const struct option option_table[] = {
      .help = "each rank's stack (default 16M)"},
     {"heap", set_heap, "SIZE", FOR_PART, .expected = "a size such as 64M, up to 1T",
      .help = "each rank's heap (default: its share of all that is left)"},
+    {"tmp", set_tmp, "SIZE", .expected = "a size from 4M to 1T, or host",
+     .help = "each node's own /tmp (default: 1/32 of its memory), or host for none"},
     {"small_pages", set_switch, FOR_PART, .implied = "small_pages",
      .help = "use 4 KB pages instead of 2 MB ones"},
     {"setenv", set_variable, "N=V", FOR_PART, .expected = "NAME=value, at most 64 times",

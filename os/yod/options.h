@@ -53,6 +53,7 @@ struct options {
     bool has_time_limit;
     uint32_t time_limit; /* seconds, or 0 for none */
     bool scatter, label, core_files, stats, strace;
+    uint64_t tmp_bytes; /* as in the job image */
     struct job_noise noise[JOB_NOISE_SOURCES];
     const char *machine; /* a running machine, a shipped model, a file, or NULL */
 };

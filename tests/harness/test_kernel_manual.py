@@ -1,14 +1,29 @@
-"""The manual's table of system calls is the personality's."""
+"""The manual's tables of system calls are the personality's, and leave out none of Linux's."""
 
 import re
+from pathlib import Path
 
 from cnw import paths
 
+SOURCE = (paths.SOURCE / "os" / "personality" / "syscall.c").read_text()
+TABLE = SOURCE.partition("system_calls[] =")[2]
+LINUX_NUMBERS = Path("/usr/include/x86_64-linux-gnu/asm/unistd_64.h")
 
-def test_the_manual_lists_exactly_the_calls_that_there_are():
-    source = (paths.SOURCE / "os" / "personality" / "syscall.c").read_text()
-    served = set(re.findall(r"(?:CALL|SAME_AS)\((\w+)", source.partition("system_calls[] =")[2]))
-    manual = (paths.SOURCE / "docs" / "kernel.md").read_text()
-    supported, _, partial = manual.partition("| Supported |")[2].partition("| Partial |")
-    first_cells = " ".join(row.split("|")[1] for row in partial.splitlines()[1:])
-    assert set(re.findall(r"`(\w+)`", supported + first_cells)) == served
+
+def listed(heading, column):
+    """The names in one column of the table under a heading."""
+    manual = (paths.SOURCE / "docs" / "system-calls.md").read_text()
+    section = manual.partition(f"## {heading}\n")[2].partition("\n## ")[0]
+    cells = [row.split("|")[column] for row in section.splitlines() if row.startswith("|")]
+    return re.findall(r"`(\w+)`", " ".join(cells))
+
+
+def test_the_manual_lists_exactly_the_calls_that_are_served():
+    served = re.findall(r"(?:CALL|SAME_AS)\((\w+)", TABLE)
+    assert sorted(listed("Supported", 2) + listed("Partial", 1)) == sorted(served)
+
+
+def test_it_lists_every_other_call_as_refused():
+    every = re.findall(r"__NR_(\w+)", LINUX_NUMBERS.read_text())
+    all_listed = listed("Supported", 2) + listed("Partial", 1) + listed("Refused", 2)
+    assert sorted(all_listed) == sorted(every)

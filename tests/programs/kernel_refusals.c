@@ -21,10 +21,24 @@ static _Alignas(PAGE) char initialised[PAGE] = {1};
 
 static void absent_calls(void)
 {
-    static const long numbers[] = {
-        SYS_fork,  SYS_vfork,  SYS_clone,        SYS_clone3,   SYS_execve,           SYS_socket,
-        SYS_pipe2, SYS_shmget, SYS_flock,        SYS_msync,    SYS_set_robust_list,  SYS_rseq,
-        SYS_mbind, 1000,       QK_CALL_BASE - 1, QK_CALLS_END, 0x10000 + SYS_getpid, -1};
+    static const long numbers[] = {SYS_fork,
+                                   SYS_vfork,
+                                   SYS_clone,
+                                   SYS_clone3,
+                                   SYS_execve,
+                                   SYS_socket,
+                                   SYS_epoll_create1,
+                                   SYS_shmget,
+                                   SYS_sendfile,
+                                   SYS_msync,
+                                   SYS_set_robust_list,
+                                   SYS_rseq,
+                                   SYS_mbind,
+                                   1000,
+                                   QK_CALL_BASE - 1,
+                                   QK_CALLS_END,
+                                   0x10000 + SYS_getpid,
+                                   -1};
 
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
         FAILS(syscall(numbers[i], 0, 0, 0, 0, 0, 0), ENOSYS);

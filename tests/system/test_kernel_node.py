@@ -11,6 +11,7 @@ from cnw.machine.spec import GIGABYTE, MEGABYTE
 
 ON_CNW = pytest.mark.parametrize("yod", ["cnw-gp"], indirect=True)
 HANG_SECONDS = 120
+NO_TMP = ("-tmp", "host")  # which would take its share of the memory
 
 
 def rows(text):
@@ -40,9 +41,19 @@ def test_a_node_of_eight_cores_runs_ranks_on_the_highest(runtime, program):
 @ON_CNW
 def test_ranks_have_equal_shares_and_one_alone_has_it_all(yod, program):
     for ranks in (1, 3):
-        shares = rows(yod("-sz", ranks, "-VN3", program("kernel_node"), "memory").stdout)
+        shares = rows(yod(*NO_TMP, "-sz", ranks, "-VN3", program("kernel_node"), "memory").stdout)
         assert shares == [shares[0]] * ranks
         assert 0.97 * GIGABYTE < shares[0][0] * ranks < GIGABYTE
+
+
+@ON_CNW
+def test_tmp_takes_its_size_from_the_ranks(yod, program):
+    whole, usual, large = (
+        rows(yod(*options, program("kernel_node"), "memory").stdout)[0][0]
+        for options in (NO_TMP, (), ("-tmp", "100M"))
+    )
+    assert (whole - usual) / MEGABYTE == pytest.approx(32, abs=2)
+    assert (whole - large) / MEGABYTE == pytest.approx(100, abs=2)
 
 
 @pytest.mark.parametrize("yod", ["cnw-ap"], indirect=True)
@@ -53,7 +64,7 @@ def test_a_node_has_one_copy_of_the_job_image_and_of_text(yod, program):
 
 def test_one_rank_has_nearly_all_of_a_node_that_spans_the_hole(runtime, program):
     with booted(Spec(cores=2, memory=4 * GIGABYTE), "large"):
-        ((total, _),) = report("large", program("kernel_node"), "memory")
+        ((total, _),) = report("large", *NO_TMP, program("kernel_node"), "memory")
     assert total == 4 * GIGABYTE - qemu.LOW_MEMORY
 
 
@@ -61,7 +72,7 @@ def test_one_rank_has_nearly_all_of_a_node_that_spans_the_hole(runtime, program)
 def test_a_job_can_use_all_of_such_a_node(runtime, program):
     with booted(Spec(cores=2, memory=4 * GIGABYTE), "large"):
         for size in ("1", "2"):
-            ranks = report("large", "-sz", size, "-VN2", program("kernel_node"), "fill")
+            ranks = report("large", *NO_TMP, "-sz", size, "-VN2", program("kernel_node"), "fill")
             assert sum(used for used, _, _ in ranks) > 3.8 * GIGABYTE
             assert {(dirty, lost) for _, dirty, lost in ranks} == {(0, 0)}
 
@@ -77,7 +88,7 @@ def test_linux_runs_on_such_a_node_too(runtime, program, system):
 def test_no_job_sees_what_an_earlier_one_left(runtime, program):
     with booted(Spec(cores=2, memory=128 * MEGABYTE), "small"):
         for size in ("1", "2", "1"):
-            ranks = report("small", "-sz", size, "-VN2", program("kernel_node"), "fill")
+            ranks = report("small", *NO_TMP, "-sz", size, "-VN2", program("kernel_node"), "fill")
             assert sum(used for used, _, _ in ranks) > 64 * MEGABYTE
             assert {(dirty, lost) for _, dirty, lost in ranks} == {(0, 0)}
 

@@ -44,8 +44,7 @@ struct fuse_attr attributes_of(const struct stat *status)
     };
 }
 
-/* An open file is reached by a handle, which outlasts its name. */
-static int64_t find_subject(const struct inode *inode, char path[PATH_MAX], struct subject *subject)
+int64_t find_subject(const struct inode *inode, char path[PATH_MAX], struct subject *subject)
 {
     const struct open_file *file = LIST_FIRST(&inode->opens);
 
@@ -120,8 +119,11 @@ int64_t serve_setattr(const struct request *request)
     char path[PATH_MAX];
     int64_t error = find_subject(request->inode, path, &subject);
 
-    if (in->valid & (FATTR_UID | FATTR_GID))
-        return -ENOSYS;
+    if (!error && (in->valid & (FATTR_UID | FATTR_GID)))
+        error =
+            REMOTE(IO_CHOWN, subject,
+                   .argument = {AT_SYMLINK_NOFOLLOW, in->valid & FATTR_UID ? in->uid : (uid_t)-1,
+                                in->valid & FATTR_GID ? in->gid : (gid_t)-1});
     if (!error && (in->valid & FATTR_MODE))
         error = REMOTE(IO_CHMOD, subject, .argument = {in->mode & ~S_IFMT});
     if (!error && (in->valid & FATTR_SIZE))

@@ -8,9 +8,13 @@
  *   open to read     the page cache, with read-ahead, emptied at each open
  *   open to write    written back from gather.c, which knows just which bytes were written
  *   open for both    not cached, as MPI-IO reads, changes and writes what other nodes have written
+ *
+ * A file in the node's /tmp is in memory already, so it is never cached, and a write that finds no
+ * room fails at once.
  */
 #include "machine/linux/files/operations.h"
 #include "machine/linux/support.h"
+#include "os/scratch/scratch.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -19,7 +23,7 @@
 #include <string.h>
 
 #define FORWARDED_FLAGS                                                                            \
-    (O_ACCMODE | O_CREAT | O_EXCL | O_TRUNC | O_APPEND | O_NONBLOCK | O_DIRECTORY | O_SYNC)
+    (O_ACCMODE | O_CREAT | O_EXCL | O_TRUNC | O_APPEND | O_NONBLOCK | O_TMPFILE | O_SYNC)
 
 #define LIST_BYTES 4096
 
@@ -45,10 +49,12 @@ static bool is_stream(const struct inode *inode)
     return mode != 0 && !S_ISREG(mode) && !S_ISDIR(mode);
 }
 
-static uint32_t caching(const struct inode *inode, uint32_t flags)
+static uint32_t caching(const struct inode *inode, int64_t handle, uint32_t flags)
 {
     if (is_stream(inode))
         return FOPEN_DIRECT_IO | FOPEN_STREAM;
+    if (is_scratch_handle(handle))
+        return FOPEN_DIRECT_IO;
     if (!files_are_shared)
         return FOPEN_KEEP_CACHE;
     return (flags & O_ACCMODE) == O_RDONLY ? 0 : FOPEN_DIRECT_IO;
@@ -62,10 +68,11 @@ static struct fuse_open_out adopt(struct inode *inode, int64_t handle, uint32_t 
     file->handle = (int32_t)handle;
     file->is_stream = is_stream(inode);
     file->is_writable = (flags & O_ACCMODE) != O_RDONLY;
-    file->gathers =
-        files_are_shared && !file->is_stream && (flags & (O_ACCMODE | O_SYNC)) == O_WRONLY;
+    file->gathers = files_are_shared && !file->is_stream && !is_scratch_handle(handle) &&
+                    (flags & (O_ACCMODE | O_SYNC)) == O_WRONLY;
     LIST_INSERT_HEAD(&inode->opens, file, link);
-    return (struct fuse_open_out){.fh = (uintptr_t)file, .open_flags = caching(inode, flags)};
+    return (struct fuse_open_out){.fh = (uintptr_t)file,
+                                  .open_flags = caching(inode, handle, flags)};
 }
 
 int64_t serve_open(const struct request *request)
@@ -85,28 +92,57 @@ int64_t serve_open(const struct request *request)
     return sizeof *out;
 }
 
-int64_t serve_create(const struct request *request)
+/* Answers with a file that has just been made. `name` is NULL if it has none. */
+static int64_t give_created(const struct request *request, const char *name, int64_t handle)
 {
     const struct fuse_create_in *in = request->input;
-    const char *name = (const char *)(in + 1);
     struct {
         struct fuse_entry_out entry;
         struct fuse_open_out open;
     } *out = request->output;
-    char path[PATH_MAX];
-    int64_t handle = inode_path(request->inode, name, path)
-                         ?: open_remotely(path, in->flags | O_CREAT, in->mode & ~S_IFMT);
+    struct subject subject = by_handle((int32_t)handle);
     int64_t result;
 
     if (handle < 0)
         return handle;
-    result = enter(request, name, by_handle((int32_t)handle));
+    result = name ? enter(request, name, subject) : enter_unnamed(request, subject);
     if (result < 0) {
-        REMOTE(IO_CLOSE, by_handle((int32_t)handle));
+        REMOTE(IO_CLOSE, subject);
         return result;
     }
     out->open = adopt(inode_numbered(out->entry.nodeid), handle, in->flags);
     return sizeof *out;
+}
+
+int64_t serve_create(const struct request *request)
+{
+    const struct fuse_create_in *in = request->input;
+    const char *name = (const char *)(in + 1);
+    char path[PATH_MAX];
+
+    return give_created(request, name,
+                        inode_path(request->inode, name, path)
+                            ?: open_remotely(path, in->flags | O_CREAT, in->mode & ~S_IFMT));
+}
+
+int64_t serve_tmpfile(const struct request *request)
+{
+    const struct fuse_create_in *in = request->input;
+    char path[PATH_MAX];
+
+    return give_created(request, NULL,
+                        inode_path(request->inode, NULL, path)
+                            ?: open_remotely(path, in->flags | O_TMPFILE, in->mode & ~S_IFMT));
+}
+
+int64_t serve_fallocate(const struct request *request)
+{
+    const struct fuse_fallocate_in *in = request->input;
+    struct open_file *file = open_file_numbered(in->fh);
+
+    file->is_written = true;
+    return REMOTE(IO_ALLOCATE, by_handle(file->handle),
+                  .argument = {in->mode, (int64_t)in->offset, (int64_t)in->length});
 }
 
 static int64_t offset_in(const struct open_file *file, uint64_t offset)

@@ -4,7 +4,10 @@
 
 #include "os/include/io.h"
 
-/* Its arguments are yod's nid, a rank of this node, and how many nodes the job has. */
+/*
+ * Its arguments are yod's nid, a rank of this node, how many nodes the job has, the bytes of the
+ * node's /tmp (0 for none), and the user's uid and gid.
+ */
 #define FILES_PROGRAM "/files"
 #define FILES_FUSE_FD 0
 

@@ -3,6 +3,7 @@
  * to yod when the run ends or fills its buffer, and before any request but a write is served.
  */
 #include "machine/linux/files/operations.h"
+#include "os/scratch/scratch.h"
 
 #include <errno.h>
 #include <string.h>
@@ -26,7 +27,7 @@ int64_t write_fully(const struct open_file *file, const void *bytes, size_t leng
                                  .input = (const char *)bytes + done, .length = left);
 
         if (written <= 0)
-            return written ?: -EIO;
+            return done && is_scratch_handle(file->handle) ? (int64_t)done : written ?: -EIO;
         done += written;
     }
     return (int64_t)length;

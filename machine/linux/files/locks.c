@@ -1,4 +1,4 @@
-/* Byte-range locks, held at yod so that they hold across nodes. flock locks the whole range. */
+/* Byte-range locks and flock's, held at yod so that they hold across nodes. */
 #include "machine/linux/files/operations.h"
 #include "machine/linux/support.h"
 
@@ -28,13 +28,21 @@ static int64_t ask(const struct open_file *file, int command, const struct fuse_
     return result < 0 ? result : 0;
 }
 
+static int flock_wish(uint32_t type)
+{
+    return type == F_RDLCK ? LOCK_SH : type == F_WRLCK ? LOCK_EX : LOCK_UN;
+}
+
 static int64_t set_lock(const struct fuse_lk_in *in)
 {
     struct open_file *file = open_file_numbered(in->fh);
     struct flock answer;
+
+    if (in->lk_flags & FUSE_LK_FLOCK)
+        return REMOTE(IO_FLOCK, by_handle(file->handle), .argument = {flock_wish(in->lk.type)});
     int64_t error = ask(file, F_SETLK, &in->lk, &answer);
 
-    if (!error && !(in->lk_flags & FUSE_LK_FLOCK))
+    if (!error)
         file->lock_owner = in->owner;
     return error;
 }

@@ -1,6 +1,6 @@
 /*
- * The FUSE server that shows a job the service node's file system. It lives as long as the job, and
- * sleeps in a read of /dev/fuse.
+ * The FUSE server that shows a job the service node's file system and the node's /tmp. It lives as
+ * long as the job, and sleeps in a read of /dev/fuse.
  */
 #include "machine/linux/files/files.h"
 #include "machine/linux/files/operations.h"
@@ -54,6 +54,7 @@ static operation *const operations[] = {
     [FUSE_RELEASE] = serve_release, [FUSE_RELEASEDIR] = serve_release,
     [FUSE_GETLK] = serve_getlk,     [FUSE_SETLK] = serve_setlk,
     [FUSE_SETLKW] = serve_setlk,    [FUSE_INTERRUPT] = serve_interrupt,
+    [FUSE_TMPFILE] = serve_tmpfile, [FUSE_FALLOCATE] = serve_fallocate,
 };
 
 void reply(uint64_t unique, int64_t result, const void *output)
@@ -89,11 +90,13 @@ int main(int count, char **arguments)
     static uint64_t input[(IO_TRANSFER_MAX + PAGE_BYTES) / sizeof(uint64_t)];
     struct pollfd kernel = {.fd = FILES_FUSE_FD, .events = POLLIN};
 
-    if (count != 4)
-        errx(EXIT_FAILURE, "usage: files YOD RANK NODES");
-    remote_open(strtoul(arguments[1], NULL, 0),
-                strtoul(arguments[2], NULL, 0) * IO_LANES + FILES_LANE);
+    if (count != 7)
+        errx(EXIT_FAILURE, "usage: files YOD RANK NODES TMP-BYTES UID GID");
+    uint32_t nid = remote_open(strtoul(arguments[1], NULL, 0),
+                               strtoul(arguments[2], NULL, 0) * IO_LANES + FILES_LANE);
     files_are_shared = strtoul(arguments[3], NULL, 0) > 1;
+    scratch_serve(nid, strtoull(arguments[4], NULL, 0), strtoul(arguments[5], NULL, 0),
+                  strtoul(arguments[6], NULL, 0));
     for (;;) {
         if (retry_locks() && poll(&kernel, 1, LOCK_RETRY_MS) <= 0)
             continue;

@@ -6,6 +6,7 @@
  * must reach those without asking anyone.
  */
 #include "machine/linux/files/operations.h"
+#include "machine/linux/support.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -75,6 +76,20 @@ int64_t enter(const struct request *request, const char *name, struct subject su
     return describe_entry(request, inode);
 }
 
+int64_t enter_unnamed(const struct request *request, struct subject subject)
+{
+    struct stat status;
+    int64_t error = fetch_status(subject, &status);
+
+    if (error)
+        return error;
+    struct inode *inode = allocate(1, sizeof *inode);
+
+    inode->status = status;
+    inode->status.st_nlink = 1; /* the kernel takes this one away */
+    return describe_entry(request, inode);
+}
+
 int64_t serve_lookup(const struct request *request)
 {
     char path[PATH_MAX];
@@ -110,12 +125,12 @@ static int64_t make_phantom(const struct request *request, const char *name, mod
     return describe_entry(request, inode);
 }
 
-/* The I/O protocol makes no special files. */
+/* The kernel would keep a FIFO to this node, so none is made. */
 int64_t serve_mknod(const struct request *request)
 {
     const struct fuse_mknod_in *in = request->input;
 
-    return is_staging(request) ? make_phantom(request, (const char *)(in + 1), in->mode) : -ENOSYS;
+    return is_staging(request) ? make_phantom(request, (const char *)(in + 1), in->mode) : -EPERM;
 }
 
 int64_t serve_mkdir(const struct request *request)
@@ -151,10 +166,11 @@ int64_t serve_link(const struct request *request)
     const struct fuse_link_in *in = request->input;
     const char *name = (const char *)(in + 1);
     char old[PATH_MAX], new[PATH_MAX];
+    struct subject subject;
 
-    return inode_path(inode_numbered(in->oldnodeid), NULL, old)
+    return find_subject(inode_numbered(in->oldnodeid), old, &subject)
                ?: inode_path(request->inode, name, new)
-               ?: REMOTE(IO_LINK, by_path(old), .second_path = new, .argument = {IO_NO_HANDLE})
+               ?: REMOTE(IO_LINK, subject, .second_path = new, .argument = {IO_NO_HANDLE})
                ?: enter(request, name, by_path(new));
 }
 

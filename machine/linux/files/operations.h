@@ -48,17 +48,26 @@ operation serve_lookup, serve_forget, serve_batch_forget, serve_mknod, serve_mkd
 /* Answers a lookup of `name` in the request's directory, where `subject` is that file. */
 int64_t enter(const struct request *request, const char *name, struct subject subject);
 
+/* The same for a file that has no name. */
+int64_t enter_unnamed(const struct request *request, struct subject subject);
+
+/* scratch.c. Does nothing for a size of 0. */
+void scratch_serve(uint32_t nid, uint64_t bytes, uid_t uid, gid_t gid);
+
 /* attributes.c */
 operation serve_getattr, serve_setattr, serve_access, serve_readlink, serve_statfs;
 int64_t fetch_status(struct subject subject, struct stat *status);
+
+/* An open file is reached by a handle, which outlasts its name. */
+int64_t find_subject(const struct inode *inode, char path[PATH_MAX], struct subject *subject);
 struct fuse_attr attributes_of(const struct stat *status);
 
 /* contents.c */
-operation serve_open, serve_create, serve_read, serve_write, serve_readdir, serve_flush,
-    serve_fsync, serve_release;
+operation serve_open, serve_create, serve_tmpfile, serve_fallocate, serve_read, serve_write,
+    serve_readdir, serve_flush, serve_fsync, serve_release;
 
 /* gather.c */
-/* Returns the length or a negated errno, never less than was asked. */
+/* Returns the length or a negated errno. Only a full /tmp takes less than was asked. */
 int64_t write_fully(const struct open_file *file, const void *bytes, size_t length, int64_t offset);
 void gather(struct open_file *file, const void *bytes, size_t length, uint64_t offset);
 void send_gathered(void);

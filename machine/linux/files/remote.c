@@ -2,18 +2,22 @@
 
 #include "machine/linux/support.h"
 #include "os/load/io_client.h"
+#include "os/scratch/route.h"
 
 #include <string.h>
 
 static struct io_lane lane;
 
-void remote_open(uint32_t yod, uint32_t number)
+uint32_t remote_open(uint32_t yod, uint32_t number)
 {
     ptl_handle_ni_t ni = open_portals();
     ptl_handle_eq_t eq;
+    ptl_process_id_t own;
 
     must_portals(PtlEQAlloc(ni, IO_LANE_EVENTS, PTL_EQ_HANDLER_NONE, &eq), "make an event queue");
     must_portals(io_open(&lane, ni, eq, yod, number), "open a lane to yod");
+    must_portals(PtlGetId(ni, &own), "learn the node's number");
+    return own.nid;
 }
 
 /* Returns the payload's new length. Two paths of PATH_MAX fit. */
@@ -23,20 +27,21 @@ static size_t append(size_t used, const void *bytes, size_t length)
     return used + length;
 }
 
-static size_t pack(const struct remote_call *call, struct io_buffers *buffers)
+static size_t pack(const struct shipment *request, struct io_buffers *buffers)
 {
-    size_t used;
+    size_t used = 0;
 
-    if (call->input && call->length <= IO_PAYLOAD_MAX)
-        return append(0, call->input, call->length);
-    if (call->input) {
-        *buffers = (struct io_buffers){.input = call->input, .input_bytes = call->length};
+    if (request->input && request->argument[0] <= IO_PAYLOAD_MAX)
+        return append(0, request->input, request->argument[0]);
+    if (request->input) {
+        *buffers =
+            (struct io_buffers){.input = request->input, .input_bytes = request->argument[0]};
         return 0;
     }
-    *buffers = (struct io_buffers){.output = call->output, .output_bytes = call->length};
-    used = append(0, call->subject.path, strlen(call->subject.path) + 1);
-    if (call->second_path)
-        used = append(used, call->second_path, strlen(call->second_path) + 1);
+    *buffers =
+        (struct io_buffers){.output = request->output, .output_bytes = request->output_bytes};
+    for (int i = 0; i < 2 && request->paths[i]; i++)
+        used = append(used, request->paths[i], strlen(request->paths[i]) + 1);
     return used;
 }
 
@@ -54,13 +59,28 @@ static int64_t await_result(void)
     }
 }
 
-int64_t remote_perform(const struct remote_call *call)
+int64_t ask_yod(const struct shipment *request)
 {
     struct io_buffers buffers = {0};
-    size_t payload_bytes = pack(call, &buffers);
+    size_t payload_bytes = pack(request, &buffers);
 
-    lane.request.operation = call->operation;
-    lane.request.handle = call->subject.handle;
-    memcpy(lane.request.argument, call->argument, sizeof call->argument);
+    lane.request.operation = request->operation;
+    lane.request.handle = request->handle;
+    memcpy(lane.request.argument, request->argument, sizeof request->argument);
     return io_send(&lane, payload_bytes, &buffers) ?: await_result();
+}
+
+int64_t remote_perform(const struct remote_call *call)
+{
+    struct shipment request = {
+        .operation = call->operation,
+        .handle = call->subject.handle,
+        .paths = {call->subject.path, call->second_path},
+        .input = call->input,
+        .output = call->output,
+        .output_bytes = call->output ? call->length : 0,
+    };
+
+    memcpy(request.argument, call->argument, sizeof call->argument);
+    return route(&request);
 }

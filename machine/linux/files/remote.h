@@ -1,4 +1,4 @@
-/* File calls shipped to yod, one at a time. */
+/* File calls, one at a time, for yod or the node's /tmp. */
 #ifndef MACHINE_LINUX_FILES_REMOTE_H
 #define MACHINE_LINUX_FILES_REMOTE_H
 
@@ -32,8 +32,8 @@ static inline struct subject by_handle(int32_t handle)
     return (struct subject){handle, ""};
 }
 
-/* Takes the lane of that number. */
-void remote_open(uint32_t yod, uint32_t number);
+/* Takes the lane of that number. Returns this node's nid. */
+uint32_t remote_open(uint32_t yod, uint32_t number);
 
 /* Returns the call's result, which is a negated errno on failure. */
 int64_t remote_perform(const struct remote_call *call);

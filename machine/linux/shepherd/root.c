@@ -2,6 +2,7 @@
 
 #include "machine/linux/files/files.h"
 #include "machine/linux/support.h"
+#include "os/scratch/scratch.h"
 #include "portals/user/device.h"
 
 #include <errno.h>
@@ -12,6 +13,7 @@
 #include <string.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
+#include <sys/sysinfo.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
@@ -56,7 +58,10 @@ static pid_t start_server(int fuse, const struct job_image *image, uint32_t yod,
 {
     struct decimal yod_word = decimal(yod), rank_word = decimal(rank);
     struct decimal nodes_word = decimal(image->job_nodes);
-    char *arguments[] = {FILES_PROGRAM, yod_word.text, rank_word.text, nodes_word.text, NULL};
+    struct decimal tmp_word = decimal(scratch_bytes(image, get_phys_pages() * getpagesize()));
+    struct decimal uid_word = decimal(image->uid), gid_word = decimal(image->gid);
+    char *arguments[] = {FILES_PROGRAM, yod_word.text, rank_word.text, nodes_word.text,
+                         tmp_word.text, uid_word.text, gid_word.text,  NULL};
     posix_spawn_file_actions_t actions;
     pid_t server;
 

@@ -1,0 +1,57 @@
+"""File calls give on a node what they give on the host: at yod, in /tmp and within the rank."""
+
+import subprocess
+
+import pytest
+
+from watching import HANG_SECONDS
+
+on_cnw = pytest.mark.parametrize("yod", ["cnw-gp"], indirect=True)
+
+
+def on_host(*command):
+    return subprocess.check_output(command, text=True, timeout=HANG_SECONDS).splitlines()
+
+
+def lines_of(result):
+    assert (result.returncode, result.stderr) == (0, "")
+    return result.stdout.splitlines()
+
+
+def all_true(lines):
+    assert [line for line in lines if line.endswith("FALSE")] == []
+    assert any(line.endswith(": true") for line in lines)
+    return lines
+
+
+@pytest.mark.parametrize("yod", ["cnw-gp", "cnl"], indirect=True)
+@pytest.mark.parametrize("where", ["service node", "tmp"])
+def test_files_behave_as_on_the_host(yod, program, tmp_path, tmp_prefix, where):
+    expected = all_true(on_host(program("file_semantics"), tmp_path / "host"))
+    folder = f"{tmp_prefix}new" if where == "tmp" else tmp_path / "node"
+    assert lines_of(yod(program("file_semantics"), folder)) == expected
+
+
+@on_cnw
+@pytest.mark.parametrize("seed", ["1", *(pytest.param(s, marks=pytest.mark.slow) for s in "23456")])
+def test_a_random_walk_in_tmp_gives_what_the_host_gives(yod, program, tmp_path, tmp_prefix, seed):
+    expected = on_host(program("file_walk"), tmp_path / "host", seed)
+    assert yod(program("file_walk"), f"{tmp_prefix}new", seed).stdout.splitlines() == expected
+
+
+@on_cnw
+@pytest.mark.parametrize("cores", [1, 2])
+def test_a_ranks_own_files_behave_as_on_the_host(yod, program, cores):
+    expected = all_true(on_host(program("own_files")))
+    assert lines_of(yod("-d", cores, program("own_files"))) == expected
+
+
+@on_cnw
+def test_poll_waits_for_standard_input(yod, program):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(yod.command(program("await_input")), text=True, **pipes) as job:
+        try:
+            assert job.stdout.readline() == "0\n"
+            assert job.communicate("x", timeout=HANG_SECONDS)[0] == "1\nx"
+        finally:
+            job.kill()

@@ -69,6 +69,7 @@ images = {
     'personality/pages.c',
     'personality/paths.c',
     'personality/pipes.c',
+    'personality/pmi_stream.c',
     'personality/poll.c',
     'personality/remap.c',
     'personality/reports.c',

@@ -30,7 +30,7 @@ void files_start(void)
     install_file(shipped_file(IO_STDIN, O_RDONLY));
     install_file(shipped_file(IO_STDOUT, O_WRONLY));
     install_file(shipped_file(IO_STDERR, O_WRONLY));
-    install_file(shipped_file(IO_PMI, O_RDWR));
+    install_file((struct file){.flags = O_RDWR, .kind = &pmi_kind, .handle = IO_PMI});
 }
 
 struct file *file_of(int fd)

@@ -79,6 +79,9 @@ long sys_fsync(int fd);
 long sys_fallocate(int fd, int mode, int64_t offset, int64_t length);
 long sys_fadvise64(int fd, int64_t offset, int64_t length, int advice);
 
+/* pmi_stream.c */
+extern const struct file_kind pmi_kind;
+
 /* pipes.c */
 #define PIPE_BYTES 65536
 int pipe_unread_bytes(const struct pipe *pipe);

@@ -36,21 +36,6 @@ static long read_shipped(struct file *file, void *buffer, size_t length, int64_t
     return done ? (long)done : result;
 }
 
-/*
- * MPICH's MPI_Abort only tells yod, and then returns to a program that does not expect it. So the
- * rank waits here to be killed, reading a reply that never comes.
- */
-static void hold_if_aborting(const void *request, size_t length)
-{
-    static const char command[] = "cmd=abort";
-    char reply;
-
-    if (length < sizeof command - 1 || memcmp(request, command, sizeof command - 1) != 0)
-        return;
-    while (read_shipped(&(struct file){.handle = IO_PMI}, &reply, 1, IO_STREAM) == -EINTR)
-        ;
-}
-
 static long write_shipped(struct file *file, const void *buffer, size_t length, int64_t offset)
 {
     size_t done = 0;
@@ -61,8 +46,6 @@ static long write_shipped(struct file *file, const void *buffer, size_t length, 
                             advanced(offset, done));
         done += result > 0 ? result : 0;
     } while (result > 0 && done < length);
-    if (file->handle == IO_PMI)
-        hold_if_aborting(buffer, done);
     if (result == -EPIPE)
         signal_thread(this_thread(), SIGPIPE);
     return done ? (long)done : result;

@@ -49,8 +49,7 @@ static void start_ranks(struct launch *launch)
     agents_send(&launch->agents, (struct load_message){LOAD_START, .start.epoch_ns = epoch_ns});
     enter(launch, PHASE_RUNNING, NEVER);
     if (launch->options->time_limit)
-        launch->time_limit = simulation_of(launch)->time_limit =
-            now() + launch->options->time_limit * SECOND;
+        simulation_of(launch)->time_limit = now() + launch->options->time_limit * SECOND;
 }
 
 static void begin_grace(struct launch *launch)
@@ -354,10 +353,11 @@ static void watch_streams(struct launch *launch)
 /* The limit is in the host's seconds by either clock, since it is there to end what hangs. */
 static void watch_time(struct launch *launch, struct waits *waits)
 {
+    milliseconds limit = simulation_of(launch)->time_limit ?: NEVER;
     if (!is_running(launch) || launch->interruption)
         return;
-    wait_until(waits, launch->time_limit);
-    if (now() < launch->time_limit)
+    wait_until(waits, limit);
+    if (now() < limit)
         return;
     simulation_spoil(simulation_of(launch), AT_A_DEADLINE);
     verdict_fail(
@@ -383,8 +383,7 @@ void launch_progress(struct launch *launch, struct waits *waits)
 void launch_begin(struct launch *launch, const struct options *options, struct service *service,
                   const struct placement *placement, struct job_image *const *images)
 {
-    *launch = (struct launch){
-        .options = options, .placement = placement, .service = service, .time_limit = NEVER};
+    *launch = (struct launch){.options = options, .placement = placement, .service = service};
     launch->nodes = allocate(placement->node_count, sizeof *launch->nodes);
     agents_open(&launch->agents, service->network, service->job, placement, images,
                 (struct agents_audience){hear_message, hear_loss, launch});

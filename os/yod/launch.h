@@ -31,7 +31,6 @@ struct launch {
     struct agents agents;
     enum phase phase;
     milliseconds deadline;
-    milliseconds time_limit;                /* when the job's time is up, or NEVER */
     uint64_t grace_began_ns, grace_seen_ns; /* by the exact clock */
     struct drift drift;
     enum node_state *nodes;

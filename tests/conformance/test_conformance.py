@@ -41,11 +41,8 @@ CRAY_ONLY = """
 CASES = {"sandia": EVERY_DIALECT.split(), "cray": (EVERY_DIALECT + CRAY_ONLY).split()}
 DIALECT_FLAGS = {"sandia": ["-lp3api", "-lp3lib", "-lp3rt", "-lp3utcp"], "cray": ["-DCRAY"]}
 
-# A rank on CNW has one thread. On the service node no kernel vouches for a buffer.
-LEFT_OUT = {
-    "cnw": ["threads_share_a_queue"],
-    "service": ["read_only_memory", "memory_that_is_not_there"],
-}
+# On the service node no kernel vouches for a buffer.
+NOT_ON_THE_SERVICE_NODE = ["read_only_memory", "memory_that_is_not_there"]
 
 # The ranks, yod's mode, and the suite's option. Partners share a node unless they are far apart.
 PLACEMENTS = {
@@ -84,31 +81,26 @@ def suite(cnw, tmp_path_factory):
     return compiled
 
 
-def leaving_out(system):
-    return [f"-{case}" for case in LEFT_OUT.get(system, [])]
-
-
-def check(result, system, dialect, ranks):
+def check(result, dialect, ranks, left_out=()):
     assert (result.returncode, result.stderr) == (0, ""), result.stderr
-    cases = [case for case in CASES[dialect] if case not in LEFT_OUT.get(system, [])]
+    cases = [case for case in CASES[dialect] if case not in left_out]
     assert Counter(result.stdout.splitlines()) == {f"ok {case}": ranks for case in cases}
 
 
 @pytest.mark.parametrize(("yod", "placement", "dialect"), RUNS, indirect=["yod"])
 def test_compute_nodes(yod, suite, placement, dialect):
     ranks, mode, options = PLACEMENTS[placement]
-    result = yod("-sz", ranks, mode, suite(dialect), *options, *leaving_out(yod.target))
-    check(result, yod.target, dialect, ranks)
+    check(yod("-sz", ranks, mode, suite(dialect), *options), dialect, ranks)
 
 
 @pytest.mark.parametrize(("dialect", "ranks"), [("sandia", 2), ("cray", 6)])
 def test_the_service_node(cnw, suite, dialect, ranks):
-    result = cnw("service", "-sz", ranks, suite(dialect), *leaving_out("service"))
-    check(result, "service", dialect, ranks)
+    options = [f"-{case}" for case in NOT_ON_THE_SERVICE_NODE]
+    result = cnw("service", "-sz", ranks, suite(dialect), *options)
+    check(result, dialect, ranks, NOT_ON_THE_SERVICE_NODE)
 
 
-@pytest.mark.parametrize("yod", ["cnw-gp"], indirect=True)
-def test_a_failure_is_loud(yod, suite):
-    result = yod("-sz", 2, suite("sandia"), *LEFT_OUT["cnw"])
+def test_a_failure_is_loud(cnw, suite):
+    result = cnw("service", "-sz", 2, suite("sandia"), "read_only_memory")
     assert (result.returncode, result.stdout) == (1, "")
-    assert "FAILED threads_share_a_queue, rank 0: queues.c:" in result.stderr
+    assert "FAILED read_only_memory, rank " in result.stderr

@@ -134,7 +134,7 @@ def test_thirty_two_programs_are_one_job(runtime, whereabouts, tmp_path):
     assert [(rank.part, rank.argument) for rank in ranks] == [(n, str(n)) for n in range(32)]
 
 
-@pytest.mark.parametrize("yod", ["cnl"], indirect=True)
+@pytest.mark.parametrize("yod", ["cnw-gp", "cnl"], indirect=True)
 def test_what_a_rank_asks_of_yod_as_mpi_starts_does_not_grow_with_the_job(yod, whereabouts):
     def requests_of_rank_0(ranks):
         result = yod("-strace", "-sz", ranks, "-VN4", whereabouts)

@@ -233,10 +233,10 @@ static void the_time_limit_counts_from_the_start_and_fails_the_job(void **state
                                                                    __attribute__((unused)))
 {
     options.time_limit = 3600;
-    assert_int_equal(launch.time_limit, NEVER);
+    assert_int_equal(io_service.simulation.time_limit, 0);
     hear_all(LOAD_READY);
-    assert_in_range(launch.time_limit - now(), 1, 3600 * SECOND);
-    launch.time_limit = 0;
+    assert_in_range(io_service.simulation.time_limit - now(), 1, 3600 * SECOND);
+    io_service.simulation.time_limit = 1;
     launch_progress(&launch, &(struct waits){0});
     assert_signal_sent(SIGTERM);
     end_rank(0, 0, 0);

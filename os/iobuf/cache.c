@@ -72,7 +72,7 @@ static struct stretch *take_buffers(struct file *file, size_t count)
             clean(file, &file->stretches[i]);
         file->stretches[i] = (struct stretch){0};
     }
-    file->next_victim = (first + count) % file->count;
+    file->next_victim = first + count < file->count ? first + count : 0;
     return &file->stretches[first];
 }
 

@@ -142,6 +142,9 @@ void table_apply_to_path(int directory, const char *path, file_action *action)
 static struct file *new_file(const char *name, int flags)
 {
     struct file *file = NULL;
+    char *copy = strdup(name);
+    if (!copy)
+        return NULL;
     if (pthread_mutex_lock(&spares_lock) == 0) {
         if ((file = spares))
             spares = file->next_spare;
@@ -149,8 +152,11 @@ static struct file *new_file(const char *name, int flags)
     }
     if (!file && (file = calloc(1, sizeof *file)))
         file->lock = (pthread_mutex_t)PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
-    if (!file || !(file->name = strdup(name)))
+    if (!file) {
+        free(copy);
         return NULL;
+    }
+    file->name = copy;
     file->readable = (flags & O_ACCMODE) == O_RDONLY || (flags & O_ACCMODE) == O_RDWR;
     file->writable = (flags & O_ACCMODE) == O_WRONLY || (flags & O_ACCMODE) == O_RDWR;
     return file;

@@ -17,8 +17,10 @@
 /* The function that this library's `name` stands in for. */
 #define REAL(name)                                                                                 \
     ({                                                                                             \
-        static __typeof__(&name) _Atomic real;                                                     \
-        real ?: (real = (__typeof__(&name))dlsym(RTLD_NEXT, #name));                               \
+        static void *_Atomic real;                                                                 \
+        if (!real)                                                                                 \
+            real = dlsym(RTLD_NEXT, #name);                                                        \
+        (__typeof__(&(name)))(void *)real;                                                         \
     })
 
 /* The same for a function of `library`, which is not among the next objects if dlopen brought it.
@@ -40,7 +42,7 @@ static inline int64_t as_result(int64_t result)
 }
 
 /* Until this is called, nothing is listed. */
-void table_start(const struct params *params);
+void table_start(const struct params *chosen);
 
 /* Lists a descriptor that has just been opened. `may_buffer` false overrules the patterns. */
 void table_adopt(int fd, const char *path, int flags, bool may_buffer);

@@ -64,7 +64,7 @@ static void answer_with(struct exchange *exchange, int64_t result)
 {
     struct service *service = exchange->service;
     losses_note(&service->losses, &exchange->call, result);
-    if (service->traces && !exchange->is_own)
+    if (service->streams.has_trace && !exchange->is_own)
         trace_call(&exchange->call, result);
     exchange->result = result;
     exchange->stage = STAGE_REPLY;
@@ -142,7 +142,7 @@ static void cut_off_if_killed(struct exchange *exchange, struct waits *waits)
         wait_until(waits, exchange->cut_off_at);
         return;
     }
-    if (service->traces)
+    if (service->streams.has_trace)
         trace_call(&exchange->call, CALL_WAITS);
     client_of(exchange)->is_cut_off = exchange->is_own = true;
     send_result(exchange, service->nothing, -EIO);
@@ -151,7 +151,7 @@ static void cut_off_if_killed(struct exchange *exchange, struct waits *waits)
 /* The trace's lines are output too, and a slow reader holds up those who cause them. */
 static bool trace_is_backed_up(const struct service *service)
 {
-    return service->traces && output_is_full(&service->streams.output) &&
+    return service->streams.has_trace && output_is_full(&service->streams.output) &&
            !service->streams.draining && !simulation_is_repeatable(&service->simulation);
 }
 
@@ -268,7 +268,6 @@ void service_open(struct service *service, struct network *network, uint32_t job
         .job = job,
         .ranks = placement->ranks,
         .nodes_own_files = options->target != TARGET_CNW,
-        .traces = options->strace,
         .workers = workers_open(),
         .clients = allocate(placement->ranks, sizeof(struct client)),
         .lanes = allocate(lane_count, sizeof(struct io_request)),
@@ -285,6 +284,7 @@ void service_open(struct service *service, struct network *network, uint32_t job
         handles->random_state = options->seed << 32 | rank;
     }
     streams_open(&service->streams, job, placement, options->label);
+    service->streams.has_trace = options->strace;
     network_expose(network, IO_REQUEST_PORTAL, 0, service->lanes,
                    lane_count * sizeof(struct io_request), PTL_MD_OP_PUT | PTL_MD_MANAGE_REMOTE,
                    &service->listener);
@@ -330,7 +330,8 @@ static bool wind_down(struct exchange *exchange, struct waits *waits)
         answer_with(exchange, result);
     else if (closes || call->is_away)
         return false;
-    else if (exchange->service->traces && !exchange->is_own && exchange->stage != STAGE_REPLY)
+    else if (exchange->service->streams.has_trace && !exchange->is_own &&
+             exchange->stage != STAGE_REPLY)
         trace_call(call, CALL_WAITS);
     drop(exchange);
     return true;
@@ -364,7 +365,7 @@ static char *give_up_on_calls(struct service *service)
     TAILQ_FOREACH(exchange, &service->runnable, link)
     {
         const struct call *call = &exchange->call;
-        if (service->traces && !exchange->is_own)
+        if (service->streams.has_trace && !exchange->is_own)
             trace_call(call, CALL_WAITS);
         if (!call->is_away || message.bytes)
             continue;

@@ -29,7 +29,6 @@ struct service {
     uint32_t job;
     uint32_t ranks;
     bool nodes_own_files; /* as on Linux, where one rank's handles hold all of its node's files */
-    bool traces;
     struct workers *workers;
     struct losses losses;
     struct client *clients;

@@ -95,7 +95,7 @@ int64_t streams_write(struct streams *streams, uint32_t rank, enum io_stream str
     if (output_is_full(&streams->output) && !streams->draining)
         return -EAGAIN;
     struct line *line = line_of(streams, rank, stream);
-    if (streams->ranks == 1 && !line->is_labelled)
+    if (streams->ranks == 1 && !line->is_labelled && !streams->has_trace)
         output_add(&streams->output, line->fd, bytes, length);
     else
         line_add(line, bytes, length, now());

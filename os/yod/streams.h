@@ -15,6 +15,7 @@ struct streams {
     struct output output;
     struct pmi pmi;
     milliseconds next_due; /* no unfinished line is due before this */
+    bool has_trace;        /* its lines must not come in the middle of a rank's */
     bool draining; /* the job is being killed: take its last output, however slow the reader */
 };
 

@@ -9,6 +9,7 @@
 
 #define HEADER_BYTES     offsetof(struct io_request, payload)
 #define SHOWN_DATA_BYTES 32
+#define KERNEL_LARGEFILE 0100000 /* every open has it, and glibc calls it 0 */
 #define MOST_ERRNO       4095
 
 /*
@@ -100,7 +101,7 @@ static void print_name(struct buffer *text, const struct name *names, int64_t va
 static void print_open_flags(struct buffer *text, int64_t flags)
 {
     print_name(text, access_modes, flags & O_ACCMODE);
-    flags &= ~O_ACCMODE;
+    flags &= ~(O_ACCMODE | KERNEL_LARGEFILE);
     for (const struct name *flag = open_flags; flag->text; flag++) {
         if ((flags & flag->value) == flag->value) {
             buffer_print(text, "|%s", flag->text);

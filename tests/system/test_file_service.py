@@ -120,6 +120,7 @@ def test_strace_shows_each_request(yod, tmp_path):
         r'open\(.*no\\n\\"\\033", O_RDONLY, 0\) = -1 ENOENT \(No such file or directory\)',
     ]
     assert re.search("(?:.*\n)*".join(f"yod: rank 0: {line}\n" for line in expected), result.stderr)
+    assert not re.search(".yod: rank", result.stderr)  # cat writes its complaint in pieces
 
 
 @ONE_OF_EACH_KERNEL

@@ -6,7 +6,6 @@
 #include "os/personality/files.h"
 
 #include <fcntl.h>
-#include <sys/mman.h>
 
 #define READ_WRITE  (PROT_READ | PROT_WRITE)
 #define ALL_RIGHTS  (READ_WRITE | PROT_EXEC)

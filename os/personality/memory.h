@@ -4,6 +4,8 @@
 
 #include "os/personality/personality.h"
 
+#include <sys/mman.h>
+
 #define MAX_MAPPING_BYTES (1UL << 47) /* the whole of a Linux process's address space */
 
 /* pages.c. Ranges are page-aligned, rights are PROT_ bits, and failures are negated errnos. */
@@ -37,6 +39,12 @@ bool pages_any_marked(uint64_t start, uint64_t length, unsigned marks); /* with 
 /* Whether the program could read or write these bytes itself. */
 bool can_read(const void *address, size_t length);
 bool can_write(const void *address, size_t length);
+
+/*
+ * While a call waits, another thread may take its buffer away. This tells, of a buffer that was
+ * sound before and may be the personality's own, whether it now lacks those rights.
+ */
+bool is_withdrawn(const void *address, size_t length, unsigned rights);
 
 /* The length of a string of the program's; or -EFAULT, or -ENAMETOOLONG from `limit` on. */
 long string_length(const char *string, size_t limit);

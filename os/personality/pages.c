@@ -4,8 +4,6 @@
  */
 #include "os/personality/memory.h"
 
-#include <sys/mman.h>
-
 #define RIGHTS (PROT_READ | PROT_WRITE | PROT_EXEC)
 #define IN_USE 0x08
 #define MARKS  (PAGES_FILE | PAGES_SHARED)
@@ -217,6 +215,12 @@ bool can_read(const void *address, size_t length)
 bool can_write(const void *address, size_t length)
 {
     return length == 0 || all_are((uint64_t)address, length, PROT_WRITE, PROT_WRITE);
+}
+
+bool is_withdrawn(const void *address, size_t length, unsigned rights)
+{
+    return length && pages_are_valid((uint64_t)address, length) &&
+           !all_are((uint64_t)address, length, rights, rights);
 }
 
 long string_length(const char *string, size_t limit)

@@ -244,10 +244,12 @@ long sys_mknodat(int directory, const char *path, unsigned mode, unsigned device
 long sys_symlinkat(const char *target, int directory, const char *path)
 {
     long length = string_length(target, PATH_MAX);
+    char copy[PATH_MAX] = ""; /* the original may go while the call waits its turn */
 
     if (length < 0)
         return length;
-    return make(directory, path, (struct shipment){.operation = IO_SYMLINK, .paths[1] = target});
+    memcpy(copy, target, length);
+    return make(directory, path, (struct shipment){.operation = IO_SYMLINK, .paths[1] = copy});
 }
 
 long sys_unlinkat(int directory, const char *path, int flags)

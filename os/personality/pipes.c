@@ -42,6 +42,8 @@ static long read_pipe(struct file *file, void *buffer, size_t length, int64_t of
     if (error)
         return error;
     length = lesser(length, pipe->length);
+    if (!can_write(buffer, length))
+        return -EFAULT;
     size_t first = lesser(length, PIPE_BYTES - pipe->start);
 
     memcpy(buffer, pipe->ring + pipe->start, first);
@@ -80,6 +82,8 @@ static long write_pipe(struct file *file, const void *buffer, size_t length, int
             signal_thread(this_thread(), SIGPIPE);
             error = -EPIPE;
         }
+        if (!error && is_withdrawn((const char *)buffer + done, length - done, PROT_READ))
+            error = -EFAULT;
         if (!error)
             done += fill(pipe, (const char *)buffer + done, length - done);
     }
@@ -148,9 +152,8 @@ static long take_events(struct file *file, void *buffer, size_t length, int64_t 
     if (error)
         return error;
     file->size -= taken;
-    memcpy(buffer, &taken, sizeof taken);
     announce_readiness();
-    return sizeof taken;
+    return copy_out(buffer, &taken, sizeof taken) ?: (long)sizeof taken;
 }
 
 static long read_counter(struct file *file, void *buffer, size_t length, int64_t offset)

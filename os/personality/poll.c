@@ -135,8 +135,13 @@ static long look_at_watches(struct survey *survey)
     if (!can_write(survey->watches, survey->count * sizeof *survey->watches))
         return -EFAULT;
     for (struct pollfd *watch = survey->watches; watch < survey->watches + survey->count; watch++) {
-        watch->revents = (short)(watch->fd < 0 ? 0 : events_of(survey, watch->fd, watch->events));
-        ready += watch->revents != 0;
+        if (!can_read(watch, sizeof *watch)) /* any longer: asking yod lets other threads run */
+            return -EFAULT;
+        short events = (short)(watch->fd < 0 ? 0 : events_of(survey, watch->fd, watch->events));
+
+        if (copy_out(&watch->revents, &events, sizeof events) < 0)
+            return -EFAULT;
+        ready += events != 0;
     }
     return ready;
 }

@@ -1,8 +1,6 @@
 /* mremap. Moving is copying, since no page can appear at another address than its own. */
 #include "os/personality/memory.h"
 
-#include <sys/mman.h>
-
 #define READ_WRITE (PROT_READ | PROT_WRITE)
 #define ALL_FLAGS  (MREMAP_MAYMOVE | MREMAP_FIXED)
 

@@ -1,4 +1,5 @@
 /* Asking the PCT about the node's /tmp. See os/scratch/message.h. */
+#include "os/personality/memory.h"
 #include "os/personality/ship.h"
 #include "os/scratch/message.h"
 #include "os/scratch/route.h"
@@ -91,7 +92,10 @@ static int64_t exchange(const struct shipment *request)
     take_lock();
     if (result != PTL_OK)
         return -EIO;
-    memcpy(request->output, &message, lesser(event.mlength, request->output_bytes));
+    bytes = lesser(event.mlength, request->output_bytes);
+    if (is_withdrawn(request->output, bytes, PROT_WRITE))
+        return -EFAULT;
+    memcpy(request->output, &message, bytes);
     return (int64_t)event.hdr_data;
 }
 
@@ -101,6 +105,9 @@ int64_t ask_scratch(const struct shipment *request)
         return -EIO;
     while (is_taken)
         thread_sleep(this_thread()->wakes, runtime_now() + TURN_RETRY_NS);
+    if (request->operation == IO_WRITE &&
+        is_withdrawn(request->input, request->argument[0], PROT_READ))
+        return -EFAULT;
     is_taken = true;
     int64_t result = exchange(request);
 

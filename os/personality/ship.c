@@ -1,5 +1,6 @@
 #include "os/personality/ship.h"
 #include "os/load/io_client.h"
+#include "os/personality/memory.h"
 #include "os/scratch/message.h"
 #include "os/scratch/route.h"
 
@@ -111,6 +112,10 @@ static long write_once(int handle, const void *bytes, size_t length, int64_t off
     request->argument[1] = offset;
     if (length > IO_PAYLOAD_MAX)
         return exchange(lane, 0, &(struct io_buffers){.input = bytes, .input_bytes = length});
+    if (is_withdrawn(bytes, length, PROT_READ)) {
+        is_taken[lane - lanes] = false;
+        return -EFAULT;
+    }
     memcpy(request->payload, bytes, length);
     return exchange(lane, length, &(struct io_buffers){0});
 }

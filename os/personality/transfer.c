@@ -158,15 +158,18 @@ static long each_piece(int fd, const struct iovec *pieces, unsigned count, int64
 {
     long done = 0;
 
-    for (const struct iovec *piece = pieces; piece < pieces + count; piece++) {
+    for (unsigned i = 0; i < count; i++) {
+        if (!can_read(&pieces[i], sizeof *pieces))
+            return done ? done : -EFAULT;
+        struct iovec piece = pieces[i];
         int64_t at = advanced(offset, done);
-        long result = writes ? checked_write(fd, piece->iov_base, piece->iov_len, at)
-                             : checked_read(fd, piece->iov_base, piece->iov_len, at);
+        long result = writes ? checked_write(fd, piece.iov_base, piece.iov_len, at)
+                             : checked_read(fd, piece.iov_base, piece.iov_len, at);
 
         if (result < 0)
             return done ? done : result;
         done += result;
-        if ((size_t)result < piece->iov_len || (!writes && done && is_drained_pipe(file_of(fd))))
+        if ((size_t)result < piece.iov_len || (!writes && done && is_drained_pipe(file_of(fd))))
             break;
     }
     return done;
@@ -190,8 +193,14 @@ static long write_vector(int fd, const struct iovec *pieces, unsigned count, int
         return total;
     if (total > IO_PAYLOAD_MAX)
         return each_piece(fd, pieces, count, offset, true);
-    for (unsigned i = 0; i < count; length += pieces[i++].iov_len)
-        memcpy(gathered + length, pieces[i].iov_base, pieces[i].iov_len);
+    for (unsigned i = 0; i < count; i++) {
+        struct iovec piece = ((const volatile struct iovec *)pieces)[i]; /* it may be changing */
+
+        if (piece.iov_len > sizeof gathered - length || !can_read(piece.iov_base, piece.iov_len))
+            return -EFAULT;
+        memcpy(gathered + length, piece.iov_base, piece.iov_len);
+        length += piece.iov_len;
+    }
     return file_write(file_of(fd), gathered, length, offset);
 }
 

@@ -1,7 +1,8 @@
 /*
  * Two ranks on a node: several threads of the rogue make random calls, Linux's and the QK's, while
- * the witness watches all of its own memory. The arguments are a seed and each thread's number of
- * calls. The rogue survives, and the witness passes on the numbers of the calls that succeeded.
+ * the witness watches all of its own memory. The arguments are a seed, each thread's number of
+ * calls, and a new folder for the rogue. It survives, and the witness passes on the numbers of the
+ * calls that succeeded.
  *
  * With -DWILD the rogue now and then drops all restraint, and so sooner or later ends itself.
  */
@@ -18,6 +19,7 @@
 #define DESCRIPTORS     8
 #define MOMENT_US       2000
 #define WILD_ONE_IN     40
+#define SYNC_ONE_IN     200 /* each holds up the whole host */
 #define MOST_PIECES     64
 
 static struct caller callers[CALLERS];
@@ -65,7 +67,7 @@ static void call_wildly(struct caller *self)
         a[i] = ONE_OF(anything(self), anything(self), below(self, 4),
                       below(self, 2 * (uint64_t)&memory / PAGE) * PAGE, QK_RUNTIME_START,
                       QK_DEVICE_VIEW, QK_SHARED_VIEW);
-    if (!shapes[chosen] || !strchr(shapes[chosen], 'F'))
+    if (!shapes[chosen] || !strpbrk(shapes[chosen], "Fq"))
         call(chosen, a);
 }
 #endif
@@ -75,7 +77,7 @@ static void call_tamely(struct caller *self)
     long chosen = choose_call(self), a[ARGUMENTS];
     const char *shape = shapes[chosen] ? shapes[chosen] : "";
 
-    if (*shape == '-')
+    if (*shape == '-' || ((chosen == SYS_sync || chosen == SYS_syncfs) && below(self, SYNC_ONE_IN)))
         return;
     for (int i = 0; i < ARGUMENTS; i++)
         a[i] = argument(self, *shape ? *shape++ : '.');
@@ -113,13 +115,13 @@ static void do_nothing(int number)
     (void)number;
 }
 
-static void prepare_rogue(void)
+static void prepare_rogue(const char *playground)
 {
     static const int handled[] = {WAKE_SIGNAL, SIGALRM, SIGPIPE, SIGXFSZ, SIGPROF, SIGVTALRM};
 
     for (size_t i = 0; i < COUNT(handled); i++)
         sigaction(handled[i], &(struct sigaction){.sa_handler = do_nothing}, NULL);
-    if (mkdir("playground", S_IRWXU) < 0 || chdir("playground") < 0)
+    if (mkdir(playground, S_IRWXU) < 0 || chdir(playground) < 0)
         abort();
     for (int fd = 0; fd < DESCRIPTORS; fd++) {
         close(fd);
@@ -208,7 +210,7 @@ static void be_witness(void)
 
 int main(int count, char **arguments)
 {
-    if (count != 3 || qk_call(QK_DESCRIBE, (long)&node, 0, 0, 0) != 0)
+    if (count != 4 || qk_call(QK_DESCRIBE, (long)&node, 0, 0, 0) != 0)
         return 1; /* on Linux, these calls could do real harm */
     long seed = strtol(arguments[1], NULL, 10);
 
@@ -219,7 +221,7 @@ int main(int count, char **arguments)
 
     while (access("watching", F_OK) < 0)
         usleep(MOMENT_US);
-    prepare_rogue();
+    prepare_rogue(arguments[3]);
     be_rogue(seed);
 #ifdef WILD
     __builtin_trap();

@@ -10,6 +10,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdlib.h>
+#include <sys/eventfd.h>
 #include <sys/time.h>
 #include <unistd.h>
 
@@ -307,6 +308,32 @@ static void rights_change_for_every_thread(void)
     handle(SIGSEGV, SIG_DFL, 0);
 }
 
+static int ends[2];
+
+static void *read_into(void *page)
+{
+    return (void *)(long)(read(ends[0], page, 8) < 0 ? errno : 0);
+}
+
+/* Linux gives the same whether or not the read has begun by the time that its buffer goes. */
+static long read_that_loses_its_buffer(void)
+{
+    const uint64_t one = 1;
+    char *page = map_pages(1);
+    pthread_t thread = begin(read_into, (long)page);
+
+    usleep(MOMENT_US);
+    mprotect(page, PAGE, PROT_NONE);
+    return write(ends[1], &one, sizeof one) < 0 ? -1 : end(thread);
+}
+
+static void buffers_may_go_while_calls_wait(void)
+{
+    FACT(pipe(ends) == 0 && read_that_loses_its_buffer() == EFAULT);
+    ends[0] = ends[1] = eventfd(0, 0);
+    FACT(read_that_loses_its_buffer() == EFAULT);
+}
+
 static void *outlive_main(void *first)
 {
     end((pthread_t)first);
@@ -323,6 +350,7 @@ int main(void)
     signals();
     alarms();
     rights_change_for_every_thread();
+    buffers_may_go_while_calls_wait();
     begin(outlive_main, (long)pthread_self());
     pthread_exit(NULL);
 }

@@ -21,6 +21,7 @@
 #define ARGUMENTS     6
 #define ARENA_PAGES   2048
 #define SCRATCH_WORDS 2048
+#define PORTALS       7 /* the next could spoil the path in a request about /tmp */
 #define WAKE_SIGNAL   SIGUSR1
 #define KERNEL        ((long)0xffffffff80100000)
 #define THREAD_FLAGS  (CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD)
@@ -75,6 +76,8 @@ static const char *const shapes[QK_CALLS_END + 1] = {
 
     [SYS_read] = "dp", [SYS_write] = "dp", [SYS_pread64] = "dp", [SYS_pwrite64] = "dp",
     [SYS_readv] = "dp", [SYS_writev] = "dp", [SYS_fcntl] = "dc", [SYS_flock] = "dl",
+    [SYS_preadv] = "dp", [SYS_pwritev] = "dp", [SYS_preadv2] = "dp...n", [SYS_pwritev2] = "dp...n",
+    [SYS_fallocate] = "dn.q", [SYS_close_range] = "qq",
 
     [SYS_rt_sigaction] = "h..z", [SYS_rt_sigprocmask] = "nm.z", [SYS_rt_sigsuspend] = "mz",
     [SYS_rt_sigtimedwait] = "m..z", [SYS_rt_sigpending] = ".z", [SYS_ppoll] = "...mz",
@@ -154,7 +157,7 @@ static long command(struct caller *self)
                                              .remote_offset = ONE_OF(0, 0, number(self)),
                                              .md = handle(self, PTL_KIND_MD),
                                              .swap_md = handle(self, PTL_KIND_MD),
-                                             .portal = below(self, 8),
+                                             .portal = below(self, PORTALS),
                                              .wants_ack = below(self, 2)};
     else if (made->operation == PTL_OP_POST || made->operation == PTL_OP_MD_UPDATE)
         made->post = (struct ptl_post){.md = {pointer(self), number(self), 0, 0, ONE_OF(-1, -1, 2),
@@ -164,7 +167,7 @@ static long command(struct caller *self)
                                        .me = handle(self, PTL_KIND_ME),
                                        .base = PTL_HANDLE_NONE,
                                        .condition.eq = PTL_EQ_NONE,
-                                       .portal = below(self, 8),
+                                       .portal = below(self, PORTALS),
                                        .flags = below(self, 32)};
     else if (made->operation == PTL_OP_EQ_ALLOC || made->operation == PTL_OP_SEGMENT)
         made->queue = (struct ptl_queue_spec){pointer(self), number(self),
@@ -191,6 +194,8 @@ static long argument(struct caller *self, char letter)
         return 0;
     case 'n':
         return number(self);
+    case 'q': /* no limit on a file's size keeps fallocate from filling a disk */
+        return (long)below(self, 64);
     case 'p':
         return within(self, memory.arena) * (long)below(self, 2) ?: (long)memory.scratch;
     case 'k':

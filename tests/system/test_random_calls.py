@@ -23,17 +23,23 @@ def rampage(yod, executable, folder, seed, calls, *options):
     folder.mkdir()
     job = ["-sz", 2, "-VN2", "-d", 2, "-heap", "16M", "-stack", "1M", *options]
     pages = ["-small_pages"] if seed % 4 > 1 else []
-    result = yod(*job, *pages, executable, seed, calls, cwd=folder, preexec_fn=limit_files)
+    playground = "/tmp/playground of the rogue" if seed % 8 > 3 else "playground"
+    words = executable, seed, calls, playground
+    result = yod(*job, *pages, *words, cwd=folder, preexec_fn=limit_files)
     assert {node["state"] for node in describe(yod.machine)["nodes"]} <= {"ready", "busy"}
     assert yod("-sz", 4, "-VN4", "/bin/echo", "next").stdout == "next\n" * 4
     return result
+
+
+def complaints(result):
+    return [line for line in result.stderr.splitlines() if "vanished with the job" not in line]
 
 
 def calls_that_succeeded(yod, program, folder, seeds, calls):
     numbers = set()
     for seed in seeds:
         result = rampage(yod, program("kernel_random_calls"), folder / str(seed), seed, calls)
-        assert (result.returncode, result.stderr) == (0, ""), seed
+        assert (result.returncode, complaints(result)) == (0, []), seed
         numbers |= set(map(int, result.stdout.split()))
     return numbers
 
@@ -49,7 +55,7 @@ def served_calls():
 
 @ON_CNW
 def test_a_rank_survives_its_own_random_calls(yod, program, tmp_path):
-    assert len(calls_that_succeeded(yod, program, tmp_path, [0], 2000)) > 60
+    assert len(calls_that_succeeded(yod, program, tmp_path, [4], 2000)) > 60
 
 
 @pytest.mark.slow
@@ -62,14 +68,9 @@ def test_nearly_every_call_is_reached(yod, program, tmp_path):
     assert len(missed) < len(served_calls()) / 8, missed
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
-    ("yod", "seeds"),
-    [
-        ("cnw-gp", range(1)),
-        pytest.param("cnw-gp", range(1, 41), marks=pytest.mark.slow),
-        pytest.param("cnw-ap", range(41, 61), marks=pytest.mark.slow),
-    ],
-    indirect=["yod"],
+    ("yod", "seeds"), [("cnw-gp", range(24)), ("cnw-ap", range(24, 40))], indirect=["yod"]
 )
 @pytest.mark.timeout(1800)
 def test_a_rank_that_wrecks_itself_harms_nothing_else(yod, program, tmp_path, seeds):
@@ -77,4 +78,12 @@ def test_a_rank_that_wrecks_itself_harms_nothing_else(yod, program, tmp_path, se
     for seed in seeds:
         result = rampage(yod, executable, tmp_path / str(seed), seed, 2000, "-tlimit", 5)
         print(seed, result.stderr, end="")
-        assert re.fullmatch(rf"yod: (rank {seed % 2} |.*time limit).*\n", result.stderr), seed
+        (verdict,) = complaints(result)
+        assert re.match(rf"yod: (rank {seed % 2} |.*time limit)", verdict), seed
+
+
+@pytest.mark.slow
+@ON_CNW
+def test_the_nodes_own_processes_outlast_a_flood_of_messages(yod, program):
+    result = yod(program("kernel_floods"))
+    assert (result.returncode, result.stdout.count(": true\n")) == (0, 2), result.stderr

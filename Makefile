@@ -10,7 +10,7 @@ C_FILES = $(shell find $(wildcard benchmarks machine os portals tests) -name '*.
 
 export PATH := $(CURDIR)/build/bin:$(CURDIR)/$(VENV)/bin:$(PATH)
 
-.PHONY: all emulator compare launch-benchmark report test test-all unit-tests fuzz fuzz-briefly fuzzer lint format clean system test-tools
+.PHONY: all emulator compare launch-benchmark report test test-all unit-tests fuzz fuzz-briefly fuzzer lint format clean system test-tools slow-test-tools
 .DELETE_ON_ERROR:
 .NOTPARALLEL:
 
@@ -37,7 +37,7 @@ test: lint unit-tests fuzz-briefly emulator
 	$(STEP) 'Testing the harness and real nodes'
 	@$(RUN) pytest -m 'not slow'
 
-test-all: lint unit-tests fuzz-briefly emulator
+test-all: slow-test-tools lint unit-tests fuzz-briefly emulator
 	$(STEP) 'Testing the harness and real nodes, slow tests included'
 	@$(RUN) pytest
 
@@ -82,6 +82,9 @@ system:
 
 test-tools:
 	@scripts/check-system scripts/debian-packages.txt scripts/debian-packages-test.txt
+
+slow-test-tools:
+	@scripts/check-system scripts/debian-packages-test-all.txt
 
 $(VENV)/.installed: pyproject.toml scripts/python-versions.txt | system
 	$(STEP) 'Installing Python packages into $(VENV)'

@@ -51,6 +51,32 @@ long sys_getgid(void)
     return JOB->gid;
 }
 
+static long give_three(unsigned id, unsigned *real, unsigned *effective, unsigned *saved)
+{
+    return copy_out(real, &id, sizeof id) ?: copy_out(effective, &id, sizeof id) ?: copy_out(saved, &id, sizeof id);
+}
+
+long sys_getresuid(uid_t *real, uid_t *effective, uid_t *saved)
+{
+    return give_three(JOB->uid, real, effective, saved);
+}
+
+long sys_getresgid(gid_t *real, gid_t *effective, gid_t *saved)
+{
+    return give_three(JOB->gid, real, effective, saved);
+}
+
+/* As on a Linux node, a rank has no supplementary groups, and leads a process group of its own. */
+long sys_getgroups(int room)
+{
+    return room < 0 ? -EINVAL : 0;
+}
+
+long sys_getpgid(int pid)
+{
+    return pid == 0 || pid == sys_getpid() ? sys_getpid() : -ESRCH;
+}
+
 /* The name and release are those of the interface, which libraries check; the version says more. */
 long sys_uname(struct utsname *names)
 {

@@ -136,7 +136,7 @@ static uint32_t minor_of(dev_t device)
 /* It gives what stat gives, whatever is wanted, and its mask says so. */
 long sys_statx(int directory, const char *path, int flags, unsigned wanted, struct statx *status)
 {
-    struct stat found;
+    struct stat found = {0};
     long result = examine(directory, path, flags & ~AT_STATX_SYNC_TYPE, &found);
 
     if (result < 0 || (wanted & STATX__RESERVED))

@@ -70,25 +70,25 @@ static long exchange(struct io_lane *lane, size_t payload_bytes, const struct io
     return result;
 }
 
-int64_t ask_yod(const struct shipment *shipment)
+int64_t ask_yod(const struct shipment *request)
 {
     struct io_lane *lane = take_lane();
-    struct io_request *request = &lane->request;
+    struct io_request *packed = &lane->request;
     size_t used = 0;
 
-    request->operation = shipment->operation;
-    request->handle = shipment->handle;
-    memcpy(request->argument, shipment->argument, sizeof request->argument);
-    for (int i = 0; i < 2 && shipment->paths[i]; i++) {
-        size_t length = lesser(strlen(shipment->paths[i]), PATH_MAX - 1);
+    packed->operation = request->operation;
+    packed->handle = request->handle;
+    memcpy(packed->argument, request->argument, sizeof packed->argument);
+    for (int i = 0; i < 2 && request->paths[i]; i++) {
+        size_t length = lesser(strlen(request->paths[i]), PATH_MAX - 1);
 
-        memcpy(request->payload + used, shipment->paths[i], length);
-        request->payload[used + length] = '\0';
+        memcpy(packed->payload + used, request->paths[i], length);
+        packed->payload[used + length] = '\0';
         used += length + 1;
     }
     return exchange(
         lane, used,
-        &(struct io_buffers){.output = shipment->output, .output_bytes = shipment->output_bytes});
+        &(struct io_buffers){.output = request->output, .output_bytes = request->output_bytes});
 }
 
 long ship(const struct shipment *shipment)

@@ -65,7 +65,8 @@ system_call *const system_calls[] = {
     /* The process. */
     CALL(getpid), CALL(getppid), CALL(getuid), SAME_AS(geteuid, getuid), CALL(getgid),
     SAME_AS(getegid, getgid), CALL(uname), CALL(sysinfo), CALL(prlimit64), CALL(getrlimit),
-    CALL(getrandom), CALL(exit_group),
+    CALL(getrandom), CALL(exit_group), CALL(getresuid), CALL(getresgid), CALL(getgroups),
+    CALL(getpgid), SAME_AS(getpgrp, getpid),
 };
 /* clang-format on */
 

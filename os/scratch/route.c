@@ -165,22 +165,22 @@ static int64_t on_path(struct shipment *request, struct target *target)
 }
 
 /* A file of the service node's stays there, whatever new name it is given. */
-static int64_t on_two_paths(struct shipment *request, struct target *old)
+static int64_t on_two_paths(struct shipment request, struct target *old)
 {
     struct target new;
-    int64_t result = locate(&new, (int)request->argument[0], request->paths[1], false);
+    int64_t result = locate(&new, (int)request.argument[0], request.paths[1], false);
 
     if (result < 0)
         return result;
-    request->argument[0] = new.handle;
-    request->paths[1] = new.path;
+    request.argument[0] = new.handle;
+    request.paths[1] = new.path;
     if (is_local(old))
         claim_if_vacant(&new);
     if (is_local(old) != is_local(&new))
         return -EXDEV;
     if (!is_local(old))
-        return ask_yod(request);
-    result = ask_scratch(request);
+        return ask_yod(&request);
+    result = ask_scratch(&request);
     release_if_vacant(result < 0 ? &new : old);
     return result;
 }
@@ -200,7 +200,7 @@ __attribute__((noinline)) static int64_t route_named(struct shipment request)
         return error;
     request.handle = target.handle;
     request.paths[0] = target.path;
-    return has_two_paths(&request) ? on_two_paths(&request, &target) : on_path(&request, &target);
+    return has_two_paths(&request) ? on_two_paths(request, &target) : on_path(&request, &target);
 }
 
 int64_t route(const struct shipment *request)

@@ -26,12 +26,30 @@ static void add_to_list(struct environment *environment, const char *name, const
     free(list);
 }
 
+/* A path in the tree that yod was installed in. The caller frees it. */
+static char *installed(const char *name)
+{
+    char *self = realpath("/proc/self/exe", NULL);
+    char *path = text_of("%s/%s", self ? dirname(dirname(self)) : "", name);
+    free(self);
+    return path;
+}
+
+void preload_mpi_for_python(struct environment *environment, const char *command)
+{
+    const char *slash = strrchr(command, '/');
+    if (!starts_with(slash ? slash + 1 : command, "python"))
+        return;
+    char *path = installed("mpi/lib/libmpi.so.12");
+    environment_suggest(environment, "MPI4PY_LIBMPI", path);
+    free(path);
+}
+
 void preload_iobuf(struct environment *environment)
 {
     if (!wants_iobuf(environment))
         return;
-    char *self = realpath("/proc/self/exe", NULL);
-    char *folder = text_of("%s/lib", self ? dirname(dirname(self)) : "");
+    char *folder = installed("lib");
     char *path = text_of("%s/" LIBRARY, folder);
     if (access(path, R_OK) < 0)
         give_up(PARAMS_VARIABLE " is set, but the library %s was not found", path);
@@ -41,7 +59,6 @@ void preload_iobuf(struct environment *environment)
     add_to_list(environment, "LD_PRELOAD", has_space ? LIBRARY : path);
     free(path);
     free(folder);
-    free(self);
 }
 
 void preload_note_static(const struct environment *environment, const char *program)

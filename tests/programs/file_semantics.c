@@ -103,8 +103,8 @@ static void names(void)
 
 static void attributes(void)
 {
-    struct statx extended;
-    struct stat status;
+    struct statx extended = {0};
+    struct stat status = {0};
 
     CALL(chmod("hard", 0640));
     CALL(fchmodat(AT_FDCWD, "hard", 0604, AT_SYMLINK_NOFOLLOW));

@@ -160,12 +160,16 @@ static void views(const char *program)
     pthread_attr_t attributes;
     struct sysinfo system;
     size_t stack_bytes;
+    unsigned ids[3];
 
     FACT(strcmp(text_of("/proc/self/cmdline"), program) == 0);
     FACT(strcmp(realpath("/proc/self/exe", path), realpath(program, text)) == 0);
     FACT(strcmp(realpath("/proc/self/cwd/.", path), getcwd(text, PATH_MAX)) == 0);
     snprintf(path, sizeof path, "/proc/%d/status", getpid());
     FACT(number_after(path, "\nPid:") == getpid() && number_after(path, "VmRSS:") > 100);
+    FACT(getresuid(&ids[0], &ids[1], &ids[2]) == 0 && number_after(path, "Uid:") == ids[2]);
+    FACT(getresgid(&ids[0], &ids[1], &ids[2]) == 0 && number_after(path, "Gid:") == ids[2]);
+    FACT(getpgrp() > 0 && getpgid(0) == getpgrp() && getgroups(0, NULL) >= 0);
     FACT(sysinfo(&system) == 0);
     FACT(number_after("/proc/meminfo", "MemTotal:") * 1024UL == system.totalram * system.mem_unit);
     FACT(strstr(text_of("/proc/cpuinfo"), " sse2") && strstr(text, "processor\t: 0\n"));

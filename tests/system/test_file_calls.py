@@ -24,8 +24,18 @@ def all_true(lines):
     return lines
 
 
-@pytest.mark.parametrize("yod", ["cnw-gp", "cnl"], indirect=True)
-@pytest.mark.parametrize("where", ["service node", "tmp"])
+@pytest.mark.parametrize(
+    ("yod", "where"),
+    [
+        ("cnw-gp", "service node"),
+        ("cnw-gp", "tmp"),
+        ("cnl", "tmp"),
+        pytest.param("cnl", "service node", marks=pytest.mark.slow),
+        pytest.param("cnw-ap", "tmp", marks=pytest.mark.slow),
+        pytest.param("cnl-tuned", "tmp", marks=pytest.mark.slow),
+    ],
+    indirect=["yod"],
+)
 def test_files_behave_as_on_the_host(yod, program, tmp_path, tmp_prefix, where):
     expected = all_true(on_host(program("file_semantics"), tmp_path / "host"))
     folder = f"{tmp_prefix}new" if where == "tmp" else tmp_path / "node"

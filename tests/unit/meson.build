@@ -14,6 +14,15 @@ unit_tests = {
   'pct_memory': ['os/pct/memory.c'],
   'provider_slab': ['portals/provider/slab.c', 'portals/provider/support.c'],
   'qk_space': ['os/qk/page_table.c', 'portals/core/address_map.c'],
+  'scratch': [
+    'os/lib/format.c',
+    'os/scratch/locks.c',
+    'os/scratch/names.c',
+    'os/scratch/opens.c',
+    'os/scratch/server.c',
+    'os/scratch/store.c',
+    'os/scratch/tree.c',
+  ],
   'yod_calls': yod_placement + [
     'os/yod/call.c',
     'os/yod/files.c',

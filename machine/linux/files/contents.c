@@ -92,8 +92,8 @@ int64_t serve_open(const struct request *request)
     return sizeof *out;
 }
 
-/* Answers with a file that has just been made. `name` is NULL if it has none. */
-static int64_t give_created(const struct request *request, const char *name, int64_t handle)
+/* Answers with a file that has just been made. */
+static int64_t give_created(const struct request *request, bool is_named, int64_t handle)
 {
     const struct fuse_create_in *in = request->input;
     struct {
@@ -105,7 +105,8 @@ static int64_t give_created(const struct request *request, const char *name, int
 
     if (handle < 0)
         return handle;
-    result = name ? enter(request, name, subject) : enter_unnamed(request, subject);
+    result = is_named ? enter(request, (const char *)(in + 1), subject)
+                      : enter_unnamed(request, subject);
     if (result < 0) {
         REMOTE(IO_CLOSE, subject);
         return result;
@@ -120,7 +121,7 @@ int64_t serve_create(const struct request *request)
     const char *name = (const char *)(in + 1);
     char path[PATH_MAX];
 
-    return give_created(request, name,
+    return give_created(request, true,
                         inode_path(request->inode, name, path)
                             ?: open_remotely(path, in->flags | O_CREAT, in->mode & ~S_IFMT));
 }
@@ -130,7 +131,7 @@ int64_t serve_tmpfile(const struct request *request)
     const struct fuse_create_in *in = request->input;
     char path[PATH_MAX];
 
-    return give_created(request, NULL,
+    return give_created(request, false,
                         inode_path(request->inode, NULL, path)
                             ?: open_remotely(path, in->flags | O_TMPFILE, in->mode & ~S_IFMT));
 }

@@ -1,6 +1,7 @@
 /* The rank's stream to yod's PMI server. What the node knows, it answers itself. */
 #include "os/load/keys.h"
 #include "os/personality/files.h"
+#include "os/personality/memory.h"
 
 static char answer[KEYS_ANSWER_BYTES];
 static size_t answer_length, answer_taken;
@@ -40,7 +41,8 @@ static long write_pmi(struct file *file, const void *buffer, size_t length, int6
     }
     long result = shipped_kind.write(file, buffer, length, offset);
 
-    hold_if_aborting(file, buffer, result);
+    if (result > 0 && can_read(buffer, result))
+        hold_if_aborting(file, buffer, result);
     return result;
 }
 

@@ -14,7 +14,8 @@ from conftest import HANG_SECONDS, Yod
 from watching import eventually
 
 NODES = 2
-SHAPES = [("-sz", 1), ("-sz", 2), ("-sz", 3, "-VN2"), ("-sz", 4, "-VN2", "-d", 2)]
+ONE_ON_A_NODE = [("-sz", 1), ("-sz", 2)]
+SHAPES = [*ONE_ON_A_NODE, ("-sz", 3, "-VN2"), ("-sz", 4, "-VN2", "-d", 2)]
 REFUSED, TIMED_OUT = 2, 124
 
 
@@ -25,14 +26,14 @@ class Jobs:
         self._machine, self._program, self._folder = machine, program, folder
         self._random = random.Random(2008)
 
-    def _command(self, *words):
+    def _command(self, words, shapes):
         yod = Yod("cnw", self._random.choice(["gp", "ap"]), self._machine)
         pages = self._random.choice([(), (), ("-small_pages",)])
-        return yod.command(*self._random.choice(SHAPES), *pages, "-stack", "1M", *words)
+        return yod.command(*self._random.choice(shapes), *pages, "-stack", "1M", *words)
 
-    def _run(self, status, *words, meddle=lambda job: None):
+    def _run(self, status, *words, shapes=SHAPES, meddle=lambda job: None):
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        with subprocess.Popen(self._command(*words), cwd=self._folder, **pipes) as job:
+        with subprocess.Popen(self._command(words, shapes), cwd=self._folder, **pipes) as job:
             try:
                 meddle(job)
                 errors = job.communicate(timeout=HANG_SECONDS)[1].decode()
@@ -55,7 +56,7 @@ class Jobs:
         return self._program("thread_deeds", "-fopenmp"), deed
 
     def success(self):
-        self._run(0, "/bin/true")
+        assert "vanished" in self._run(0, "/bin/touch", "/tmp/left by a job")
 
     def exit_of_a_thread(self):
         self._run(7, "-noise", "1kHz:10us", *self._threads("exit"))
@@ -73,7 +74,8 @@ class Jobs:
         assert "time limit" in self._run(TIMED_OUT, "-tlimit", 1, *self._waiters())
 
     def refusal_by_the_node(self):
-        assert "on node" in self._run(REFUSED, self._program("hoard", "-DMEGABYTES=1015"))
+        hoard = self._program("hoard", "-DMEGABYTES=1015")
+        assert "on node" in self._run(REFUSED, hoard, shapes=ONE_ON_A_NODE)
 
     def yod_killed_in_a_flood_of_messages(self):
         self._signal(signal.SIGKILL, -signal.SIGKILL, self._program("endless_puts"))

@@ -4,6 +4,8 @@ PYTHON ?= /usr/bin/python3
 VENV := build/venv
 RUN := $(VENV)/bin/python -P -m
 STEP := @printf '==> %s\n'
+# Each worker has machines of its own, and takes whole files, whose tests share programs.
+PYTEST := $(RUN) pytest --numprocesses=2 --dist=loadfile
 FUZZ_SECONDS ?= 600
 FUZZER := build/meson-fuzz/tests/fuzz/fuzz_firmware -max_len=16384 -artifact_prefix=build/fuzz/
 C_FILES = $(shell find $(wildcard benchmarks machine os portals tests) -name '*.[ch]' -o -name '*.cpp')
@@ -35,11 +37,11 @@ report: all
 
 test: lint unit-tests fuzz-briefly emulator
 	$(STEP) 'Testing the harness and real nodes'
-	@$(RUN) pytest -m 'not slow'
+	@$(PYTEST) -m 'not slow'
 
 test-all: slow-test-tools lint unit-tests fuzz-briefly emulator
 	$(STEP) 'Testing the harness and real nodes, slow tests included'
-	@$(RUN) pytest
+	@$(PYTEST)
 
 unit-tests: build/meson-unit/build.ninja
 	$(STEP) 'Running the C unit tests under ASan and UBSan'

@@ -15,6 +15,7 @@ import os
 import shutil
 import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -45,7 +46,7 @@ def test_bigexe(yod, program):
 def test_checkosversion(runtime, tmp_path):
     kernel = shutil.copy(images.files("cnw", None)["kernel"], tmp_path)
     with booted(Spec(cores=1, kernel=kernel)):
-        with open(kernel, "ab") as file:
+        with Path(kernel).open("ab") as file:
             file.write(b"another version")
         result = run([paths.BIN / "yod", "/bin/echo"])
     assert (result.returncode, result.stdout, "stale kernel" in result.stderr) == (2, "", True)
@@ -80,7 +81,7 @@ def test_yod_time_limit(runtime, clock):
 
 def is_loading(pid):
     """yod blocks the signals that it forwards just before it offers the job."""
-    with open(f"/proc/{pid}/status") as status:
+    with Path(f"/proc/{pid}/status").open() as status:
         (blocked,) = (int(line.split()[1], 16) for line in status if line.startswith("SigBlk"))
     return blocked >> (signal.SIGINT - 1) & 1
 

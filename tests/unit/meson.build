@@ -39,6 +39,7 @@ unit_tests = {
   ],
   'yod_executable': ['os/yod/executable.c', 'os/yod/support.c'],
   'yod_job': yod_options + [
+    'os/iobuf/params.c',
     'os/yod/child.c',
     'os/yod/environment.c',
     'os/yod/executable.c',
@@ -46,6 +47,7 @@ unit_tests = {
     'os/yod/job.c',
     'os/yod/libraries.c',
     'os/yod/placement.c',
+    'os/yod/preload.c',
     'os/yod/program.c',
     'os/yod/rank_order.c',
     'os/yod/text_file.c',

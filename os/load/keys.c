@@ -55,9 +55,9 @@ size_t keys_answer(const struct job_image *image, const char *request, size_t le
 
     if (!value)
         return 0;
-    length = strlen(start) + strlen(value);
-    memcpy(answer, start, strlen(start));
-    memcpy(answer + strlen(start), value, strlen(value));
+    memcpy(answer, start, sizeof start);
+    memcpy(answer + strlen(start), value, strlen(value) + 1);
+    length = strlen(answer);
     answer[length] = '\n';
     return length + 1;
 }

@@ -22,7 +22,7 @@ int main(int argc, char **argv)
     MPI_Allreduce(&rank, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
     if (gethostname(host, sizeof host) != 0 || sum != size * (size - 1) / 2 || !has_part ||
         cnos_get_nidpid_map(&map) != size || map[rank].nid != strtoul(host + 3, NULL, 10))
-        MPI_Abort(MPI_COMM_WORLD, 1);
+        return MPI_Abort(MPI_COMM_WORLD, 1);
     printf("%d %d %u %d %d %s %s\n", rank, *part, map[rank].nid, sched_getcpu(), neighbours,
            getenv("MARK") ?: "-", argc > 1 ? argv[1] : "-");
     free(map);

@@ -83,13 +83,13 @@ int PtlMDBind(ptl_handle_ni_t ni, ptl_md_t md, ptl_unlink_t unlink, ptl_handle_m
     return PTL_OK;
 }
 
-int PtlMEAttach(ptl_handle_ni_t ni, ptl_pt_index_t portal, ptl_process_id_t source,
-                ptl_match_bits_t bits, ptl_match_bits_t ignored, ptl_unlink_t unlink,
-                ptl_ins_pos_t position, ptl_handle_me_t *handle)
+int PtlMEAttach(ptl_handle_ni_t ni, ptl_pt_index_t portal, ptl_process_id_t id,
+                ptl_match_bits_t bits, ptl_match_bits_t ignore, ptl_unlink_t unlink,
+                ptl_ins_pos_t position, ptl_handle_me_t *me)
 {
     if (portal == LOAD_IMAGE_PORTAL)
         served_bits[current] = bits;
-    *handle = 0;
+    *me = 0;
     return PTL_OK;
 }
 
@@ -104,27 +104,29 @@ int PtlMEUnlink(ptl_handle_me_t me)
     return PTL_OK;
 }
 
-int PtlMDUnlink(ptl_handle_md_t md)
+int PtlMDUnlink(ptl_handle_md_t handle)
 {
     return PTL_OK;
 }
 
-int PtlPutRegion(ptl_handle_md_t md, ptl_size_t offset, ptl_size_t length, ptl_ack_req_t ack,
-                 ptl_process_id_t target, ptl_pt_index_t portal, ptl_ac_index_t cookie,
-                 ptl_match_bits_t bits, ptl_size_t remote_offset, ptl_hdr_data_t data)
+int PtlPutRegion(ptl_handle_md_t md, ptl_size_t local_offset, ptl_size_t length, ptl_ack_req_t ack,
+                 ptl_process_id_t target, ptl_pt_index_t portal, ptl_ac_index_t access,
+                 ptl_match_bits_t bits, ptl_size_t remote_offset, ptl_hdr_data_t hdr_data)
 {
     struct packet packet = {
-        .from = md == YOD_MD ? YOD_NID : current, target.nid, .bits = data, .length = length};
-    memcpy(&packet.message, (md == YOD_MD ? yod_bound : (char *)agent.outbox) + offset, length);
+        .from = md == YOD_MD ? YOD_NID : current, target.nid, .bits = hdr_data, .length = length};
+    memcpy(&packet.message, (md == YOD_MD ? yod_bound : (char *)agent.outbox) + local_offset,
+           length);
     return post(packet);
 }
 
-int PtlGetRegion(ptl_handle_md_t md, ptl_size_t offset, ptl_size_t length, ptl_process_id_t target,
-                 ptl_pt_index_t portal, ptl_ac_index_t cookie, ptl_match_bits_t bits,
-                 ptl_size_t remote_offset)
+int PtlGetRegion(ptl_handle_md_t md, ptl_size_t local_offset, ptl_size_t length,
+                 ptl_process_id_t target, ptl_pt_index_t portal, ptl_ac_index_t access,
+                 ptl_match_bits_t bits, ptl_size_t remote_offset)
 {
-    assert_int_equal(offset, remote_offset);
-    return post((struct packet){NULL, current, target.nid, true, bits, offset, .length = length});
+    assert_int_equal(local_offset, remote_offset);
+    return post(
+        (struct packet){NULL, current, target.nid, true, bits, local_offset, .length = length});
 }
 
 static const struct exposure *image_with(ptl_match_bits_t bits)

@@ -17,12 +17,12 @@ static struct options options;
 static struct placement placement;
 static struct job_image *images[MOST_PARTS];
 static struct network network = {.nid = YOD_NID};
-static struct service service;
+static struct service served;
 static struct launch launch;
 
-void service_end_rank(struct service *ending, uint32_t rank)
+void service_end_rank(struct service *service, uint32_t rank)
 {
-    ending->clients[rank].ended = true;
+    service->clients[rank].ended = true;
 }
 
 uint64_t simulation_now(const struct simulation *simulation __attribute__((unused)))
@@ -66,10 +66,10 @@ static void settle(void)
 static void load(void)
 {
     many_nodes_boot(placement.node_count);
-    service = (struct service){&network, .job = 7};
-    service.clients = allocate(placement.ranks, sizeof *service.clients);
-    pmi_open(&service.streams.pmi, service.job, &placement);
-    launch_begin(&launch, &options, &service, &placement, images);
+    served = (struct service){&network, .job = 7};
+    served.clients = allocate(placement.ranks, sizeof *served.clients);
+    pmi_open(&served.streams.pmi, served.job, &placement);
+    launch_begin(&launch, &options, &served, &placement, images);
     settle();
     assert_int_equal(launch.phase, PHASE_RUNNING);
     for (uint32_t rank = 0; rank < placement.ranks; rank++) {
@@ -94,7 +94,7 @@ static void assert_answered_on_node(uint32_t asker, int round, uint32_t owner)
 /* As MPICH does, each rank puts its address and enters a barrier. Then it asks for another's. */
 static void exchange_addresses(int round)
 {
-    struct pmi *pmi = &service.streams.pmi;
+    struct pmi *pmi = &served.streams.pmi;
     char text[100];
     for (uint32_t rank = 0; rank < placement.ranks; rank++) {
         snprintf(text, sizeof text, "cmd=put key=-allgather-%d-%u value=%016X\ncmd=barrier_in\n",
@@ -138,8 +138,8 @@ static uint32_t finish(void)
                 MESSAGES_A_NODE * placement.node_count + placement.ranks + 5 * options.part_count);
     assert_true(yod_traffic.bytes_served <= 3 * image_bytes);
     launch_close(&launch);
-    pmi_close(&service.streams.pmi);
-    free(service.clients);
+    pmi_close(&served.streams.pmi);
+    free(served.clients);
     placement_free(&placement);
     many_nodes_shut_down();
     return depth;

@@ -30,7 +30,8 @@ static char *cnw_beside_yod(void)
 
 static char *describe_part(const struct part *part)
 {
-    char *count = part->takes_all ? text_of("all") : text_of("%u", nodes_needed(part));
+    char *count = part->takes_all ? text_of(part->needs_whole_list ? "list" : "all")
+                                  : text_of("%u", nodes_needed(part));
     char *word =
         text_of("--part=%s:%" PRIu64 ":%s:%s", count, (uint64_t)part->ranks_per_node * part->depth,
                 part->kind ?: "", part->list ?: "");

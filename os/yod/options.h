@@ -27,6 +27,7 @@ enum action {
 struct part {
     uint32_t ranks;          /* 0 if none were asked for, or with `takes_all` */
     bool takes_all;          /* fills every node that it may have */
+    bool needs_whole_list;   /* with `takes_all`: its list alone gives its size */
     uint32_t ranks_per_node; /* on every node but perhaps the last; 0 for the site's default */
     uint32_t depth;          /* cores for each rank */
     const char *list, *kind; /* of the nodes that it may have, or NULL */

@@ -105,7 +105,8 @@ static char *read_command_line(struct request *request, char *const *words)
 static char *complete(struct part *part)
 {
     char *complaint = part->ranks_per_node ? NULL : site_default_mode(&part->ranks_per_node);
-    part->takes_all |= !part->ranks && part->list;
+    part->needs_whole_list = part->list && !part->ranks && !part->takes_all;
+    part->takes_all |= part->needs_whole_list;
     if (!part->takes_all) {
         part->ranks = MAX(part->ranks, 1);
         part->ranks_per_node = MIN(part->ranks_per_node, part->ranks);

@@ -74,6 +74,7 @@ def test_why_a_machine_could_never_do(parts, megabytes, objection):
     ("parts", "shortage"),
     [
         ("3:1::", "the job needs 3 nodes, and it has 1 busy, 1 down, 2 ready"),
+        ("list:1::1..3", "the job needs 3 nodes of 1..3, and it has 1 down, 2 ready there"),
         ("1:1:: all:1:fat:", "program 2 needs 1 node of 3, and it has 1 down there"),
         (
             "1:1:small: 1:1::0,2",

@@ -8,6 +8,7 @@ import pytest
 from cnw import paths
 from cnw.machine import Spec, booted
 from conftest import run
+from watching import lease
 
 ON_CNW = pytest.mark.parametrize("yod", ["cnw-gp"], indirect=True)
 YOD = paths.BIN / "yod"
@@ -86,6 +87,17 @@ def test_a_list_or_all_gives_the_size(yod, tmp_path):
     (tmp_path / "xt.conf").write_text("YOD_DEFAULT_MODE=VN2\n")
     everywhere = hosts("-sz", "all", env={"CNW_XT_CONF": str(tmp_path / "xt.conf")})
     assert everywhere == [f"[{rank}] nid0000{rank // 2}" for rank in range(8)]
+
+
+@pytest.mark.slow
+@ON_CNW
+def test_a_job_that_a_list_sizes_does_not_shrink_around_a_busy_node(yod):
+    with lease(f"--machine={yod.machine}", "--part=1:1::1"):
+        whole = yod("-list", "0..2", "/bin/hostname")
+        free = yod("-list", "0..2", "-sz", "all", "/bin/hostname")
+    assert (whole.returncode, whole.stdout) == (2, "")
+    assert "needs 3 nodes of 0..2" in whole.stderr
+    assert sorted(free.stdout.split()) == ["nid00000", "nid00002"]
 
 
 @pytest.mark.parametrize("yod", ["cnw-ap", "cnl"], indirect=True)

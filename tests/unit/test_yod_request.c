@@ -46,7 +46,8 @@ TEST(the_size_follows_from_the_list_or_is_one)
     const struct part *part = parts_of(WORDS("yod", "-VN32", "a.out"));
     assert_true(part->ranks == 1 && part->ranks_per_node == 1 && !part->takes_all);
     part = parts_of(WORDS("yod", "-VN32", "-list", "4,9..12", "a.out"));
-    assert_true(part->takes_all && part->ranks_per_node == 32);
+    assert_true(part->takes_all && part->needs_whole_list && part->ranks_per_node == 32);
+    assert_false(parts_of(WORDS("yod", "-list", "4,9", "-sz", "all", "a.out"))->needs_whole_list);
     part = parts_of(WORDS("yod", "-list", "4,9..12", "-sz", "2", "a.out"));
     assert_true(part->ranks == 2 && !part->takes_all);
     assert_true(parts_of(WORDS("yod", "-sz", "all", "a.out"))->takes_all);

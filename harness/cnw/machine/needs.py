@@ -11,7 +11,7 @@ from cnw.machine.folder import Node
 from cnw.machine.spec import check_seed, counted, format_size
 
 MOST_PARTS = 32
-PART = re.compile(r"(all|[0-9]{1,20}):([0-9]{1,20}):([^:]*):(.*)", re.DOTALL)
+PART = re.compile(r"(all|list|[0-9]{1,20}):([0-9]{1,20}):([^:]*):(.*)", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -34,11 +34,13 @@ class Part:
 
     @staticmethod
     def parse(text: str) -> "Part":
+        """COUNT is a number, `all` for the free nodes that fit, or `list` for every listed one."""
         if not (match := PART.fullmatch(text)):
             raise UsageError(f"{text!r} is not COUNT:CORES:KIND:LIST")
         count, cores, kind, listed = match.groups()
         nids = node_list.parse(listed) if listed else []
-        return Part(None if count == "all" else int(count), int(cores), kind, nids)
+        named = {"all": None, "list": len(nids)}
+        return Part(named[count] if count in named else int(count), int(cores), kind, nids)
 
 
 @dataclass(frozen=True)

@@ -81,11 +81,20 @@ static void build_images(struct job *job, bool oversubscribed)
     buffer_free(&pids);
 }
 
+/* Otherwise a quiet run would pass for a noisy one. */
+static char *check_noise(const struct job_noise *noise, uint32_t ranks)
+{
+    if (noise->first < ranks)
+        return NULL;
+    return text_of("-noise begins at rank %u, and the job's last is %u", noise->first, ranks - 1);
+}
+
 char *job_pack(struct job *job, const struct lease *lease)
 {
     job->options->exact_clock = lease->exact_clock;
     char *complaint =
         placement_make(&job->placement, job->options, &job->order, lease->counts, lease->nids);
+    complaint = complaint ?: check_noise(job->options->noise, job->placement.ranks);
     for (uint32_t part = 0, node = 0; !complaint && part < job->placement.part_count; part++)
         for (uint32_t end = node + lease->counts[part]; !complaint && node < end; node++)
             complaint = check_fit(job, part, lease->memory_bytes[node]);

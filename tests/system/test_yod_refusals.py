@@ -129,6 +129,12 @@ def test_a_job_that_the_machine_cannot_take(yod):
     assert_refused(yod("-machine", "absent", "true"), "absent")
 
 
+@pytest.mark.parametrize("yod", ["cnw-gp"], indirect=True)
+def test_noise_for_no_rank_of_the_job(yod):
+    result = yod("-sz", 2, "-noise", "1kHz:25us:ranks=2-3", "true")
+    assert_refused(result, "-noise begins at rank 2, and the job's last is 1")
+
+
 def test_too_many_ranks_for_any_machine(runtime):
     command = [paths.BIN / "yod", "-sz", "2147483647", "true"]
     assert_refused(subprocess.run(command, capture_output=True, text=True, timeout=60), "nodes")

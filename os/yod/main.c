@@ -110,7 +110,7 @@ static int conclude(struct launch *launch, struct lease *lease)
     return verdict->status;
 }
 
-static int run_job(const struct job *job, struct lease *lease)
+static int run_job(const struct job *job, struct lease *lease, struct signals *signals)
 {
     const struct options *options = job->options;
     const struct placement *placement = &job->placement;
@@ -119,20 +119,19 @@ static int run_job(const struct job *job, struct lease *lease)
                          (size_t)placement->node_count * AGENTS_EVENTS_PER_NODE + SPARE_EVENTS;
     struct network network;
     struct service service;
-    struct signals signals;
     struct launch launch;
 
     prepare_to_serve();
     tmp_names_start();
     network_open(&network, lease->fabric, event_count);
     service_open(&service, &network, id, options, placement);
-    signals_open(&signals);
-    service.simulation.signal_fd = signals.fd;
+    signals_open(signals);
+    service.simulation.signal_fd = signals->fd;
     launch_begin(&launch, options, &service, placement, job->images);
     if (options->stats)
         launch.stats = allocate(placement->ranks, sizeof *launch.stats);
-    run_event_loop(&launch, &service, &signals);
-    signals_close(&signals);
+    run_event_loop(&launch, &service, signals);
+    signals_close(signals);
     network_close(&network);
     launch_close(&launch);
     int status = conclude(&launch, lease);
@@ -143,7 +142,9 @@ static int run_job(const struct job *job, struct lease *lease)
 static int run(struct options *options)
 {
     struct job job;
+    struct signals signals;
     int status = STATUS_NOT_STARTED;
+    signals_prepare(&signals);
     signal(SIGCHLD, SIG_DFL); /* if ignored, it would hide the loader's exit status */
     job_gather(&job, options);
     struct lease lease = lease_acquire(options);
@@ -152,7 +153,7 @@ static int run(struct options *options)
         complain(complaint);
         lease_release(&lease);
     } else {
-        status = run_job(&job, &lease);
+        status = run_job(&job, &lease, &signals);
     }
     free(complaint);
     job_free(&job);

@@ -9,7 +9,12 @@
 /* timeout(1) signals its command and then its process group. That is one request, not two. */
 #define ECHO_TIME (SECOND / 10)
 
-void signals_open(struct signals *signals)
+static bool is_for_ranks_only(int number)
+{
+    return number == SIGUSR1 || number == SIGUSR2;
+}
+
+void signals_prepare(struct signals *signals)
 {
     static const int forwarded[] = {SIGINT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2};
     *signals = (struct signals){0};
@@ -18,7 +23,14 @@ void signals_open(struct signals *signals)
         struct sigaction action;
         if (sigaction(forwarded[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
             sigaddset(&signals->caught, forwarded[i]);
+        if (is_for_ranks_only(forwarded[i]))
+            signal(forwarded[i], SIG_IGN);
     }
+}
+
+/* Linux queues a signal that is blocked, even if it is ignored too. */
+void signals_open(struct signals *signals)
+{
     sigprocmask(SIG_BLOCK, &signals->caught, NULL);
     signals->fd = signalfd(-1, &signals->caught, SFD_NONBLOCK | SFD_CLOEXEC);
     if (signals->fd < 0)
@@ -39,7 +51,7 @@ int signals_next(struct signals *signals)
     while (read(signals->fd, &information, sizeof information) == sizeof information) {
         int number = (int)information.ssi_signo;
         bool is_echo = number == signals->last && now() - signals->since < ECHO_TIME;
-        if (is_echo && number != SIGUSR1 && number != SIGUSR2)
+        if (is_echo && !is_for_ranks_only(number))
             continue;
         signals->last = number;
         signals->since = now();

@@ -13,10 +13,13 @@ struct signals {
     milliseconds since; /* and when it came */
 };
 
+/* From here on, SIGUSR1 and SIGUSR2 do nothing unless the signals are open. */
+void signals_prepare(struct signals *signals);
+
 /* Signals that yod was started to ignore, as by nohup, stay ignored. */
 void signals_open(struct signals *signals);
 
-/* From here on they end yod, as they did before signals_open. */
+/* From here on they act on yod, as they did before signals_open. */
 void signals_close(struct signals *signals);
 
 /* The next signal that has come, or 0. */

@@ -13,6 +13,7 @@ import pytest
 
 from cnw import paths
 from cnw.machine import Spec, booted, describe
+from watching import eventually, states
 
 ONE_OF_EACH_KERNEL = pytest.mark.parametrize("yod", ["cnw-gp", "cnl"], indirect=True)
 ON_CNW = pytest.mark.parametrize("yod", ["cnw-gp"], indirect=True)
@@ -102,6 +103,22 @@ def test_a_rank_may_catch_signals_and_end_well(yod, program):
             job.send_signal(sent)
             assert job.stdout.readline() == "caught\n"
         assert outcome(job) == (0, "")
+
+
+def test_a_signal_for_the_ranks_does_nothing_while_their_machine_boots(runtime):
+    with running([YOD, "/bin/echo", "hello"], ranks=0) as job:
+        eventually(lambda: list(runtime.glob("job-*")))
+        job.send_signal(signal.SIGUSR1)
+        assert (*outcome(job), job.stdout.read()) == (0, "", "hello\n")
+
+
+@ON_CNW
+def test_a_signal_for_the_ranks_loses_none_of_their_last_output(yod):
+    last = 50_000  # more than a pipe holds, and less than yod does
+    with running(yod.command("seq", last)) as job:
+        eventually(lambda: "busy" not in states(yod.machine))
+        job.send_signal(signal.SIGUSR2)
+        assert (job.stdout.read().split()[-1], *outcome(job)) == (str(last), 0, "")
 
 
 @ONE_OF_EACH_KERNEL

@@ -160,6 +160,23 @@ def test_the_nodes_of_a_killed_yod_take_the_next_job(yod, program):
     assert_takes_the_next_job(yod)
 
 
+@ONE_OF_EACH_KERNEL
+@pytest.mark.parametrize(
+    ("sent", "status"),
+    [
+        (signal.SIGKILL, -signal.SIGKILL),
+        pytest.param(signal.SIGTERM, 128 + signal.SIGTERM, marks=pytest.mark.slow),
+    ],
+)
+def test_a_job_that_is_ended_amid_rounds_of_keys_leaves_none(yod, program, sent, status):
+    command = ["-sz", 8, "-VN4", program("pmi_rounds")]
+    with running(yod.command(*command), ranks=8) as job:
+        job.send_signal(sent)
+        assert outcome(job)[0] == status
+    result = yod(*command, 4)
+    assert (result.returncode, result.stdout, result.stderr) == (0, "begun\n" * 8, "")
+
+
 @pytest.mark.parametrize("clock", ["wall", "exact"])
 def test_with_no_machine_up_yod_boots_one_and_removes_it(runtime, clock):
     command = [YOD, "-clock", clock, "/bin/echo", "hello"]

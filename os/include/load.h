@@ -65,6 +65,7 @@ struct load_rank_end {
     uint8_t signal;   /* what killed it */
     uint8_t faulted;  /* whether the address and pc are known */
     uint8_t dumped;   /* whether it has left a core file */
+    uint32_t core_error; /* if it tried in vain, an errno */
     uint64_t address; /* what it touched */
     uint64_t pc;      /* and from where */
     struct load_rank_stats stats;

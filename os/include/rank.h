@@ -25,6 +25,8 @@ struct rank_start {
 #define RANK_FAULTED   0x200 /* signalled, and the address and pc say where */
 #define RANK_DUMPED    0x400 /* with either: it has left a core file */
 
+#define RANK_CORE_ERROR_SHIFT 16 /* from this bit up, the errno that kept it from doing so */
+
 /* At QK_RUNTIME_TALLY. */
 struct rank_tally {
     uint64_t system_calls;

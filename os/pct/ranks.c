@@ -221,6 +221,7 @@ static struct load_rank_end interpret(const struct qk_notice *notice)
         end.status = (uint8_t)notice->code;
     end.faulted = notice->ending == QK_FAULTED || (notice->code & RANK_FAULTED);
     end.dumped = notice->ending == QK_EXITED && (notice->code & RANK_DUMPED);
+    end.core_error = notice->ending == QK_EXITED ? notice->code >> RANK_CORE_ERROR_SHIFT : 0;
     return end;
 }
 

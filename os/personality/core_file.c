@@ -19,17 +19,23 @@ extern const char runtime_data_start[];
 
 static struct {
     int fd;
-    bool has_failed;
+    long error; /* the first, as a call returns it */
 } core;
+
+static void note_result(long result)
+{
+    if (result < 0 && !core.error)
+        core.error = result;
+}
 
 /* Returns the offset that follows. */
 static uint64_t put(uint64_t offset, const void *bytes, size_t length)
 {
-    for (size_t done = 0; done < length && !core.has_failed;) {
+    for (size_t done = 0; done < length && !core.error;) {
         long result = file_write(file_of(core.fd), (const char *)bytes + done, length - done,
                                  (int64_t)(offset + done));
 
-        core.has_failed = result <= 0;
+        note_result(result ?: -EIO);
         done += result;
     }
     return offset + length;
@@ -158,7 +164,7 @@ static void put_all(int number, const struct qk_registers *registers)
         table = put(table, &run, sizeof run);
         put_run(&run);
     }
-    core.has_failed |= sys_ftruncate(core.fd, (int64_t)(run.p_offset + run.p_filesz)) < 0;
+    note_result(sys_ftruncate(core.fd, (int64_t)(run.p_offset + run.p_filesz)));
 }
 
 bool wants_core_file(int number)
@@ -170,19 +176,23 @@ bool wants_core_file(int number)
     return (JOB->flags & JOB_CORE_FILES) && (dumping & signal_bit(number));
 }
 
-bool leave_core_file(int number, const struct qk_registers *registers)
+/* Another rank's end can kill this one at any point, so the file gets its name only when whole. */
+long leave_core_file(int number, const struct qk_registers *registers)
 {
-    static char path[PATH_MAX];
+    static char path[PATH_MAX], draft[PATH_MAX];
 
-    if (!wants_core_file(number))
-        return false;
     keep_lock_for_good();
     sys_close(MAX_DESCRIPTORS - 1); /* in case the program has used them all */
     format(path, sizeof path, "%s/core.%u", (const char *)job_at(JOB, JOB->directory),
            RANK_START->rank);
-    core.fd = (int)sys_open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW, S_IRUSR | S_IWUSR);
+    format(draft, sizeof draft, "%s.part", path);
+    core.fd = (int)sys_open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW, S_IRUSR | S_IWUSR);
     if (core.fd < 0)
-        return false;
+        return core.fd;
     put_all(number, registers);
-    return sys_close(core.fd) == 0 && !core.has_failed;
+    note_result(sys_close(core.fd));
+    note_result(core.error ?: sys_rename(draft, path));
+    if (core.error)
+        sys_unlink(draft);
+    return core.error;
 }

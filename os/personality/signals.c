@@ -32,7 +32,11 @@ void die_of(int number)
 /* The caller has the lock, and the registers are the program's. */
 static _Noreturn void die_at(int number, const struct qk_registers *registers)
 {
-    end_rank(number, leave_core_file(number, registers) ? RANK_DUMPED : 0);
+    if (!wants_core_file(number))
+        die_of(number);
+    long result = leave_core_file(number, registers);
+
+    end_rank(number, result == 0 ? RANK_DUMPED : (uint32_t)-result << RANK_CORE_ERROR_SHIFT);
 }
 
 /* A rank cannot be stopped, so the signals that would stop it are ignored too. */

@@ -64,9 +64,9 @@ int fault_code(const struct qk_upcall *upcall); /* its si_code */
 long sys_rt_sigreturn(void);
 long sys_sigaltstack(const stack_t *stack, stack_t *old);
 
-/* core_file.c. The second returns whether one was wanted, and was written. */
+/* core_file.c. The second returns 0, or the error that left it unwritten. */
 bool wants_core_file(int number);
-bool leave_core_file(int number, const struct qk_registers *registers);
+long leave_core_file(int number, const struct qk_registers *registers);
 
 /* Ends the rank as that signal's default action does. */
 _Noreturn void die_of(int number);

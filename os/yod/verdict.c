@@ -52,6 +52,9 @@ void verdict_rank_failed(struct verdict *verdict, const struct load_rank_end *en
                             "may choose, or a deliberate trap");
     if (end->dumped)
         buffer_print(&text, "; it left core.%u", end->rank);
+    if (end->core_error)
+        buffer_print(&text, "; it could not write core.%u: %s", end->rank,
+                     strerror((int)end->core_error));
     verdict_fail(verdict, STATUS_SIGNALED + end->signal, text.bytes);
 }
 

@@ -67,6 +67,15 @@ def test_gdb_opens_the_core_file(yod, deeds, tmp_path, deed, place):
 
 
 @on_cnw
+def test_a_core_file_that_cannot_be_written_is_explained(yod, deeds, tmp_path):
+    (tmp_path / "core.0").mkdir()
+    result = yod("-core", "-d", 4, deeds, "crash", cwd=tmp_path)
+    assert result.returncode == 128 + signal.SIGSEGV
+    assert result.stderr.endswith("; it could not write core.0: Is a directory\n")
+    assert list(tmp_path.iterdir()) == [tmp_path / "core.0"]
+
+
+@on_cnw
 def test_a_sleeping_thread_with_no_descriptor_to_spare_leaves_a_core_file(yod, deeds, tmp_path):
     result = yod("-core", "-d", 4, deeds, "quit", cwd=tmp_path)
     assert result.stderr.endswith("(SIGQUIT); it left core.0\n")

@@ -36,6 +36,8 @@ foreach name, sources : node_programs
   )
 endforeach
 
+shared_library('cnw-spread', 'spread.c', install: true)
+
 executable(
   'cycle-rate',
   'cycle_rate.c',

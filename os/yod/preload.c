@@ -7,8 +7,6 @@
 #include "os/iobuf/params.h"
 #include "os/yod/support.h"
 
-#define LIBRARY "libiobuf.so"
-
 static bool wants_iobuf(const struct environment *environment)
 {
     struct params params;
@@ -45,20 +43,30 @@ void preload_mpi_for_python(struct environment *environment, const char *command
     free(path);
 }
 
-void preload_iobuf(struct environment *environment)
+static void preload(struct environment *environment, const char *library)
 {
-    if (!wants_iobuf(environment))
-        return;
     char *folder = installed("lib");
-    char *path = text_of("%s/" LIBRARY, folder);
+    char *path = text_of("%s/%s", folder, library);
     if (access(path, R_OK) < 0)
-        give_up(PARAMS_VARIABLE " is set, but the library %s was not found", path);
+        give_up("the library %s, which the job is to preload, was not found", path);
     bool has_space = strchr(path, ' '); /* at which the loader would split LD_PRELOAD */
     if (has_space)
         add_to_list(environment, "LD_LIBRARY_PATH", folder);
-    add_to_list(environment, "LD_PRELOAD", has_space ? LIBRARY : path);
+    add_to_list(environment, "LD_PRELOAD", has_space ? library : path);
     free(path);
     free(folder);
+}
+
+void preload_iobuf(struct environment *environment)
+{
+    if (wants_iobuf(environment))
+        preload(environment, "libiobuf.so");
+}
+
+void preload_thread_spreader(struct environment *environment, enum target target, uint32_t depth)
+{
+    if (target == TARGET_CNL_TUNED && depth > 1)
+        preload(environment, "libcnw-spread.so");
 }
 
 void preload_note_static(const struct environment *environment, const char *program)

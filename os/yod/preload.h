@@ -6,6 +6,10 @@
 /* If IOBUF_PARAMS asks for anything, has the ranks load iobuf. Gives up if it is bad. */
 void preload_iobuf(struct environment *environment);
 
+/* Where the kernel would keep a rank's threads on one of its cores, loads machine/linux/spread.c.
+ */
+void preload_thread_spreader(struct environment *environment, enum target target, uint32_t depth);
+
 /* Has mpi4py open CNW's MPICH, if the command is a Python. */
 void preload_mpi_for_python(struct environment *environment, const char *command);
 

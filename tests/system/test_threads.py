@@ -32,6 +32,12 @@ def test_openmp_is_bound_alike_on_every_kernel(yod, deeds):
     assert sorted(result.stdout.splitlines()) == ["0: 0 1", "1: 2 3", "2: 2 3"]
 
 
+@pytest.mark.parametrize("yod", ["cnw-gp", "cnl-tuned"], indirect=True)
+def test_plain_threads_take_a_core_each_where_no_scheduler_moves_them(yod, program):
+    result = yod("-d", 3, program("plain_threads"))
+    assert (result.returncode, result.stderr, result.stdout) == (0, "", "1/3 2/3 3/3\n" * 2)
+
+
 @on_cnw
 def test_one_thread_too_many_is_refused(yod, deeds):
     assert yod("-d", 2, deeds, "many").stdout == "127 EAGAIN\n"

@@ -11,11 +11,11 @@ from cnw.machine import describe
 HANG_SECONDS = 60
 
 
-def eventually(condition):
+def eventually(condition, pause=0.02):
     deadline = time.monotonic() + HANG_SECONDS
     while not condition():
         assert time.monotonic() < deadline
-        time.sleep(0.02)
+        time.sleep(pause)
 
 
 def states(name=None):

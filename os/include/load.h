@@ -8,12 +8,15 @@
  *    LOAD_KEYS, to a root    ->    gets the image's keys from the sender, and tells its children
  *                            <-   a receipt, from every node; then the ranks' barrier opens
  *                            <-   LOAD_RANK_ENDED, for each rank, after all of its output
- *    LOAD_SIGNAL, to all     ->
+ *    LOAD_SIGNAL, to all     ->    signals the ranks
+ *                            <-   a receipt, if it was asked for
  *    LOAD_END, to all        ->    at any time: kills what still runs, and frees the node
  *                            <-   LOAD_IDLE, also from a node that never had this job
  *
  * Each program's nodes are a tree, whose root is the first of them. A receipt is an empty put, with
  * load_bits() of the job and node as its header data, so that any number of them takes no room.
+ * An agent has room for only a few messages, so what can come without limit, keys and the signals
+ * that do not end the job, waits for the receipts of the last.
  *
  * Both ends are process NIC_SYSTEM_PID of their nodes. A message is one struct load_message, put to
  * LOAD_PORTAL with match bits 0. Each end also hears of a lost peer on NIC_OBITUARY_PORTAL; an
@@ -38,6 +41,7 @@ enum load_kind {
     LOAD_REFUSED,
     LOAD_RANK_ENDED,
     LOAD_IDLE,
+    LOAD_RECEIPT, /* what yod makes of one */
 };
 
 enum load_refusal {
@@ -61,13 +65,13 @@ struct load_rank_stats {
 
 struct load_rank_end {
     uint32_t rank;
-    uint8_t status;   /* the exit status, if `signal` is 0 */
-    uint8_t signal;   /* what killed it */
-    uint8_t faulted;  /* whether the address and pc are known */
-    uint8_t dumped;   /* whether it has left a core file */
+    uint8_t status;      /* the exit status, if `signal` is 0 */
+    uint8_t signal;      /* what killed it */
+    uint8_t faulted;     /* whether the address and pc are known */
+    uint8_t dumped;      /* whether it has left a core file */
     uint32_t core_error; /* if it tried in vain, an errno */
-    uint64_t address; /* what it touched */
-    uint64_t pc;      /* and from where */
+    uint64_t address;    /* what it touched */
+    uint64_t pc;         /* and from where */
     struct load_rank_stats stats;
 };
 
@@ -94,7 +98,8 @@ struct load_message {
             uint64_t epoch_ns; /* the time of day */
         } start;
         struct {
-            uint32_t number;
+            uint64_t set; /* from bit 0 for signal 1 */
+            uint8_t wants_receipt;
         } signal;
         struct {
             uint32_t reason;

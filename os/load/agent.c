@@ -236,6 +236,13 @@ static void fetch_keys(uint64_t bytes)
         report(&agent.offer, (struct agent_refusal){.reason = LOAD_BAD_IMAGE});
 }
 
+static void send_receipt(void)
+{
+    PtlPutRegion(agent.outbox_md, 0, 0, PTL_NO_ACK_REQ,
+                 (ptl_process_id_t){agent.job.yod, NIC_SYSTEM_PID}, LOAD_PORTAL, 0, 0, 0,
+                 load_bits(agent.job.id, agent.offer.node));
+}
+
 /* A get fails only if the parent is lost, and then yod ends the job. */
 static void on_keys(const ptl_event_t *event)
 {
@@ -245,9 +252,15 @@ static void on_keys(const ptl_event_t *event)
         return;
     message.keys.bytes = event->mlength;
     tell_children(message);
-    PtlPutRegion(agent.outbox_md, 0, 0, PTL_NO_ACK_REQ,
-                 (ptl_process_id_t){agent.job.yod, NIC_SYSTEM_PID}, LOAD_PORTAL, 0, 0, 0,
-                 load_bits(agent.job.id, agent.offer.node));
+    send_receipt();
+}
+
+static void on_signal(const struct load_message *message)
+{
+    for (uint64_t set = message->signal.set; set; set &= set - 1)
+        agent.kernel->signal(__builtin_ctzll(set) + 1);
+    if (message->signal.wants_receipt)
+        send_receipt();
 }
 
 static void on_reply(const ptl_event_t *event)
@@ -287,7 +300,7 @@ static void on_message(const struct load_message *message, ptl_nid_t sender)
     } else if (message->kind == LOAD_KEYS && is_ours && agent.stage == RUNNING) {
         fetch_keys(message->keys.bytes);
     } else if (message->kind == LOAD_SIGNAL && is_ours && agent.stage == RUNNING) {
-        agent.kernel->signal(message->signal.number);
+        on_signal(message);
     }
 }
 

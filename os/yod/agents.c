@@ -14,7 +14,7 @@ struct outgoing {
 static void hear_message(void *context, const ptl_event_t *event)
 {
     const struct agents *agents = context;
-    struct load_message message = {LOAD_KEYS, (uint32_t)event->hdr_data,
+    struct load_message message = {LOAD_RECEIPT, (uint32_t)event->hdr_data,
                                    .node = (uint32_t)(event->hdr_data >> 32)};
     if (event->ni_fail_type != PTL_NI_OK || event->jid != NIC_SYSTEM_JID ||
         event->initiator.pid != NIC_SYSTEM_PID)

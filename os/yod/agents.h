@@ -16,7 +16,6 @@
 /* Who is told of the agents' news. `node` is an index into the job's nodes, and has been checked.
  */
 struct agents_audience {
-    /* A receipt for the keys comes as a LOAD_KEYS. */
     void (*message)(void *context, const struct load_message *message);
     void (*loss)(void *context, uint32_t node, enum nic_loss loss);
     void *context;

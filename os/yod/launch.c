@@ -34,10 +34,23 @@ static void enter(struct launch *launch, enum phase phase, milliseconds patience
     launch->deadline = patience == NEVER ? NEVER : now() + patience;
 }
 
-static void signal_ranks(struct launch *launch, int signal)
+static void queue_signal(struct launch *launch, int signal)
+{
+    launch->signals |= 1ULL << (signal - 1);
+}
+
+static void send_signals(struct launch *launch, bool wants_receipt)
 {
     agents_send(&launch->agents,
-                (struct load_message){LOAD_SIGNAL, .signal.number = (uint32_t)signal});
+                (struct load_message){LOAD_SIGNAL, .signal = {launch->signals, wants_receipt}});
+    launch->signals = 0;
+}
+
+/* For the few signals with which yod ends a job, which must not wait for a node that hangs. */
+static void signal_at_once(struct launch *launch, int signal)
+{
+    queue_signal(launch, signal);
+    send_signals(launch, false);
 }
 
 static void start_ranks(struct launch *launch)
@@ -74,7 +87,7 @@ static void stop_job(struct launch *launch)
         free_nodes(launch);
     } else if (launch->phase < PHASE_KILLING) {
         launch->service->streams.draining = true;
-        signal_ranks(launch, SIGKILL);
+        signal_at_once(launch, SIGKILL);
         enter(launch, PHASE_KILLING, KILL_PATIENCE);
     }
 }
@@ -160,8 +173,8 @@ static void hear_message(void *context, const struct load_message *message)
         launch->nodes[node] = NODE_READY;
         if (++launch->nodes_ready == launch->placement->node_count)
             start_ranks(launch);
-    } else if (message->kind == LOAD_KEYS && launch->receipts_due > 0) {
-        if (--launch->receipts_due == 0)
+    } else if (message->kind == LOAD_RECEIPT && launch->receipts_due > 0) {
+        if (--launch->receipts_due == 0 && launch->keys_are_out)
             pmi_open_barrier(&launch->service->streams.pmi);
     } else if (message->kind == LOAD_REFUSED) {
         verdict_refused(&launch->verdict, nid_of(launch, node), message);
@@ -204,7 +217,7 @@ static bool is_running(const struct launch *launch)
 static void interrupt(struct launch *launch, int signal)
 {
     launch->interruption = signal;
-    signal_ranks(launch, signal);
+    signal_at_once(launch, signal);
     enter(launch, PHASE_GRACE, GRACE_AFTER_INTERRUPT);
 }
 
@@ -216,7 +229,7 @@ void launch_signal(struct launch *launch, int signal)
         simulation_spoil(simulation_of(launch), SIMULATION_SIGNALED);
     if (signal == SIGUSR1 || signal == SIGUSR2) {
         if (running)
-            signal_ranks(launch, signal);
+            queue_signal(launch, signal);
         return;
     }
     if (running && !launch->interruption) {
@@ -308,25 +321,36 @@ static void watch_barrier(struct launch *launch, const struct pmi *pmi)
     }
 }
 
+/* Returns false if the nodes are not ready for more. */
+static bool expect_receipts(struct launch *launch, bool for_keys)
+{
+    if (launch->receipts_due > 0 || !is_running(launch))
+        return false;
+    launch->receipts_due = launch->placement->node_count;
+    launch->keys_are_out = for_keys;
+    return true;
+}
+
+/* While they wait, signals of one number merge, as they do in a process. */
 static void pass_on_signals(struct launch *launch, struct pmi *pmi)
 {
-    for (; pmi->signals; pmi->signals &= pmi->signals - 1)
-        if (is_running(launch))
-            signal_ranks(launch, __builtin_ctzll(pmi->signals) + 1);
+    launch->signals |= pmi->signals;
+    pmi->signals = 0;
+    if (launch->signals && expect_receipts(launch, false))
+        send_signals(launch, true);
 }
 
 /* Every image has the same room for keys, and no node is reading it now. */
 static void publish_keys(struct launch *launch, const struct pmi *pmi)
 {
     struct load_message message = {.kind = LOAD_KEYS};
-    if (!pmi_holds_barrier(pmi) || launch->receipts_due > 0 || !is_running(launch))
+    if (!pmi_holds_barrier(pmi) || !expect_receipts(launch, true))
         return;
     for (uint32_t i = 0; i < launch->placement->part_count; i++) {
         struct job_image *image = launch->agents.images[i];
         message.keys.bytes =
             pmi_export(pmi, (void *)job_at(image, image->keys.offset), image->keys.count);
     }
-    launch->receipts_due = launch->placement->node_count;
     agents_send(&launch->agents, message);
 }
 
@@ -334,7 +358,6 @@ static void watch_streams(struct launch *launch)
 {
     struct streams *streams = &launch->service->streams;
     struct pmi *pmi = &streams->pmi;
-    pass_on_signals(launch, pmi);
     if (pmi->abort_reason) {
         verdict_fail(&launch->verdict, pmi->abort_status, text_of("%s", pmi->abort_reason));
         stop_job(launch);
@@ -347,7 +370,8 @@ static void watch_streams(struct launch *launch)
     if (launch->deserted && pmi->in_use && launch->phase == PHASE_RUNNING)
         begin_grace(launch);
     watch_barrier(launch, pmi);
-    publish_keys(launch, pmi);
+    publish_keys(launch, pmi); /* first, or endless signals would keep a barrier shut */
+    pass_on_signals(launch, pmi);
 }
 
 /* The limit is in the host's seconds by either clock, since it is there to end what hangs. */

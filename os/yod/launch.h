@@ -36,7 +36,9 @@ struct launch {
     enum node_state *nodes;
     uint32_t nodes_ready;
     uint32_t nodes_done;
-    uint32_t receipts_due; /* for the keys, while the ranks wait in a barrier */
+    uint32_t receipts_due;
+    bool keys_are_out; /* the receipts are for them, and open the ranks' barrier */
+    uint64_t signals;  /* that wait to be sent, from bit 0 for signal 1 */
     uint32_t ranks_ended;
     struct load_rank_stats *stats; /* by rank; NULL unless the options ask for them */
     bool deserted;                 /* a rank has exited with 0 and without MPI_Finalize */

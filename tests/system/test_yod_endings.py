@@ -20,6 +20,7 @@ ON_CNW = pytest.mark.parametrize("yod", ["cnw-gp"], indirect=True)
 YOD = paths.BIN / "yod"
 HANG_SECONDS = 60
 MANY_JOBS = 1500
+MANY_SIGNALS = 100  # more than a node's inbox holds
 INVALID_INSTRUCTION = b"\x0f\x0b"
 
 
@@ -38,6 +39,10 @@ def running(command, ranks=1):
 
 def outcome(job):
     return job.wait(HANG_SECONDS), job.stderr.read()
+
+
+def has_pending_signal(pid):
+    return not re.search(r"ShdPnd:\s0+\n", Path(f"/proc/{pid}/status").read_text())
 
 
 def assert_takes_the_next_job(yod):
@@ -105,6 +110,23 @@ def test_a_rank_may_catch_signals_and_end_well(yod, program):
         assert outcome(job) == (0, "")
 
 
+@pytest.mark.parametrize(
+    "yod", ["cnw-gp", pytest.param("cnl", marks=pytest.mark.slow)], indirect=True
+)
+def test_a_flood_of_signals_does_not_crowd_out_the_next(yod, program):
+    """The node is held still, so that all of them find it at once."""
+    held = describe(yod.machine)["nodes"][0]["pid"]
+    with running(yod.command("-list", 0, program("ending"), "catch")) as job:
+        os.kill(held, signal.SIGSTOP)
+        try:
+            for sent in [*[signal.SIGUSR1] * MANY_SIGNALS, signal.SIGTERM]:
+                job.send_signal(sent)
+                eventually(lambda: not has_pending_signal(job.pid), pause=0.001)
+        finally:
+            os.kill(held, signal.SIGCONT)
+        assert outcome(job) == (0, "")
+
+
 def test_a_signal_for_the_ranks_does_nothing_while_their_machine_boots(runtime):
     with running([YOD, "/bin/echo", "hello"], ranks=0) as job:
         eventually(lambda: list(runtime.glob("job-*")))
@@ -160,7 +182,9 @@ def test_the_nodes_of_a_killed_yod_take_the_next_job(yod, program):
     assert_takes_the_next_job(yod)
 
 
-@ONE_OF_EACH_KERNEL
+@pytest.mark.parametrize(
+    "yod", ["cnw-gp", pytest.param("cnl", marks=pytest.mark.slow)], indirect=True
+)
 @pytest.mark.parametrize(
     ("sent", "status"),
     [

@@ -208,7 +208,7 @@ TEST(a_job_starts_once_and_only_when_prepared)
     tell(yod, order(LOAD_START));
     assert_int_equal(kernel.started, 1);
 
-    signal.signal.number = 15;
+    signal.signal.set = 1 << (15 - 1);
     tell(yod, signal);
     assert_int_equal(kernel.signal, 15);
     agent_rank_ended(&(struct load_rank_end){.rank = 3});

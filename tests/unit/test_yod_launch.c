@@ -103,7 +103,7 @@ static void pass_deadline(void)
 static void assert_signal_sent(int signal)
 {
     assert_int_equal(last_sent.kind, LOAD_SIGNAL);
-    assert_int_equal(last_sent.signal.number, signal);
+    assert_int_equal(last_sent.signal.set, 1ULL << (signal - 1));
 }
 
 static void assert_verdict(int status, const char *reason)
@@ -219,6 +219,22 @@ static void interrupts_escalate(void **state __attribute__((unused)))
     assert_verdict(130, "the job was ended by signal 2 (SIGINT)");
 }
 
+static void only_the_signals_that_end_a_job_overtake_receipts(void **state __attribute__((unused)))
+{
+    hear_all(LOAD_READY);
+    launch_signal(&launch, SIGUSR1);
+    launch_progress(&launch, &(struct waits){0});
+    launch_signal(&launch, SIGUSR2);
+    hear((struct load_message){LOAD_RECEIPT, .node = 0});
+    assert_signal_sent(SIGUSR1);
+    hear((struct load_message){LOAD_RECEIPT, .node = 1});
+    assert_signal_sent(SIGUSR2);
+    assert_int_equal(io_service.streams.pmi.barriers_opened, 0);
+    launch_signal(&launch, SIGUSR1);
+    launch_signal(&launch, SIGTERM);
+    assert_int_equal(last_sent.signal.set, 1 << (SIGUSR1 - 1) | 1 << (SIGTERM - 1));
+}
+
 static void an_ignored_interrupt_escalates_by_itself(void **state __attribute__((unused)))
 {
     hear_all(LOAD_READY);
@@ -323,6 +339,8 @@ int main(void)
         cmocka_unit_test_setup_teardown(a_barrier_that_cannot_open_ends_the_job, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_panic_ends_the_job_without_that_node, set_up, tear_down),
         cmocka_unit_test_setup_teardown(interrupts_escalate, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(only_the_signals_that_end_a_job_overtake_receipts, set_up,
+                                        tear_down),
         cmocka_unit_test_setup_teardown(an_ignored_interrupt_escalates_by_itself, set_up,
                                         tear_down),
     };

@@ -127,10 +127,16 @@ def test_a_flood_of_signals_does_not_crowd_out_the_next(yod, program):
         assert outcome(job) == (0, "")
 
 
-def test_a_signal_for_the_ranks_does_nothing_while_their_machine_boots(runtime):
-    with running([YOD, "/bin/echo", "hello"], ranks=0) as job:
-        eventually(lambda: list(runtime.glob("job-*")))
-        job.send_signal(signal.SIGUSR1)
+@ON_CNW
+def test_a_signal_for_the_ranks_does_nothing_before_they_start(yod, tmp_path, monkeypatch):
+    """yod cannot go on until it has read the rank order."""
+    os.mkfifo(tmp_path / "order")
+    monkeypatch.setenv("MPICH_RANK_REORDER_METHOD", "custom")
+    monkeypatch.setenv("MPICH_RANK_REORDER_FILE", str(tmp_path / "order"))
+    with running(yod.command("/bin/echo", "hello"), ranks=0) as job:
+        with (tmp_path / "order").open("w") as order:
+            job.send_signal(signal.SIGUSR1)
+            order.write("0")
         assert (*outcome(job), job.stdout.read()) == (0, "", "hello\n")
 
 

@@ -77,6 +77,16 @@ def tmp_prefix():
             (shutil.rmtree if path.is_dir() else Path.unlink)(path)
 
 
+def slow(*values):
+    """A case of a parametrized test that only `make test-all` runs."""
+    return pytest.param(*values, marks=pytest.mark.slow)
+
+
+def only(*configurations):
+    """Run a test that takes `yod` in these configurations alone."""
+    return pytest.mark.parametrize("yod", configurations, indirect=True)
+
+
 def run(command, *, env=None, timeout=HANG_SECONDS, **options):
     """Run to the end and capture the output as text. `env` adds to the environment."""
     options.setdefault("text", True)
@@ -169,9 +179,6 @@ class Yod:
 
 @pytest.fixture(params=CONFIGURATIONS)
 def yod(request, shared_machine):
-    """`yod(*arguments)` runs a job. The test runs once in each configuration, unless it says:
-
-    @pytest.mark.parametrize("yod", ["cnw-gp", "cnl"], indirect=True)
-    """
+    """`yod(*arguments)` runs a job. The test runs in each configuration, unless it has `only`."""
     target, portals = CONFIGURATIONS[request.param]
     return Yod(target, portals, shared_machine(target))

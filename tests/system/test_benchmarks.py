@@ -5,6 +5,7 @@ import pytest
 from cnw import paths
 from cnw.results.output import read_output
 from cnw.results.schema import PALLAS_TESTS
+from conftest import only, slow
 
 INSTALLED = paths.LIBEXEC / "benchmarks"
 SOURCES = paths.SOURCE / "benchmarks"
@@ -27,11 +28,7 @@ def sabotaged(program):
     return linked
 
 
-@pytest.mark.parametrize(
-    "yod",
-    ["cnw-gp", "cnw-ap", "cnl", pytest.param("cnl-tuned", marks=pytest.mark.slow)],
-    indirect=True,
-)
+@only("cnw-gp", slow("cnw-ap"), slow("cnl"), slow("cnl-tuned"))
 def test_pallas_passes_its_own_check_from_0_bytes_to_4_mb(yod):
     job = yod("-sz", 3, "-VN2", INSTALLED / "pallas", "--max-bytes=4M", "--step=2K", *BRIEF)
     timings = output_of(job).all("timing")

@@ -12,7 +12,7 @@ from cnw.analysis.statistics import summarize
 from cnw.machine.spec import host_cores
 from cnw.results.folders import run_folders
 from cnw.results.reader import read_run
-from conftest import HANG_SECONDS, run
+from conftest import HANG_SECONDS, run, slow
 
 REFRAME = paths.BIN / "reframe"
 ONE_NODE = ["-n", "VN4", "--system", "qemu:cnw", "-p", "gp"]
@@ -62,6 +62,7 @@ def test_seeds_run_side_by_side_on_the_users_machine_file_and_are_recorded(tmp_p
     assert overlap == (host_cores() > 1)
 
 
+@pytest.mark.slow
 def test_a_second_session_gives_the_same_figures():
     for _ in range(2):
         assert run([REFRAME, *QUICK_CASE], timeout=LONG_HANG_SECONDS).returncode == 0
@@ -69,7 +70,7 @@ def test_a_second_session_gives_the_same_figures():
     assert first == second != []
 
 
-@pytest.mark.parametrize("clock", ["exact", "wall"])
+@pytest.mark.parametrize("clock", ["exact", slow("wall")])
 def test_compare_ends_with_a_table_and_a_report_with_or_without_the_emulator(tmp_path, clock):
     report = tmp_path / "my report"
     brief = ["-S", "selfish.executable_opts=--duration-ms=10", "--report", report]

@@ -8,7 +8,7 @@ import pytest
 
 from cnw import paths
 from cnw.machine import Spec, booted
-from conftest import HANG_SECONDS, run
+from conftest import HANG_SECONDS, run, slow
 
 YOD = [paths.BIN / "yod", "-clock", "exact"]
 HINT_SHARE = 0.02
@@ -25,8 +25,8 @@ def simulated_ms(errors):
     "options",
     [
         ("-portals", "ap", "-machine", "jaguar"),
-        ("-target", "cnl-tuned", "-VN2"),
-        pytest.param(("-portals", "gp", "-machine", "ideal"), marks=pytest.mark.slow),
+        slow(("-target", "cnl-tuned", "-VN2")),
+        slow(("-portals", "gp", "-machine", "ideal")),
     ],
     ids=" ".join,
 )

@@ -85,7 +85,7 @@ def test_messages_disturb_no_core_in_ap():
     assert all(map(is_silent, noise_by_core("cnw-ap", 10, MESSAGES)))
 
 
-@on("cnl", slow=["cnl-tuned"])
+@on(slow=["cnl", "cnl-tuned"])
 def test_messages_disturb_core_0_on_linux(kernel):
     first, *others = noise_by_core(kernel, 10, MESSAGES)
     assert first.whole("detours") >= 4 * MESSAGES

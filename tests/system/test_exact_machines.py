@@ -93,6 +93,7 @@ def test_kinds_of_node_mix(runtime, tmp_path):
             assert (reply["nodes"], reply["node_cores"]) == ("1", "2")
 
 
+@pytest.mark.slow
 def test_linux_is_not_booted_anew_and_would_boot_the_same(runtime, no_snapshots):
     def job():
         return succeed("-target", "cnl", "/bin/echo", "here")

@@ -17,8 +17,6 @@ DECOYS = 100
 EAGER_BYTES = 8192
 """A longer message crosses the link more than once, for its handshake."""
 
-everywhere = on("cnw-gp", "cnl", slow=["cnw-ap", "cnl-tuned"])
-
 
 @pytest.fixture
 def probe(program, kernel):
@@ -41,7 +39,7 @@ def rates(probe):
     return at
 
 
-@everywhere
+@on("cnw-gp", "cnl", slow=["cnw-ap", "cnl-tuned"])
 def test_10_us_more_on_the_link_is_10_us_more_in_pingpong(kernel):
     usual, longer = pingpong(kernel, "-SN"), pingpong(kernel, "-SN", changes=LONG_LINKS)
     added = [longer[test, size] - usual[test, size] for test, size in usual if size <= EAGER_BYTES]
@@ -64,7 +62,7 @@ def test_bandwidth_levels_off_at_the_machine_files_figure(rates, changes, figure
     assert large >= 0.95 * figure
 
 
-@everywhere
+@on("cnw-gp", slow=["cnw-ap", "cnl", "cnl-tuned"])
 def test_four_pairs_share_the_bandwidth_of_their_nic(rates):
     (each,) = rates("-sz 8 -VN4", MEBIBYTE)
     assert 0.95 <= 4 * each / NIC["injection_mb_per_s"] <= 1

@@ -52,7 +52,7 @@ def test_one_seed_repeats_in_every_digit_on_a_loaded_host(kernel, words):
     assert again.stderr.splitlines()[-1] == job.result.stderr.splitlines()[-1]
 
 
-@on("cnw-gp", "cnl")
+@on("cnw-gp", slow=["cnl"])
 def test_another_seed_is_another_sample(kernel):
     first, second = (pallas(kernel, TWO_NODES + seed, BRIEF) for seed in ("", " -seed 2"))
     assert largest_change(latencies(first.output), latencies(second.output)) > 0
@@ -66,7 +66,7 @@ def test_halving_the_quantum_moves_no_latency(kernel, mode):
     assert change <= (RACE_ERROR if is_copied else 0.02)
 
 
-@on("cnw-gp", "cnl", slow=["cnw-ap"])
+@on("cnw-gp", slow=["cnw-ap", "cnl"])
 def test_a_core_that_rests_is_as_quick_as_one_that_polls(program, kernel):
     """Rank 1 is on rank 0's node, and rank 2 on the next."""
     trials = (word for partner in (1, 2) for size in (0, 64, 4096) for word in (partner, size, 0))

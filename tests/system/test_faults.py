@@ -9,7 +9,7 @@ import pytest
 
 from cnw import paths
 from cnw.machine import Faults, Spec, booted, counters, describe
-from conftest import CONFIGURATIONS, run
+from conftest import CONFIGURATIONS, run, slow
 
 POOL = 4
 PERCENT = 5
@@ -74,10 +74,6 @@ def check_recovery(messages):
     return counts
 
 
-def slow(*values):
-    return pytest.param(*values, marks=pytest.mark.slow)
-
-
 @pytest.mark.parametrize(
     ("kernel", "senders", "messages"),
     [
@@ -113,6 +109,7 @@ def test_senders_outnumber_the_sources(overload, kernel, clock, messages):
     assert receiver["counters"]["evictions"] > messages // 100
 
 
+@pytest.mark.slow
 def test_the_exact_clock_repeats_the_faults_of_a_seed(overload):
     def outcomes(seed, jobs):
         with faulty("cnw-gp", "exact", 3, 1, dataclasses.replace(HARSH, seed=seed)) as yod:

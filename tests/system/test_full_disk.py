@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from conftest import run
+from conftest import run, slow
 
 pytestmark = pytest.mark.parametrize("yod", ["cnw-gp", "cnl"], indirect=True)
 SMALL_DISK = 'mount -t tmpfs -o size=64k tmpfs "$0" && cd "$0" && exec "$@"'
@@ -18,10 +18,6 @@ IOBUF = {"IOBUF_PARAMS": "*"}
 def on_small_disk(yod, tmp_path):
     namespace = ["unshare", "--map-root-user", "--mount", "sh", "-c", SMALL_DISK, tmp_path]
     return lambda *words, **options: run([*namespace, *yod.command(*words)], **options)
-
-
-def slow(*values):
-    return pytest.param(*values, marks=pytest.mark.slow)
 
 
 @pytest.mark.parametrize(

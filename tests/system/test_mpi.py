@@ -2,6 +2,8 @@
 
 import pytest
 
+from conftest import only, slow
+
 CASES = {
     "mpi_messages": [
         "expected_sizes",
@@ -49,21 +51,20 @@ USUAL_MODE = {
     "mpi_windows": "-VN2",
     "mpi_files": "-SN",
 }
+USUAL_PROGRAMS = {
+    "cnw-gp": CASES,
+    "cnw-ap": CASES,
+    "cnl": CASES,
+    "cnl-tuned": ["mpi_windows"],
+}
 PLACEMENTS = [
-    pytest.param(name, mode, marks=() if mode == usual else pytest.mark.slow)
+    (pytest.param if mode == usual and name in names else slow)(kernel, name, mode)
+    for kernel, names in USUAL_PROGRAMS.items()
     for name, usual in USUAL_MODE.items()
     for mode in RANKS
 ]
 
 NO_RENDEZVOUS = {"MPIR_CVAR_CH4_OFI_EAGER_THRESHOLD": "-1"}
-
-
-def only(*configurations):
-    return pytest.mark.parametrize("yod", configurations, indirect=True)
-
-
-def slow(value):
-    return pytest.param(value, marks=pytest.mark.slow)
 
 
 def assert_passes(result, name):
@@ -88,7 +89,7 @@ def test_one_rank_alone(yod, program):
     assert_greets(yod("-sz", 1, program("mpi_hello_c")), 1)
 
 
-@pytest.mark.parametrize(("name", "mode"), PLACEMENTS)
+@pytest.mark.parametrize(("yod", "name", "mode"), PLACEMENTS, indirect=["yod"])
 def test_program(yod, program, tmp_path, name, mode):
     assert_passes(yod("-sz", RANKS[mode], mode, program(name), cwd=tmp_path), name)
 
@@ -99,7 +100,7 @@ def test_long_messages_without_mpichs_rendezvous(yod, program, tmp_path, name):
     assert_passes(yod("-sz", 2, program(name), env=NO_RENDEZVOUS, cwd=tmp_path), name)
 
 
-@only("cnw-gp", "cnw-ap")
+@only("cnw-gp", slow("cnw-ap"))
 @pytest.mark.parametrize("name", ["mpi_collectives", slow("mpi_floods")])
 def test_sixteen_ranks_on_four_nodes(yod, program, tmp_path, name):
     assert_passes(yod("-sz", 16, "-VN4", program(name), cwd=tmp_path), name)

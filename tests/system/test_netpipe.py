@@ -96,7 +96,7 @@ def test_a_bad_request_gets_one_line(yod, words, complaint):
 
 
 @patient
-@on("cnw-gp", "cnw-ap", "cnl", slow=["cnl-tuned"])
+@on("cnw-gp", "cnw-ap", slow=["cnl", "cnl-tuned"])
 def test_large_puts_and_gets_reach_95_percent_of_the_modelled_bandwidth(kernel):
     words = "put get --min-bytes=1M --max-bytes=1M --samples=1 --repetitions=1"
     timings = Job(kernel, "-sz 2 -SN", (NETPIPE, *words.split())).output.all("timing")

@@ -7,7 +7,7 @@ import pytest
 
 from cnw import paths
 from cnw.machine import Spec, booted
-from conftest import run
+from conftest import only, run, slow
 from watching import lease
 
 ON_CNW = pytest.mark.parametrize("yod", ["cnw-gp"], indirect=True)
@@ -146,7 +146,7 @@ def test_thirty_two_programs_are_one_job(runtime, whereabouts, tmp_path):
     assert [(rank.part, rank.argument) for rank in ranks] == [(n, str(n)) for n in range(32)]
 
 
-@pytest.mark.parametrize("yod", ["cnw-gp", "cnl"], indirect=True)
+@only("cnw-gp", slow("cnl"))
 def test_what_a_rank_asks_of_yod_as_mpi_starts_does_not_grow_with_the_job(yod, whereabouts):
     def requests_of_rank_0(ranks):
         result = yod("-strace", "-sz", ranks, "-VN4", whereabouts)

@@ -98,6 +98,13 @@ def test_a_notebook_that_fails_is_named(tmp_path):
         execute([notebook], {})
 
 
+def test_the_kernels_end_prints_nothing(tmp_path, capfd):
+    notebook = tmp_path / "mine.py"
+    notebook.write_text("# %%\nimport atexit, os\natexit.register(os.write, 2, b'last words')\n")
+    execute([notebook], {})
+    assert capfd.readouterr().err == ""
+
+
 def test_a_missing_folder_of_runs_is_an_error(cnw, tmp_path):
     result = cnw("report", "--runs", tmp_path / "nowhere", "--output", tmp_path / "report")
     assert (result.returncode, result.stderr) == (

@@ -39,6 +39,7 @@ def execute(notebooks: Sequence[Path], environment: Mapping[str, str]) -> list[A
             combined,
             km=_kernel(Path(scratch)),
             timeout=HANG_SECONDS,
+            shutdown_kernel="immediate",  # An orderly end races with itself, and prints tracebacks.
             on_cell_execute=lambda cell, cell_index: started.append(cell),
         )
         try:

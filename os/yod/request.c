@@ -63,8 +63,8 @@ static char *const *respell(struct request *request, char *const *from, char **t
             *to++ = "-setenv";
             *to++ = keep(request, text_of("%s=%s", from[1], from[2]));
             from += 3;
-        } else if (strcmp(name, "l") == 0) {
-            *to++ = "-label";
+        } else if (strcmp(name, "l") == 0 || strcmp(name, "version") == 0) {
+            *to++ = *name == 'l' ? "-label" : "-Version";
             from++;
         } else {
             bool has_value = option_has_value(*from);

@@ -108,6 +108,6 @@ def test_loadint(yod):
 @ON_CNW
 def test_validinstall(yod, cnw):
     version = cnw("--version").stdout.split()[-1]
-    for launcher in ("yod", "mpiexec"):
-        assert run([paths.BIN / launcher, "-Version"]).stdout == f"yod (CNW) {version}\n"
+    for launcher, option in (("yod", "-Version"), ("mpiexec", "--version")):
+        assert run([paths.BIN / launcher, option]).stdout == f"yod (CNW) {version}\n"
     assert "CNW" in yod("/bin/uname", "-v").stdout

@@ -1,4 +1,5 @@
 /* The start and the end of a process, and the making of others, which share its open files. */
+#include <assert.h>
 #include <spawn.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -68,6 +69,14 @@ EXPORT void abort(void)
 {
     stop_writing();
     REAL(abort)();
+    __builtin_unreachable();
+}
+
+/* A failed assertion calls abort from within the C library. */
+EXPORT void __assert_fail(const char *claim, const char *file, unsigned line, const char *function)
+{
+    stop_writing();
+    REAL(__assert_fail)(claim, file, line, function);
     __builtin_unreachable();
 }
 

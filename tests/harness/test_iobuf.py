@@ -77,7 +77,8 @@ def test_a_flush_is_obeyed_unless_noflush(program, tmp_path, name, params, calls
 @pytest.mark.parametrize(
     ("deed", "text"),
     [
-        *((deed, "before ") for deed in ("return", "_exit", "quick_exit", "abort", "fflush")),
+        *((deed, "before ") for deed in ("return", "_exit", "quick_exit", "fflush")),
+        *((deed, "before ") for deed in ("abort", "assert")),
         *((deed, "before after") for deed in ("atexit", "exec", "dprintf", "wide")),
         *((deed, "before child after") for deed in ("fork", "system")),
     ],

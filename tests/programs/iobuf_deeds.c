@@ -1,5 +1,6 @@
 /* `iobuf_deeds DEED` writes "before " to the file "out", and then does what buffering could spoil.
  */
+#include <assert.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
@@ -75,6 +76,7 @@ static void end_or_share(void)
         quick_exit(0);
     if (is("abort"))
         abort();
+    assert(!is("assert"));
     if (is("exec"))
         execl("/bin/sh", "sh", "-c", "printf after >&9", NULL);
     if (is("system") && system("printf 'child ' >&9") == 0)

@@ -6,7 +6,7 @@ node_programs = {
     'shepherd/launch.c',
     'shepherd/main.c',
     'shepherd/meter.c',
-  'shepherd/rank.c',
+    'shepherd/rank.c',
     'shepherd/relay.c',
     'shepherd/root.c',
   ),
@@ -21,6 +21,7 @@ node_programs = {
     'files/names.c',
     'files/remote.c',
     'files/scratch.c',
+    'files/stale.c',
   ),
 }
 

@@ -1,6 +1,7 @@
-/* Ranks write one file together, and end without closing it: linux_files interleave|count FILE. */
+/* Ranks share one file, and end without closing it: linux_files interleave|count|watch FILE. */
 #include <assert.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -48,6 +49,49 @@ static void count(const char *path)
     }
 }
 
+static void put(int fd, const char *text, off_t offset)
+{
+    ssize_t written = pwrite(fd, text, strlen(text), offset);
+
+    assert(written == (ssize_t)strlen(text));
+}
+
+static const char *text_of(int fd)
+{
+    static char text[16];
+    ssize_t length = pread(fd, text, sizeof text - 1, 0);
+
+    assert(length >= 0);
+    text[length] = '\0';
+    return text;
+}
+
+/* Rank 0 keeps the file open to read while it changes it itself, and then while rank 1 does. */
+static void watch(const char *path, int rank)
+{
+    int writer = open(path, (rank ? O_RDWR : O_WRONLY) | O_CREAT, 0644);
+    int reader = rank ? writer : open(path, O_RDONLY);
+
+    if (rank == 0) {
+        put(writer, "one", 0);
+        puts(text_of(reader));
+        put(writer, " two", 3);
+        puts(text_of(reader));
+        lock(writer, F_WRLCK);
+        put(writer, "ONE", 0);
+        puts(text_of(reader));
+        lock(writer, F_UNLCK);
+    }
+    for (const char *awaited = rank ? "ONE two" : "ONE TWO";; usleep(1000)) {
+        lock(reader, rank ? F_WRLCK : F_RDLCK);
+        if (strcmp(text_of(reader), awaited) == 0)
+            break;
+        lock(reader, F_UNLCK);
+    }
+    if (rank == 1)
+        put(writer, "TWO", 4);
+}
+
 int main(int words, char **word)
 {
     const char *rank = getenv("PMI_RANK"), *size = getenv("PMI_SIZE");
@@ -55,6 +99,8 @@ int main(int words, char **word)
     assert(words == 3 && rank && size);
     if (strcmp(word[1], "count") == 0)
         count(word[2]);
+    else if (strcmp(word[1], "watch") == 0)
+        watch(word[2], atoi(rank));
     else
         interleave(word[2], atoi(rank), atoi(size));
     return 0;

@@ -44,6 +44,12 @@ def test_locks_hold_within_and_across_nodes(yod, program, tmp_path, ranks):
     assert (tmp_path / "counter").read_bytes() == bytes([10 * ranks])
 
 
+@placements
+def test_a_reader_sees_its_nodes_writes_and_under_a_lock_anyones(yod, program, tmp_path, placement):
+    result = yod("-sz", 2, placement, program("linux_files"), "watch", tmp_path / "file")
+    assert (result.returncode, result.stdout) == (0, "one\none two\nONE two\n")
+
+
 def test_names_and_attributes_change_on_the_host(yod, tmp_path):
     script = """
         mkdir -p a/b gone; echo text >a/b/file; mv a moved; rmdir gone

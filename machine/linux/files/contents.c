@@ -67,6 +67,7 @@ static struct fuse_open_out adopt(struct inode *inode, int64_t handle, uint32_t 
     file->inode = inode;
     file->handle = (int32_t)handle;
     file->is_stream = is_stream(inode);
+    file->is_cached = !(caching(inode, handle, flags) & FOPEN_DIRECT_IO);
     file->is_writable = (flags & O_ACCMODE) != O_RDONLY;
     file->gathers = files_are_shared && !file->is_stream && !is_scratch_handle(handle) &&
                     (flags & (O_ACCMODE | O_SYNC)) == O_WRONLY;
@@ -204,7 +205,13 @@ int64_t serve_write(const struct request *request)
         written = in->size;
     }
     *out = (struct fuse_write_out){.size = (uint32_t)written};
-    return written < 0 ? written : (int64_t)sizeof *out;
+    if (written < 0 || !may_go_stale(file->inode))
+        return written < 0 ? written : (int64_t)sizeof *out;
+    struct fuse_notify_inval_inode_out stale = {request->header->nodeid, (int64_t)in->offset,
+                                                written};
+
+    reply_when_fresh(request->header->unique, stale, out, sizeof *out);
+    return NO_REPLY;
 }
 
 /* Turns as many entries as fit from getdents64's format into FUSE's. Returns their length. */

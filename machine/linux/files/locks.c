@@ -64,14 +64,27 @@ int64_t serve_getlk(const struct request *request)
     return sizeof *out;
 }
 
+static void give_result(uint64_t unique, const struct fuse_lk_in *wanted, int64_t result)
+{
+    const struct inode *inode = open_file_numbered(wanted->fh)->inode;
+
+    if (result == 0 && wanted->lk.type != F_UNLCK && may_go_stale(inode))
+        reply_when_fresh(unique, (struct fuse_notify_inval_inode_out){.ino = inode_number(inode)},
+                         "", 0);
+    else
+        reply(unique, result, NULL);
+}
+
 int64_t serve_setlk(const struct request *request)
 {
     const struct fuse_lk_in *in = request->input;
     int64_t error = set_lock(in);
     struct waiter *waiter;
 
-    if (error != -EAGAIN || request->header->opcode != FUSE_SETLKW)
-        return error;
+    if (error != -EAGAIN || request->header->opcode != FUSE_SETLKW) {
+        give_result(request->header->unique, in, error);
+        return NO_REPLY;
+    }
     waiter = allocate(1, sizeof *waiter);
     *waiter = (struct waiter){.unique = request->header->unique, .wanted = *in};
     TAILQ_INSERT_TAIL(&waiters, waiter, link);
@@ -80,7 +93,7 @@ int64_t serve_setlk(const struct request *request)
 
 static void end_wait(struct waiter *waiter, int64_t result)
 {
-    reply(waiter->unique, result, NULL);
+    give_result(waiter->unique, &waiter->wanted, result);
     TAILQ_REMOVE(&waiters, waiter, link);
     free(waiter);
 }

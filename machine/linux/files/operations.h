@@ -25,6 +25,7 @@ struct open_file {
     int32_t handle;
     bool is_stream; /* it has no offsets */
     bool gathers;   /* its writes go through gather.c */
+    bool is_cached; /* in the kernel's pages */
     bool is_writable, is_written;
     int late_error;      /* of a write that was put off, for the next call that can fail */
     uint64_t lock_owner; /* the process that last took a POSIX lock through it, or 0 */
@@ -71,6 +72,13 @@ operation serve_open, serve_create, serve_tmpfile, serve_fallocate, serve_read, 
 int64_t write_fully(const struct open_file *file, const void *bytes, size_t length, int64_t offset);
 void gather(struct open_file *file, const void *bytes, size_t length, uint64_t offset);
 void send_gathered(void);
+
+/* stale.c */
+bool may_go_stale(const struct inode *inode);
+
+/* Answers a request once the kernel has dropped those pages. A length of 0 means to the end. */
+void reply_when_fresh(uint64_t unique, struct fuse_notify_inval_inode_out stale, const void *output,
+                      size_t output_bytes);
 
 /* locks.c */
 operation serve_getlk, serve_setlk, serve_interrupt;

@@ -23,7 +23,9 @@ struct job_file {
     uint64_t path;   /* a string: the absolute path, spelled as the loader will spell it */
     uint64_t offset; /* of the contents; aligned, and padded with zeros, to JOB_FILE_ALIGN */
     uint64_t size;
-    int64_t modified; /* seconds since 1970 */
+    int64_t modified;       /* seconds since 1970 */
+    uint64_t device, inode; /* on the service node; 0 for a file that only the job has */
+    uint32_t mode, links, uid, gid;
 };
 
 /* A node runs the ranks in `first_slot` to `first_slot + ranks - 1` of the image's rank list. */

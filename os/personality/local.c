@@ -235,6 +235,17 @@ long list_local_directory(struct file *directory, void *buffer, size_t length)
     return (long)listing.length;
 }
 
+/* By another name it is reached through yod, and the loader must see that it has it already. */
+static void identify_with_original(const struct job_file *file, struct stat *status)
+{
+    status->st_dev = file->device;
+    status->st_ino = file->inode;
+    status->st_mode = file->mode;
+    status->st_nlink = file->links;
+    status->st_uid = file->uid;
+    status->st_gid = file->gid;
+}
+
 void describe_local_file(const struct file *file, struct stat *status)
 {
     const struct job_file *in_image = file->in_image;
@@ -255,4 +266,6 @@ void describe_local_file(const struct file *file, struct stat *status)
         .st_mtim = modified,
         .st_ctim = modified,
     };
+    if (in_image && in_image->inode)
+        identify_with_original(in_image, status);
 }

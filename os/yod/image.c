@@ -84,7 +84,13 @@ static struct job_array put_files(struct buffer *image, const struct program *pr
         const struct program_file *file = &program->files[i];
         table[i].offset = align(image, JOB_FILE_ALIGN);
         table[i].size = file->size;
-        table[i].modified = file->modified;
+        table[i].modified = file->status.st_mtime;
+        table[i].device = file->status.st_dev;
+        table[i].inode = file->status.st_ino;
+        table[i].mode = file->status.st_mode;
+        table[i].links = (uint32_t)file->status.st_nlink;
+        table[i].uid = file->status.st_uid;
+        table[i].gid = file->status.st_gid;
         buffer_append(image, file->bytes, file->size);
     }
     memcpy(image->bytes + array.offset, table, table_bytes);

@@ -51,7 +51,7 @@ static struct program_file map_file(const char *role, const char *path)
     if (!S_ISREG(status.st_mode))
         give_up("the %s %s is %s", role, path,
                 S_ISDIR(status.st_mode) ? "a directory" : "not a regular file");
-    struct program_file file = {.size = (size_t)status.st_size, .modified = status.st_mtime};
+    struct program_file file = {.size = (size_t)status.st_size, .status = status};
     file.bytes = file.size ? mmap(NULL, file.size, PROT_READ, MAP_PRIVATE, fd, 0) : "";
     if (file.bytes == MAP_FAILED)
         give_up("the %s %s cannot be read: %s", role, path, strerror(errno));

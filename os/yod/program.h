@@ -4,6 +4,7 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/stat.h>
 
 #include "os/yod/environment.h"
 
@@ -11,7 +12,7 @@ struct program_file {
     char *path; /* absolute */
     const void *bytes;
     size_t size;
-    int64_t modified;
+    struct stat status; /* all zero for a file that only the job has */
 };
 
 struct program {

@@ -2,6 +2,7 @@
 #include "kernel_show.h"
 
 #include <dirent.h>
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
@@ -186,6 +187,21 @@ static void views(const char *program)
     CALL(mkdir("/proc", 0700));
 }
 
+/* What came with the job is the same file as its other names give. */
+static void identities(const char *program)
+{
+    struct stat named = {0}, opened = {0};
+    char path[PATH_MAX];
+    Dl_info library = {0};
+
+    FACT(lstat(program, &named) == 0 && fstat(open(program, O_RDONLY), &opened) == 0);
+    FACT(named.st_dev == opened.st_dev && named.st_ino == opened.st_ino);
+    FACT(named.st_mode == opened.st_mode && named.st_uid == opened.st_uid);
+    FACT(dladdr(stdout, &library) != 0);
+    snprintf(path, sizeof path, "/etc/..%s", library.dli_fname);
+    FACT(dlopen(path, RTLD_NOW | RTLD_NOLOAD) == dlopen("libc.so.6", RTLD_NOW));
+}
+
 int main(int count __attribute__((unused)), char **arguments)
 {
     pipes();
@@ -193,6 +209,7 @@ int main(int count __attribute__((unused)), char **arguments)
     signals();
     counters();
     views(arguments[0]);
+    identities(arguments[0]);
     FACT(events_of(STDOUT_FILENO, -1) == POLLOUT);
     FACT(events_of(open(arguments[0], O_RDONLY), -1) == (POLLIN | POLLOUT));
     FACT(events_of(open("/etc/passwd", O_RDONLY), -1) == (POLLIN | POLLOUT));

@@ -79,6 +79,7 @@ enum io_operation {
 enum io_tmp_wish {
     IO_TMP_CLAIM, /* EEXIST if the service node has that name, or had it when the job began */
     IO_TMP_RELEASE,
+    IO_TMP_FULL, /* the path is /tmp itself, in which a call has found no room */
 };
 
 struct io_request {

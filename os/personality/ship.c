@@ -125,10 +125,10 @@ long ship_write(int handle, const void *bytes, size_t length, int64_t offset)
 {
     length = lesser(length, longest_transfer(handle));
     if (is_scratch_handle(handle))
-        return ask_scratch(&(struct shipment){.operation = IO_WRITE,
-                                              .handle = handle,
-                                              .argument = {(int64_t)length, offset},
-                                              .input = bytes});
+        return route(&(struct shipment){.operation = IO_WRITE,
+                                        .handle = handle,
+                                        .argument = {(int64_t)length, offset},
+                                        .input = bytes});
     long result = write_once(handle, bytes, length, offset);
 
     if (result == -EFAULT &&

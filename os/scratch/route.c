@@ -72,17 +72,30 @@ static bool is_local(const struct target *target)
     return target->place == SCRATCH_TOP || target->place == SCRATCH_INSIDE;
 }
 
-static int64_t tell_yod(const struct target *target, enum io_tmp_wish wish)
+static int64_t tell_yod(const char *path, enum io_tmp_wish wish)
 {
     return ask_yod(&(struct shipment){.operation = IO_TMP_NAME,
                                       .handle = IO_NO_HANDLE,
                                       .argument = {wish, own_nid},
-                                      .paths[0] = target->located});
+                                      .paths[0] = path});
+}
+
+/* A program that reports a full disk seldom says which, so yod is told, once. */
+static int64_t ask_locally(const struct shipment *request)
+{
+    static bool has_told;
+    int64_t result = ask_scratch(request);
+
+    if (result == -ENOSPC && !has_told) {
+        has_told = true;
+        tell_yod(SCRATCH_FOLDER, IO_TMP_FULL);
+    }
+    return result;
 }
 
 static void claim_if_vacant(struct target *target)
 {
-    if (target->place == SCRATCH_VACANT && tell_yod(target, IO_TMP_CLAIM) == 0)
+    if (target->place == SCRATCH_VACANT && tell_yod(target->located, IO_TMP_CLAIM) == 0)
         target->place = SCRATCH_TOP;
 }
 
@@ -91,13 +104,13 @@ static void release_if_vacant(const struct target *target)
     if (target->place == SCRATCH_TOP &&
         ask_scratch(&(struct shipment){.operation = IO_LOCATE, .paths[0] = target->located}) ==
             SCRATCH_VACANT)
-        tell_yod(target, IO_TMP_RELEASE);
+        tell_yod(target->located, IO_TMP_RELEASE);
 }
 
 static int64_t open_root(const struct shipment *request)
 {
     int64_t twin = ask_yod(request);
-    int64_t handle = twin < 0 ? twin : ask_scratch(request);
+    int64_t handle = twin < 0 ? twin : ask_locally(request);
 
     if (handle >= 0)
         twins[handle - SCRATCH_FIRST_HANDLE] = (int32_t)twin;
@@ -151,13 +164,13 @@ static int64_t on_path(struct shipment *request, struct target *target)
     enum io_operation operation = request->operation;
 
     if (target->place == SCRATCH_ROOT && operation == IO_OPEN)
-        return (request->argument[0] & O_TMPFILE) == O_TMPFILE ? ask_scratch(request)
+        return (request->argument[0] & O_TMPFILE) == O_TMPFILE ? ask_locally(request)
                                                                : open_root(request);
     if (makes_name(request))
         claim_if_vacant(target);
     if (!is_local(target) && !(target->place == SCRATCH_ROOT && operation == IO_STATFS))
         return ask_yod(request);
-    int64_t result = ask_scratch(request);
+    int64_t result = ask_locally(request);
 
     if (result < 0 ? makes_name(request) : operation == IO_UNLINK)
         release_if_vacant(target);
@@ -180,7 +193,7 @@ static int64_t on_two_paths(struct shipment request, struct target *old)
         return -EXDEV;
     if (!is_local(old))
         return ask_yod(&request);
-    result = ask_scratch(&request);
+    result = ask_locally(&request);
     release_if_vacant(result < 0 ? &new : old);
     return result;
 }

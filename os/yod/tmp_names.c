@@ -11,6 +11,7 @@
 
 /* Search trees of strings: "/tmp/NAME", and "/tmp/NAME on node N". */
 static void *original, *claimed;
+static int64_t full_node = -1; /* the lowest whose /tmp ran out of room */
 static pthread_mutex_t claims_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static int compare(const void *left, const void *right)
@@ -49,11 +50,15 @@ int64_t tmp_name(struct call *call)
 {
     const int64_t *argument = call->request.argument;
     bool claims = argument[0] == IO_TMP_CLAIM;
+    uint32_t nid = (uint32_t)argument[1];
     struct stat status;
     if (claims && (tfind(call->path, &original, compare) || lstat(call->path, &status) == 0))
         return -EEXIST;
     pthread_mutex_lock(&claims_lock);
-    (claims ? add : drop)(&claimed, text_of("%s on node %u", call->path, (unsigned)argument[1]));
+    if (argument[0] != IO_TMP_FULL)
+        (claims ? add : drop)(&claimed, text_of("%s on node %u", call->path, nid));
+    else if (full_node < 0 || nid < full_node)
+        full_node = nid;
     pthread_mutex_unlock(&claims_lock);
     return 0;
 }
@@ -74,6 +79,12 @@ void tmp_names_finish(void)
 {
     struct leftovers left = {0};
     pthread_mutex_lock(&claims_lock);
+    if (full_node >= 0) {
+        char *warning =
+            text_of("warning: /tmp on node %u was full; -tmp sets its size", (unsigned)full_node);
+        complain(warning);
+        free(warning);
+    }
     twalk_r(claimed, count_leftover, &left);
     if (left.count) {
         struct buffer line = {0};

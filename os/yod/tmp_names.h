@@ -6,7 +6,7 @@
 /* Notes what /tmp holds. Those names stay the service node's, even if the job removes them. */
 void tmp_names_start(void);
 
-/* Tells the user of any files that the job left in a node's /tmp. */
+/* Tells the user if a node's /tmp was full, and of any files that the job left in one. */
 void tmp_names_finish(void);
 
 #endif

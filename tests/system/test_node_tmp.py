@@ -1,5 +1,6 @@
 """A node's /tmp: whose each name is, sharing, running out, and what is left at the end."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -25,8 +26,11 @@ def test_ranks_share_their_nodes_tmp_beside_the_hosts(yod, program, tmp_prefix):
     assert result.stdout.count(": true") == 4 + 15
     kept = {"moved": "changed", "folder/result": "result", "remade/result": "result"}
     assert on_host(tmp_prefix) == kept
-    assert result.stderr.startswith(f"yod: {tmp_prefix}left on node ")
-    assert result.stderr.endswith(" vanished with the job; -tmp host keeps such files\n")
+    assert re.fullmatch(
+        r"yod: warning: /tmp on node (\d) was full; -tmp sets its size\n"
+        rf"yod: {tmp_prefix}left on node \1 vanished with the job; -tmp host keeps such files\n",
+        result.stderr,
+    )
     again = yod("-sz", 2, "/usr/bin/test", "!", "-e", f"{tmp_prefix}left", env=PLAIN)
     assert (again.returncode, again.stderr) == (0, "")
 

@@ -9,11 +9,11 @@
 #include <linux/close_range.h>
 #include <sys/syscall.h>
 
-#define SETTABLE_FLAGS (O_APPEND | O_NONBLOCK)
-#define FIXED_FLAGS    (O_ASYNC | O_DIRECT | O_NOATIME) /* Linux would let these change too */
+#define SETTABLE_FLAGS (O_APPEND | O_NONBLOCK | O_DIRECT)
+#define FIXED_FLAGS    (O_ASYNC | O_NOATIME) /* Linux would let these change too */
 
-/* A file outlasts its descriptors while another thread is still in a call on it. */
-static struct file files[MAX_DESCRIPTORS + QK_MAX_THREADS];
+/* Besides the descriptors, the working directory holds a file, and a call holds up to two. */
+static struct file files[MAX_DESCRIPTORS + 1 + 2 * QK_MAX_THREADS];
 static struct descriptor {
     struct file *file;
     bool closes_on_exec; /* only remembered, as there is no exec */
@@ -136,9 +136,10 @@ long sys_dup2(int fd, int new_fd)
 
 static long set_flags(struct file *file, int flags)
 {
+    int fixed = FIXED_FLAGS | (file->handle < IO_STREAMS ? O_DIRECT : 0); /* a pipe's packets */
     long result = 0;
 
-    if ((flags ^ file->flags) & FIXED_FLAGS)
+    if ((flags ^ file->flags) & fixed)
         return -EINVAL;
     flags = (file->flags & ~SETTABLE_FLAGS) | (flags & SETTABLE_FLAGS);
     if (file->handle != IO_NO_HANDLE)

@@ -182,26 +182,40 @@ static long read_vector(int fd, const struct iovec *pieces, unsigned count, int6
     return total < 0 ? total : each_piece(fd, pieces, count, offset, false);
 }
 
-/* A short vector goes as one write, so that no other rank's can come between its pieces. */
-static long write_vector(int fd, const struct iovec *pieces, unsigned count, int64_t offset)
+static long write_gathered(int fd, const struct iovec *pieces, unsigned count, int64_t offset,
+                           char *gathered, size_t room)
 {
-    char gathered[IO_PAYLOAD_MAX];
-    long total = check_pieces(fd, pieces, count, can_read);
     size_t length = 0;
 
-    if (total < 0)
-        return total;
-    if (total > IO_PAYLOAD_MAX)
-        return each_piece(fd, pieces, count, offset, true);
     for (unsigned i = 0; i < count; i++) {
         struct iovec piece = ((const volatile struct iovec *)pieces)[i]; /* it may be changing */
 
-        if (piece.iov_len > sizeof gathered - length || !can_read(piece.iov_base, piece.iov_len))
+        if (piece.iov_len > room - length || !can_read(piece.iov_base, piece.iov_len))
             return -EFAULT;
         memcpy(gathered + length, piece.iov_base, piece.iov_len);
         length += piece.iov_len;
     }
     return file_write(file_of(fd), gathered, length, offset);
+}
+
+/* A short or appended vector goes as one write, so that no other rank's comes in between. */
+static long write_vector(int fd, const struct iovec *pieces, unsigned count, int64_t offset)
+{
+    char short_room[IO_PAYLOAD_MAX];
+    long total = check_pieces(fd, pieces, count, can_read);
+
+    if (total <= IO_PAYLOAD_MAX)
+        return total < 0 ? total : write_gathered(fd, pieces, count, offset, short_room, total);
+    bool stays_whole =
+        (file_of(fd)->flags & O_APPEND) && (size_t)total <= longest_transfer(file_of(fd)->handle);
+    char *room = stays_whole ? buffer_take(total) : NULL;
+
+    if (!room)
+        return each_piece(fd, pieces, count, offset, true);
+    long result = write_gathered(fd, pieces, count, offset, room, total);
+
+    buffer_give(room, total);
+    return result;
 }
 
 long sys_readv(int fd, const struct iovec *pieces, unsigned count)

@@ -10,7 +10,8 @@
  *
  * Handles belong to the rank. It starts with those of enum io_stream, and yod closes what is left
  * when it ends. On Linux one rank's handles serve its whole node, so its files stay open until the
- * job ends. A path is absolute, or relative to the directory open as `handle`.
+ * job ends. A path is absolute, or relative to the directory open as `handle`, or with
+ * IO_NO_HANDLE to the one in which the job began, whatever that has come to be called.
  */
 #ifndef OS_IO_H
 #define OS_IO_H
@@ -39,7 +40,7 @@ enum io_stream {
 
 /* Where the path is empty, the operations marked + act on the handle itself. */
 enum io_operation {
-    IO_OPEN = 1, /* path; flags, mode (the client applies its umask). Result: a handle */
+    IO_OPEN = 1, /* + path; flags, mode (the client applies its umask). Result: a handle */
     IO_CLOSE,
     IO_READ,      /* length, offset, IO_READ_AHEAD or 0. Output: the bytes */
     IO_WRITE,     /* length, offset. The bytes are the payload if they fit; else yod gets them */

@@ -67,24 +67,36 @@ long duplicate(struct file *file, int lowest, bool closes_on_exec)
     return assign(lowest_free(lowest), file, closes_on_exec);
 }
 
-long install_file(struct file file)
+struct file *store_file(struct file file)
 {
     struct file *place = files;
 
-    if (!free_descriptors()) { /* another thread took the last while yod opened this */
-        file.kind->close(&file);
-        return -EMFILE;
-    }
     while (place->references)
         place++;
     *place = file;
     place->flags &= ~(O_CLOEXEC | O_CREAT | O_EXCL | O_NOCTTY | O_TRUNC);
-    return duplicate(place, 0, file.flags & O_CLOEXEC);
+    return place;
+}
+
+long install_file(struct file file)
+{
+    if (!free_descriptors()) { /* another thread took the last while yod opened this */
+        file.kind->close(&file);
+        return -EMFILE;
+    }
+    return duplicate(store_file(file), 0, file.flags & O_CLOEXEC);
+}
+
+struct file *hold_file(struct file *file)
+{
+    if (file)
+        file->references++;
+    return file;
 }
 
 long release_file(struct file *file)
 {
-    return --file->references > 0 ? 0 : file->kind->close(file);
+    return !file || --file->references > 0 ? 0 : file->kind->close(file);
 }
 
 long sys_close(int fd)

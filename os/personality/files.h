@@ -43,11 +43,13 @@ struct file_kind {
 /* descriptors.c */
 void files_start(void);
 struct file shipped_file(int handle, int flags);
-struct file *file_of(int fd);        /* NULL if it is not open */
-int free_descriptors(void);          /* counts no further than two */
-long install_file(struct file file); /* closes it if there is no descriptor left */
+struct file *file_of(int fd);              /* NULL if it is not open */
+int free_descriptors(void);                /* counts no further than two */
+struct file *store_file(struct file file); /* the caller must take a reference at once */
+long install_file(struct file file);       /* closes it if there is no descriptor left */
 long duplicate(struct file *file, int lowest, bool closes_on_exec);
-long release_file(struct file *file); /* drops a reference */
+struct file *hold_file(struct file *file); /* takes a reference, unless it is NULL */
+long release_file(struct file *file);      /* drops one */
 long sys_close(int fd);
 long sys_close_range(unsigned first, unsigned last, unsigned flags);
 long sys_dup(int fd);

@@ -3,10 +3,21 @@
 #include "os/personality/identity.h"
 #include "os/personality/memory.h"
 #include "os/personality/paths.h"
+#include "os/scratch/scratch.h"
 
 #include <fcntl.h>
 
-char working_directory[PATH_MAX]; /* a real path */
+char working_directory[PATH_MAX];
+static struct file *working_file; /* NULL until the rank moves, and in a folder of its own */
+
+void change_directory(const char *real_path, struct file *directory)
+{
+    struct file *left = working_file;
+
+    format(working_directory, PATH_MAX, "%s", real_path);
+    working_file = directory;
+    release_file(left);
+}
 
 static size_t first_name_length(const char *path)
 {
@@ -15,6 +26,13 @@ static size_t first_name_length(const char *path)
     while (path[length] && path[length] != '/')
         length++;
     return length;
+}
+
+static bool have_same_first_name(const char *left, const char *right)
+{
+    size_t length = first_name_length(left);
+
+    return length == first_name_length(right) && strncmp(left, right, length) == 0;
 }
 
 /* The length of a real path without its last name. That of the root is 0. */
@@ -88,6 +106,32 @@ static long walk_local(struct name *name, bool follows)
     return *path ? 0 : join(name, "/", "");
 }
 
+/* Whether a path from the working directory must go by its absolute form to find the node's own. */
+static bool needs_absolute(const char *absolute)
+{
+    if (is_in_local_folder(working_directory) || is_in_local_folder(absolute) ||
+        find_job_file(absolute))
+        return true;
+    const char *there = after_scratch_folder(absolute);
+    const char *here = after_scratch_folder(working_directory);
+
+    if (!there || (working_file && is_scratch_handle(working_file->handle)))
+        return false;
+    return !here || !*here || !*there || !have_same_first_name(here + 1, there + 1);
+}
+
+/* Any other stays relative, since another directory may have taken this one's name. */
+static long start_at_working_directory(struct name *name, const char *path)
+{
+    long result = join(name, working_directory, path);
+
+    if (result == 0 && !needs_absolute(name->path)) {
+        name->file = working_file;
+        format(name->path, PATH_MAX, "%s", *path ? path : ".");
+    }
+    return result;
+}
+
 long resolve(int directory, const char *path, int flags, struct name *name)
 {
     long length = string_length(path, PATH_MAX), result = 0;
@@ -105,7 +149,7 @@ long resolve(int directory, const char *path, int flags, struct name *name)
     } else if (name->file || path[0] == '/') {
         memcpy(name->path, path, length + 1);
     } else {
-        result = join(name, working_directory, path);
+        result = start_at_working_directory(name, path);
     }
     if (result < 0 || !is_in_local_folder(name->path) || find_job_file(name->path))
         return result;

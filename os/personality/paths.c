@@ -47,7 +47,11 @@ static long ship_named(const struct name *name, struct shipment shipment)
 {
     shipment.handle = handle_of(name);
     shipment.paths[0] = name->path;
-    return check_shippable(name) ?: ship(&shipment);
+    struct file *base = hold_file(name->file);
+    long result = check_shippable(name) ?: ship(&shipment);
+
+    release_file(base);
+    return result;
 }
 
 static long ship_at(int directory, const char *path, int flags, struct shipment shipment)
@@ -74,6 +78,14 @@ static long open_own(struct file file, int flags)
     return fill_local_file(&file) ?: install_file(file);
 }
 
+/* A stream, or a file of the rank's own, has no server that could open it afresh. */
+static long open_as_duplicate(struct file *file, int flags)
+{
+    if ((flags & O_DIRECTORY) && !S_ISDIR(file->mode))
+        return -ENOTDIR;
+    return (flags & O_CREAT) && (flags & O_EXCL) ? -EEXIST : duplicate(file, 0, flags & O_CLOEXEC);
+}
+
 long sys_openat(int directory, const char *path, int flags, unsigned mode)
 {
     bool only_reads = (flags & (O_ACCMODE | O_TRUNC | O_CREAT)) == O_RDONLY;
@@ -83,8 +95,8 @@ long sys_openat(int directory, const char *path, int flags, unsigned mode)
 
     if (result < 0 || !free_descriptors())
         return result < 0 ? result : -EMFILE;
-    if (name.file && !name.path[0])
-        return duplicate(name.file, 0, flags & O_CLOEXEC);
+    if (name.file && !name.path[0] && name.file->handle < IO_STREAMS)
+        return open_as_duplicate(name.file, flags);
     flags |= flags & O_PATH ? 0 : LARGE_FILE;
     if (only_reads && is_own(&name, true, &file))
         return open_own(file, flags);
@@ -267,10 +279,13 @@ static long ship_pair(enum io_operation operation, int old_directory, const char
 
     if (result < 0)
         return result;
-    return ship_at(old_directory, old_path, old_flags,
-                   (struct shipment){.operation = operation,
-                                     .argument = {handle_of(&new_name), flags},
-                                     .paths[1] = new_name.path});
+    hold_file(new_name.file);
+    result = ship_at(old_directory, old_path, old_flags,
+                     (struct shipment){.operation = operation,
+                                       .argument = {handle_of(&new_name), flags},
+                                       .paths[1] = new_name.path});
+    release_file(new_name.file);
+    return result;
 }
 
 long sys_renameat2(int old_directory, const char *old_path, int new_directory, const char *new_path,
@@ -376,26 +391,40 @@ long sys_no_attributes(void)
     return -EOPNOTSUPP;
 }
 
+static long enter_shipped(const struct name *name)
+{
+    const int flags = O_PATH | O_DIRECTORY;
+    char real[PATH_MAX];
+    long result = ship_named(name, (struct shipment){.operation = IO_OPEN, .argument = {flags}});
+
+    if (result < 0)
+        return result;
+    struct file *directory = hold_file(store_file(shipped_file((int)result, flags)));
+
+    result = ship(&(struct shipment){.operation = IO_REALPATH,
+                                     .handle = directory->handle,
+                                     .paths[0] = "",
+                                     .output = real,
+                                     .output_bytes = sizeof real});
+    if (result < 0) {
+        release_file(directory);
+        return result;
+    }
+    change_directory(real, directory);
+    return 0;
+}
+
 static long enter(int directory, const char *path, int flags)
 {
     struct name name;
     struct file file;
-    char real[PATH_MAX];
     long result = resolve(directory, path, flags, &name);
 
-    if (result < 0)
-        return result;
-    bool is_local = is_own(&name, true, &file);
-
-    if (is_local)
-        result = S_ISDIR(file.mode) ? 0 : -ENOTDIR;
-    else
-        result = ship_named(&name, (struct shipment){.operation = IO_REALPATH,
-                                                     .output = real,
-                                                     .output_bytes = sizeof real});
-    if (result < 0)
-        return result;
-    format(working_directory, PATH_MAX, "%s", is_local ? file.path : real);
+    if (result < 0 || !is_own(&name, true, &file))
+        return result ?: enter_shipped(&name);
+    if (!S_ISDIR(file.mode))
+        return -ENOTDIR;
+    change_directory(file.path, NULL);
     return 0;
 }
 
@@ -409,13 +438,21 @@ long sys_fchdir(int fd)
     return file_of(fd) ? enter(fd, "", AT_EMPTY_PATH) : -EBADF;
 }
 
+/* The directory may have been renamed or removed. One that cannot be entered keeps its name. */
 long sys_getcwd(char *buffer, size_t length)
 {
-    size_t bytes = strlen(working_directory) + 1;
+    char real[PATH_MAX];
+    long result = ship_at(
+        AT_FDCWD, ".", 0,
+        (struct shipment){.operation = IO_REALPATH, .output = real, .output_bytes = sizeof real});
+    const char *path = result < 0 ? working_directory : real;
+    size_t bytes = strlen(path) + 1;
 
+    if (result == -ENOENT && !is_in_local_folder(working_directory))
+        return result;
     if (length < bytes)
         return -ERANGE;
-    return copy_out(buffer, working_directory, bytes) < 0 ? -EFAULT : (long)bytes;
+    return copy_out(buffer, path, bytes) < 0 ? -EFAULT : (long)bytes;
 }
 
 long sys_umask(unsigned mask)

@@ -6,7 +6,9 @@
 
 #include <sys/statfs.h>
 
-/* A file by an absolute path; or relative to an open directory; or, with no path, that open file.
+/*
+ * A file by a path, which may be relative to an open directory or, if `file` is NULL, to the job's.
+ * With no path, it is that open file.
  */
 struct name {
     struct file *file;
@@ -14,7 +16,10 @@ struct name {
 };
 
 /* names.c */
-extern char working_directory[PATH_MAX];
+extern char working_directory[PATH_MAX]; /* its real path, as last seen */
+
+/* Takes over a reference to the directory, which is NULL if it is one of the rank's own. */
+void change_directory(const char *real_path, struct file *directory);
 
 /* The flags that matter are AT_EMPTY_PATH and AT_SYMLINK_NOFOLLOW. Returns 0 or a negated errno. */
 long resolve(int directory, const char *path, int flags, struct name *name);

@@ -223,9 +223,9 @@ int64_t route(const struct shipment *request)
     if (!may_be_local(request->handle, path) &&
         !(has_two_paths(request) && may_be_local(request->argument[0], request->paths[1])))
         return ask_yod(request);
-    if ((path && path[0]) || has_two_paths(request))
+    if (path && (path[0] || request->operation == IO_OPEN || has_two_paths(request)))
         return route_named(*request);
     int32_t *twin = &twins[request->handle - SCRATCH_FIRST_HANDLE];
 
-    return *twin ? on_root(request, twin) : ask_scratch(request);
+    return *twin ? on_root(request, twin) : ask_locally(request);
 }

@@ -22,7 +22,7 @@ static const struct operation {
     int64_t (*perform)(struct call *call);
     enum operands operands;
 } operations[] = {
-    [IO_OPEN] = {path_open, ON_PATH},
+    [IO_OPEN] = {path_open, ON_PATH_OR_HANDLE},
     [IO_CLOSE] = {file_close, ON_HANDLE},
     [IO_READ] = {file_read, ON_HANDLE},
     [IO_WRITE] = {file_write, ON_HANDLE},
@@ -71,6 +71,8 @@ static int find_directory(const struct call *call, int64_t handle, const char *p
         return 0;
     if (path[0] == '\0')
         return -ENOENT;
+    if (handle == IO_NO_HANDLE)
+        return 0;
     const struct handle *base = handles_find(call->handles, handle);
     if (!base)
         return -EBADF;
@@ -183,8 +185,6 @@ static int64_t take_back(struct call *call)
         wait_until(call->waits, call->retry_at);
     if (call->opened.kind == HANDLE_CLOSED)
         return call->result;
-    if (call->opened.kind == HANDLE_FILE)
-        call->opened.name = text_of("%s", call->path);
     return handles_add(call->handles, call->opened);
 }
 

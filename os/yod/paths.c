@@ -76,10 +76,10 @@ static int64_t on_descriptor(struct call *call, int flags, int64_t (*action)(str
     return result;
 }
 
-static bool is_fifo(const struct call *call)
+static bool is_fifo(int directory, const char *path)
 {
     struct stat status;
-    return fstatat(call->directory, call->path, &status, 0) == 0 && S_ISFIFO(status.st_mode);
+    return fstatat(directory, path, &status, 0) == 0 && S_ISFIFO(status.st_mode);
 }
 
 static enum handle_kind kind_of(int fd)
@@ -97,28 +97,39 @@ static bool is_random_device(int fd)
             status.st_rdev == makedev(MEM_MAJOR, URANDOM_MINOR));
 }
 
+/* For messages. The path that opened it may have been relative to anything. */
+static char *name_of(int fd)
+{
+    char name[PATH_MAX];
+    ssize_t length = readlink(path_to(fd).text, name, sizeof name);
+    return text_of("%.*s", (int)MAX(length, 0), name);
+}
+
 int64_t path_open(struct call *call)
 {
     /* O_DIRECT asks for an alignment that yod's buffers do not have. */
     int flags = (int)call->request.argument[0] & ~(O_DIRECT | O_ASYNC);
     struct handle handle = {.stream = stream_meant(call), .nonblocking = flags & O_NONBLOCK};
     if (handle.stream != IO_STREAMS) {
-        if (flags & O_DIRECTORY)
-            return -ENOTDIR;
+        if ((flags & O_DIRECTORY) || !*call->path)
+            return flags & O_DIRECTORY ? -ENOTDIR : -ENXIO;
         handle.kind = HANDLE_STREAM;
         call->opened = handle;
         return 0;
     }
-    handle.fd = openat(call->directory, call->path, flags | O_NONBLOCK | O_NOCTTY | O_CLOEXEC,
+    struct fd_path again = *call->path ? (struct fd_path){""} : path_to(call->handle->fd);
+    const char *path = *call->path ? call->path : again.text;
+    handle.fd = openat(call->directory, path, flags | O_NONBLOCK | O_NOCTTY | O_CLOEXEC,
                        (mode_t)call->request.argument[1]);
     if (handle.fd >= 0) {
         handle.kind = kind_of(handle.fd);
+        handle.name = handle.kind == HANDLE_FILE ? name_of(handle.fd) : NULL;
         handle.is_random = handle.kind == HANDLE_PIPE && is_random_device(handle.fd);
         call->opened = handle;
         return 0;
     }
     int error = errno;
-    bool would_wait = error == EWOULDBLOCK || (error == ENXIO && is_fifo(call));
+    bool would_wait = error == EWOULDBLOCK || (error == ENXIO && is_fifo(call->directory, path));
     return would_wait && !handle.nonblocking ? retry_later(call) : -error;
 }
 

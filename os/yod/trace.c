@@ -143,7 +143,7 @@ static void print_first_path(struct buffer *text, const struct call *call)
 {
     const char *path = call->request.payload;
     size_t length = path_length(call, 0);
-    if (length == 0 || path[0] != '/') {
+    if (length == 0 || (path[0] != '/' && call->request.handle != IO_NO_HANDLE)) {
         print_name(text, streams, call->request.handle);
         if (length == 0)
             return;

@@ -74,6 +74,38 @@ static void unnamed(void)
     close(fd);
 }
 
+static void reopened(void)
+{
+    char path[PATH_MAX], text[8] = "";
+    int fd = creat("twice", 0600);
+
+    FACT(write(fd, "abc", 3) == 3 && unlink("twice") == 0);
+    snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
+    int again = open(path, O_RDONLY);
+
+    FACT(read(again, text, sizeof text) == 3 && strcmp(text, "abc") == 0 && close(again) == 0);
+    CALL(open(path, O_PATH | O_DIRECTORY));
+    CALL(open("/dev/stdout", O_PATH | O_DIRECTORY));
+    close(fd);
+}
+
+static void moved_directory(void)
+{
+    char here[PATH_MAX];
+
+    FACT(mkdir("run", 0700) == 0 && chdir("run") == 0);
+    CALL(rmdir("./"));
+    FACT(rename("../run", "../old") == 0 && mkdir("../run", 0700) == 0);
+    FACT(close(creat("out", 0600)) == 0 && size_of("../old/out") == 0 &&
+         size_of("../run/out") == -1);
+    FACT(getcwd(here, sizeof here) && strcmp(basename(here), "old") == 0);
+    int parent = open("..", O_PATH);
+
+    FACT(chdir("../run") == 0 && rmdir("../run") == 0 && !getcwd(here, sizeof here));
+    CALL(creat("out", 0600));
+    FACT(fchdir(parent) == 0 && close(parent) == 0);
+}
+
 static void names(void)
 {
     char here[PATH_MAX], there[PATH_MAX];
@@ -178,6 +210,8 @@ int main(int count, char **arguments)
         return 1;
     contents();
     unnamed();
+    reopened();
+    moved_directory();
     names();
     attributes();
     locks();

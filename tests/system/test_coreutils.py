@@ -50,8 +50,11 @@ REST = """
     cksum numbers
     comm --nocheck-order words words
     cp --sparse=always numbers sparse
+    cp -a /usr/bin/cp own
+    cp words /dev/stdout
     csplit numbers 100 200
     cut -d ' ' -f 2
+    dd if=numbers of=direct bs=4096 oflag=direct status=noxfer
     df --output=target .
     dir tree
     dircolors -b

@@ -1,6 +1,7 @@
 """File calls give on a node what they give on the host: at yod, in /tmp and within the rank."""
 
 import subprocess
+from collections import Counter
 
 import pytest
 
@@ -54,6 +55,31 @@ def test_a_random_walk_in_tmp_gives_what_the_host_gives(yod, program, tmp_path, 
 def test_a_ranks_own_files_behave_as_on_the_host(yod, program, cores):
     expected = all_true(on_host(program("own_files")))
     assert lines_of(yod("-d", cores, program("own_files"))) == expected
+
+
+@on_cnw
+def test_output_follows_the_jobs_directory_when_that_is_renamed(yod, tmp_path):
+    folder = tmp_path / "run"
+    folder.mkdir()
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    command = yod.command("/bin/sh", "-c", "echo ready; read word; echo $word >result")
+    with subprocess.Popen(command, cwd=folder, text=True, **pipes) as job:
+        try:
+            assert job.stdout.readline() == "ready\n"
+            folder.rename(tmp_path / "old")
+            folder.mkdir()
+            job.communicate("done\n", timeout=HANG_SECONDS)
+        finally:
+            job.kill()
+    assert list(tmp_path.glob("*/*")) == [tmp_path / "old" / "result"]
+
+
+@on_cnw
+def test_appended_records_stay_whole(yod, program, tmp_path):
+    assert lines_of(yod("-sz", 4, "-VN2", program("appended_records"), tmp_path / "log")) == []
+    records = (tmp_path / "log").read_text().splitlines()
+    found = Counter(("".join(set(record)), len(record)) for record in records)
+    assert found == {(letter, 19999): 20 for letter in "abcd"}
 
 
 @on_cnw

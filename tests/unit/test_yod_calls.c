@@ -126,9 +126,11 @@ static void malformed_requests_are_refused(void **state __attribute__((unused)))
     assert_int_equal(ASK(0, 0, file, "", 0), -ENOSYS);
     assert_int_equal(ASK(0, UINT32_MAX, file, "", 0), -ENOSYS);
     assert_int_equal(ASK(0, IO_SYNC, INT32_MIN, "", 0), -EBADF);
-    assert_int_equal(ASK(0, IO_STAT, IO_NO_HANDLE, "file", 0), -EBADF);
+    assert_int_equal(ASK(0, IO_STAT, INT32_MAX, "file", 0), -EBADF);
     assert_int_equal(ASK(0, IO_STAT, IO_STDOUT, "file", 0), -ENOTDIR);
-    assert_int_equal(ASK(0, IO_OPEN, FOLDER, "", O_RDONLY), -ENOENT);
+    assert_int_equal(ASK(0, IO_MKDIR, FOLDER, "", 0700), -ENOENT);
+    assert_int_equal(ASK(0, IO_OPEN, IO_NO_HANDLE, "", O_RDONLY), -EBADF);
+    assert_int_equal(ASK(0, IO_OPEN, IO_STDOUT, "", O_WRONLY), -ENXIO);
     assert_int_equal(ASK(0, IO_WRITE, file, "short", 99, IO_STREAM), -EINVAL);
     assert_int_equal(ASK(0, IO_READ, file, "", -1, IO_STREAM), -EINVAL);
     assert_int_equal(ASK(0, IO_READ, file, "", IO_TRANSFER_MAX + 1, IO_STREAM), -EINVAL);

@@ -28,18 +28,18 @@
 #define LIST_BYTES 4096
 
 /* With write-back the kernel places appends itself, and reads the rest of a page that it writes. */
-static int64_t open_remotely(const char *path, uint32_t wanted, mode_t mode)
+static int64_t open_remotely(struct subject subject, uint32_t wanted, mode_t mode)
 {
     uint32_t flags = wanted & FORWARDED_FLAGS & ~(files_are_shared ? 0 : O_APPEND);
 
     if (!files_are_shared && (flags & O_ACCMODE) == O_WRONLY) {
         int64_t handle =
-            REMOTE(IO_OPEN, by_path(path), .argument = {(flags & ~O_ACCMODE) | O_RDWR, mode});
+            REMOTE(IO_OPEN, subject, .argument = {(flags & ~O_ACCMODE) | O_RDWR, mode});
 
         if (handle != -EACCES)
             return handle;
     }
-    return REMOTE(IO_OPEN, by_path(path), .argument = {flags, mode});
+    return REMOTE(IO_OPEN, subject, .argument = {flags, mode});
 }
 
 static bool is_stream(const struct inode *inode)
@@ -81,12 +81,15 @@ int64_t serve_open(const struct request *request)
     const struct fuse_open_in *in = request->input;
     struct fuse_open_out *out = request->output;
     char path[PATH_MAX];
+    struct subject subject = by_path(path);
     int64_t handle = inode_path(request->inode, NULL, path);
 
+    if (handle == -ESTALE) /* it has lost its name, and is reached through /proc */
+        handle = find_subject(request->inode, path, &subject);
     if (handle == 0 && is_stream(request->inode))
-        handle = REMOTE(IO_OPEN, by_path(path), .argument = {in->flags & FORWARDED_FLAGS});
+        handle = REMOTE(IO_OPEN, subject, .argument = {in->flags & FORWARDED_FLAGS});
     else if (handle == 0)
-        handle = open_remotely(path, in->flags, 0);
+        handle = open_remotely(subject, in->flags, 0);
     if (handle < 0)
         return handle;
     *out = adopt(request->inode, handle, in->flags);
@@ -122,9 +125,10 @@ int64_t serve_create(const struct request *request)
     const char *name = (const char *)(in + 1);
     char path[PATH_MAX];
 
-    return give_created(request, true,
-                        inode_path(request->inode, name, path)
-                            ?: open_remotely(path, in->flags | O_CREAT, in->mode & ~S_IFMT));
+    return give_created(
+        request, true,
+        inode_path(request->inode, name, path)
+            ?: open_remotely(by_path(path), in->flags | O_CREAT, in->mode & ~S_IFMT));
 }
 
 int64_t serve_tmpfile(const struct request *request)
@@ -132,9 +136,10 @@ int64_t serve_tmpfile(const struct request *request)
     const struct fuse_create_in *in = request->input;
     char path[PATH_MAX];
 
-    return give_created(request, false,
-                        inode_path(request->inode, NULL, path)
-                            ?: open_remotely(path, in->flags | O_TMPFILE, in->mode & ~S_IFMT));
+    return give_created(
+        request, false,
+        inode_path(request->inode, NULL, path)
+            ?: open_remotely(by_path(path), in->flags | O_TMPFILE, in->mode & ~S_IFMT));
 }
 
 int64_t serve_fallocate(const struct request *request)

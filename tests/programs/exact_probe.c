@@ -4,6 +4,9 @@
  *   compute TURNS                      a fixed loop on every rank at once; a time for each rank
  *   pingpong PARTNER BYTES DECOYS ...  half a round trip from rank 0, past unmatched receives
  *   stream BYTES ...                   half the ranks send to the others; the time of one message
+ *
+ * Each time is the median of several rounds. The first is cold, and soon after a launch one of
+ * Linux's ticks takes some 25 us, which is several percent of a round.
  */
 #include <mpi.h>
 #include <stdio.h>
@@ -14,6 +17,7 @@
 #define DECIMAL       10
 #define MOST_RANKS    64
 #define MOST_DECOYS   256
+#define ROUNDS        5
 #define ROUND_TRIPS   100
 #define WINDOW        4
 #define LARGEST       (4 << 20)
@@ -37,6 +41,19 @@ static void print_time(double seconds)
         printf("%.1f\n", seconds * NS_PER_SECOND);
 }
 
+static int compare_times(const void *left, const void *right)
+{
+    double first = *(const double *)left, second = *(const double *)right;
+
+    return (first > second) - (first < second);
+}
+
+static double median(double rounds[ROUNDS])
+{
+    qsort(rounds, ROUNDS, sizeof *rounds, compare_times);
+    return rounds[ROUNDS / 2];
+}
+
 static void work(int turns)
 {
     volatile unsigned state = 1;
@@ -48,11 +65,16 @@ static void work(int turns)
 static void compute(int turns)
 {
     static double times[MOST_RANKS];
+    double rounds[ROUNDS];
 
     MPI_Barrier(MPI_COMM_WORLD);
-    double start = MPI_Wtime();
-    work(turns);
-    double seconds = MPI_Wtime() - start;
+    for (int round = 0; round < ROUNDS; round++) {
+        double start = MPI_Wtime();
+
+        work(turns);
+        rounds[round] = MPI_Wtime() - start;
+    }
+    double seconds = median(rounds);
 
     MPI_Gather(&seconds, 1, MPI_DOUBLE, times, 1, MPI_DOUBLE, 0, MPI_COMM_WORLD);
     for (int each = 0; each < size; each++)
@@ -82,13 +104,15 @@ static void ping_pong(int partner, int bytes, int decoys)
 {
     static MPI_Request requests[MOST_DECOYS];
     int other = rank == 0 ? partner : 0;
+    double rounds[ROUNDS];
 
     if (rank != 0 && rank != partner)
         return;
     for (int decoy = 0; decoy < decoys; decoy++)
         MPI_Irecv(NULL, 0, MPI_BYTE, other, DECOY, MPI_COMM_WORLD, &requests[decoy]);
-    bounce(other, bytes);
-    print_time(bounce(other, bytes));
+    for (int round = 0; round < ROUNDS; round++)
+        rounds[round] = bounce(other, bytes);
+    print_time(median(rounds));
     for (int decoy = 0; decoy < decoys; decoy++) {
         MPI_Cancel(&requests[decoy]);
         MPI_Wait(&requests[decoy], MPI_STATUS_IGNORE);
@@ -128,8 +152,11 @@ int main(int argc, char **argv)
         }
     } else {
         for (char **bytes = argv + 2; *bytes; bytes++) {
-            stream(number(*bytes));
-            print_time(stream(number(*bytes)));
+            double rounds[ROUNDS];
+
+            for (int round = 0; round < ROUNDS; round++)
+                rounds[round] = stream(number(*bytes));
+            print_time(median(rounds));
         }
     }
     MPI_Finalize();

@@ -8,10 +8,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from cnw import paths
+from cnw import debian_source, paths
 from cnw.errors import EmulatorError
 from cnw.machine import emulator
-from cnw.machine.emulator import addition, source
+from cnw.machine.emulator import addition
 from watching import eventually
 
 # The program is its sources joined together. Each step notes that it ran, and may be held up.
@@ -178,4 +178,4 @@ def test_sources_come_only_from_debians_own_archives():
         "Debian Backports file:/mirror/ bookworm-backports main\n",
         "Vendor file:/vendor/ stable main\n",
     ]
-    assert source.source_entries(targets) == ["deb-src file:/mirror/ bookworm main\n"]
+    assert debian_source.source_entries(targets) == ["deb-src file:/mirror/ bookworm main\n"]

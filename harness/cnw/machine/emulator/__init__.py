@@ -12,8 +12,8 @@ from typing import NamedTuple
 from cnw.errors import EmulatorError
 from cnw.machine import caching
 from cnw.machine.emulator import addition, source, workshop
-from cnw.machine.emulator.tools import Tools
 from cnw.machine.qemu import PROGRAM
+from cnw.tools import Tools
 
 REQUIRE_VARIABLE = "CNW_REQUIRE_EXACT"
 KEPT_PROGRAMS = 8
@@ -51,7 +51,7 @@ def ensure() -> Emulator:
     if not emulator.folder.exists():
         with caching.locked(_shelf(), "building the emulator") as lock:
             if not emulator.folder.exists():
-                _build(emulator, origin, files, Tools(lock))
+                _build(emulator, origin, files, Tools(lock, EmulatorError))
     os.utime(emulator.folder)
     return emulator
 

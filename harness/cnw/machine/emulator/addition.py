@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 
 from cnw import paths
-from cnw.machine.emulator.tools import Tools
+from cnw.tools import Tools
 
 FOLDER = paths.SOURCE / "machine" / "emulator"
 PATCH = "qemu.patch"

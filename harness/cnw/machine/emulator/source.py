@@ -1,14 +1,14 @@
 """QEMU's source: the distribution's, or a copy of the user's own. Nothing here needs root."""
 
 import os
-import re
 import shutil
 import tempfile
 from pathlib import Path
 
+from cnw import debian_source
 from cnw.errors import EmulatorError
 from cnw.machine.caching import key, tell
-from cnw.machine.emulator.tools import Tools
+from cnw.tools import Tools
 
 VARIABLE = "CNW_QEMU_SOURCE"
 SERIES = "7.2."
@@ -52,38 +52,10 @@ def fetch(destination: Path, tools: Tools) -> None:
         return
     tell("downloading the distribution's QEMU source (25 MB)")
     with tempfile.TemporaryDirectory(dir=destination.parent) as scratch:
-        _download(Path(scratch), tools)
+        debian_source.download("qemu", Path(scratch), tools, PURPOSE)
         (description,) = Path(scratch).glob("*.dsc")
         unpack = ("dpkg-source", "--no-copy", "--extract", description, destination)
         tools.run(PURPOSE, *unpack, cwd=Path(scratch))
-
-
-def source_entries(index_targets: list[str]) -> list[str]:
-    """A deb-src line for each of Debian's own archives among apt's, whether or not it has one."""
-    matches = (re.fullmatch(r"Debian (\S+ \S+ main)\n", target) for target in index_targets)
-    return sorted({f"deb-src {match[1]}\n" for match in matches if match})
-
-
-def _download(scratch: Path, tools: Tools) -> None:
-    """apt works on lists of our own, because the system's seldom cover sources and may be empty."""
-    for folder in ("lists/partial", "no-parts"):
-        (scratch / folder).mkdir(parents=True)
-    apt = ["apt-get", "-q", f"-oDir::State::Lists={scratch}/lists", f"-oDir::Cache={scratch}"]
-    targets: list[str] = []
-    listing = ("indextargets", "--format", "$(ORIGIN) $(REPO_URI) $(RELEASE) $(COMPONENT)")
-    tools.run(PURPOSE, "apt-get", *listing, cwd=scratch, hear=targets.append)
-    if not source_entries(targets):
-        tools.run(PURPOSE, *apt, "update", cwd=scratch)
-        tools.run(PURPOSE, *apt, *listing, cwd=scratch, hear=targets.append)
-    if not (entries := source_entries(targets)):
-        raise EmulatorError(f"cannot {PURPOSE}: apt reaches none of Debian's archives")
-    (scratch / "sources.list").write_text("".join(entries))
-    apt += [
-        f"-oDir::Etc::SourceList={scratch}/sources.list",
-        f"-oDir::Etc::SourceParts={scratch}/no-parts",
-    ]
-    tools.run(PURPOSE, *apt, "update", cwd=scratch)
-    tools.run(PURPOSE, *apt, "source", "--download-only", "--only-source", "qemu", cwd=scratch)
 
 
 def _copy(tree: Path, destination: Path) -> None:

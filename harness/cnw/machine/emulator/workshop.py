@@ -5,9 +5,9 @@ from pathlib import Path
 
 from cnw.machine import caching
 from cnw.machine.emulator import addition, source
-from cnw.machine.emulator.tools import STEP, Tools
 from cnw.machine.qemu import PROGRAM
 from cnw.machine.spec import host_cores
+from cnw.tools import STEP, Tools
 
 OPTIONS = (
     *("--target-list=x86_64-softmmu", "--enable-tcg", "--enable-fdt=system"),

@@ -1,4 +1,4 @@
-"""Run the programs that fetch and build the emulator."""
+"""Run the programs that fetch and build outside software."""
 
 import os
 import re
@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from cnw.errors import EmulatorError
+from cnw.errors import SetupError
 
 SHOWN_LINES = 12
 SHOWN_COLUMNS = 200
@@ -24,6 +24,7 @@ HIDDEN = ("CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS", "MAKEFLAGS", "NINJA_STATU
 class Tools:
     lock: int
     """Every tool inherits it, so that one which outlives us still keeps other builders out."""
+    failure: type[SetupError] = SetupError
 
     def run(
         self,
@@ -45,7 +46,7 @@ class Tools:
                 os.killpg(tool.pid, signal.SIGTERM)
                 raise
         if tool.returncode != 0:
-            error = EmulatorError(f"cannot {purpose}: {Path(command[0]).name} failed")
+            error = self.failure(f"cannot {purpose}: {Path(command[0]).name} failed")
             for line in filter(None, last_lines):
                 error.add_note(f"    {line}")
             raise error
@@ -67,4 +68,4 @@ class Tools:
                 start_new_session=True,
             )
         except FileNotFoundError:
-            raise EmulatorError(f"cannot {purpose}: {command[0]} is not installed") from None
+            raise self.failure(f"cannot {purpose}: {command[0]} is not installed") from None

@@ -24,7 +24,7 @@ def to_csv(columns: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
 
 def read_sheet(path: Path, columns: Sequence[str]) -> list[tuple[int, list[str]]]:
     """Return each row's line number and its cells in the order of `columns`."""
-    lines = io.StringIO(_decode(path), newline="").readlines()
+    lines = io.StringIO(_read_text(path), newline="").readlines()
     start, separator, heading = _find_heading(path, lines, columns)
     positions = [heading.index(column) for column in columns]
     reader = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True, strict=True)
@@ -41,6 +41,16 @@ def read_sheet(path: Path, columns: Sequence[str]) -> list[tuple[int, list[str]]
     return rows
 
 
+def decode(data: bytes) -> str:
+    """Return the text of a file that Windows or a spreadsheet may have saved."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return data.decode("utf-16", errors="replace")
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return data.removeprefix(codecs.BOM_UTF8).decode("cp1252", errors="replace")
+
+
 def _marked(cell: object) -> object:
     risky = isinstance(cell, str) and cell.lstrip(TEXT_MARK).startswith(FORMULA_STARTS)
     return f"{TEXT_MARK}{cell}" if risky else cell
@@ -52,17 +62,11 @@ def _unmarked(cell: str) -> str:
     return text[1:] if marked else text
 
 
-def _decode(path: Path) -> str:
+def _read_text(path: Path) -> str:
     try:
-        data = path.read_bytes()
+        return decode(path.read_bytes())
     except OSError as error:
         raise ResultsError(f"{path}: {error.strerror}") from None
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", errors="replace")
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return data.decode("cp1252", errors="replace")
 
 
 def _find_heading(

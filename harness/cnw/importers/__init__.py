@@ -1,0 +1,43 @@
+"""Reads the output of the field's benchmarks, and of ours, from any machine."""
+
+from cnw.importers import hpcc, imb, ior, netpipe, osu, ours
+from cnw.importers.lines import Line, split
+from cnw.importers.reading import Findings, Format, GroupMeasurement, Reading
+from cnw.results.schema import ResultsError
+
+__all__ = ["GroupMeasurement", "Reading", "read"]
+
+FORMATS = (osu.FORMAT, imb.FORMAT, hpcc.FORMAT, ior.FORMAT, ours.FORMAT, netpipe.FORMAT)
+
+
+def read(data: bytes) -> Reading:
+    """Read the first run in a program's output. Raise ResultsError if there is none."""
+    lines = split(data)
+    starts = [(line, form) for line in lines for form in FORMATS if form.start.search(line.text)]
+    if not starts:
+        return _headless(lines)
+    (first, form), *later = starts
+    findings = Findings()
+    end = len(lines)
+    if second := next((start for start in later if not _continues(form, start[1])), None):
+        line, other = second
+        findings.report(line, f"a second run, of {other.title}, begins here and is not read")
+        end = line.number - 1
+    findings.report_failed_job(lines[:end])
+    return form.read(lines[first.number - 1 : end], findings)
+
+
+def _continues(form: Format, later: Format) -> bool:
+    return later is form and form.start_repeats
+
+
+def _headless(lines: list[Line]) -> Reading:
+    """NetPIPE's file alone has no line that names the program."""
+    if not any(line.text for line in lines):
+        raise ResultsError("the output is empty")
+    if not any(netpipe.FILE_ROW.fullmatch(line.text) for line in lines):
+        *titles, last = (form.title for form in FORMATS)
+        raise ResultsError(f"this is not the output of {', '.join(titles)} or {last}")
+    findings = Findings()
+    findings.report_failed_job(lines)
+    return netpipe.read_file(lines, findings)

@@ -1,0 +1,28 @@
+"""The records of this project's own benchmarks."""
+
+import re
+
+from cnw.importers.lines import Line
+from cnw.importers.reading import Findings, Format, Reading, whole
+from cnw.results.output import read_output
+from cnw.results.parsers import measurements
+from cnw.results.schema import ResultsError
+
+HEADER = re.compile(r"^benchmark name=(\S+)")
+PLACE = re.compile(r"line (\d+) of the output:? ")
+
+
+def read(lines: list[Line], findings: Findings) -> Reading:
+    header = dict(word.partition("=")[::2] for word in lines[0].text.split())
+    text = "\n" * (lines[0].number - 1) + "\n".join(" ".join(line.text.split()) for line in lines)
+    try:
+        findings.measurements += measurements(read_output(text.encode()))
+    except ResultsError as error:
+        place = PLACE.match(str(error))
+        line = lines[int(place[1]) - lines[0].number] if place else lines[-1]
+        findings.report(line, PLACE.sub("", str(error)))
+    version, ranks = header.get("format", ""), whole(header.get("ranks", ""))
+    return findings.reading(lines[0], header["name"], version, ranks)
+
+
+FORMAT = Format("CNW's benchmarks", HEADER, read)

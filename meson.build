@@ -44,6 +44,7 @@ mpi_dep = declare_dependency(
   ],
 )
 
+subdir('portals/collectives')
 subdir('portals/provider')
 subdir('os')
 subdir('machine/fabric')

@@ -6,7 +6,8 @@
 # for the one before. Two-way bandwidth is the sum of both directions.
 #
 # Up to 32 bytes ride in a message's header. Beyond that GP takes a second interrupt, and a get
-# keeps its source until the reply has arrived. Above 8 KB MPICH adds a handshake to each message.
+# keeps its source until the reply has arrived. Above 16 KB an MPI send waits for an
+# acknowledgement.
 #
 # `reframe -r netpipe` makes a run for this section, and `make compare` does not. Add
 # `-S machine=xt3 -S executable_opts=--max-bytes=8M` for the paper's machine and sizes.

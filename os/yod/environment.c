@@ -16,7 +16,6 @@ struct setting {
 /* The network stack, which is the same on every kernel. */
 static const struct setting common[] = {
     {"MPIR_CVAR_CH4_NETMOD", "ofi"},
-    {"MPIR_CVAR_CH4_OFI_EAGER_THRESHOLD", "8192"}, /* longer messages wait for their receive */
     {"MPIR_CVAR_CH4_OFI_ENABLE_INJECT", "0"},      /* no send is complete until it has left */
     {"MPIR_CVAR_CH4_OFI_NUM_AM_BUFFERS", "4"},
     {"MPIR_CVAR_CH4_OFI_MULTIRECV_BUFFER_SIZE", "131072"},
@@ -113,11 +112,15 @@ const char *environment_get(const struct environment *environment, const char *n
     return envz_get(environment->strings, environment->length, name);
 }
 
+bool environment_hides_nodes(const struct environment *environment)
+{
+    return strcmp(environment_get(environment, "MPIR_CVAR_NOLOCAL") ?: "0", "1") == 0;
+}
+
 /* Whether a rank can get a message that the NIC knows nothing of, from a rank or a thread. */
 static bool shares_memory(const struct environment *environment, const struct part *part)
 {
-    const char *no_local = environment_get(environment, "MPIR_CVAR_NOLOCAL") ?: "0";
-    return part->depth > 1 || (part->ranks_per_node > 1 && strcmp(no_local, "1") != 0);
+    return part->depth > 1 || (part->ranks_per_node > 1 && !environment_hides_nodes(environment));
 }
 
 void environment_finish(struct environment *environment, const struct options *options,

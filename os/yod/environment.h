@@ -27,6 +27,9 @@ void environment_finish(struct environment *environment, const struct options *o
 /* NULL if it is unset. The value lasts until the environment changes. */
 const char *environment_get(const struct environment *environment, const char *name);
 
+/* Whether MPICH takes each rank for a node of its own. */
+bool environment_hides_nodes(const struct environment *environment);
+
 /* Sets a variable unless the user has. */
 void environment_suggest(struct environment *environment, const char *name, const char *value);
 

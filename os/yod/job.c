@@ -34,6 +34,7 @@ void job_gather(struct job *job, struct options *options)
     for (uint32_t i = 0; !complaint && i < options->part_count; i++) {
         job->environments[i] = environment_for_part(options, &options->parts[i], environ);
         preload_iobuf(&job->environments[i]);
+        preload_collectives(&job->environments[i]);
         preload_thread_spreader(&job->environments[i], options->target, options->parts[i].depth);
         preload_mpi_for_python(&job->environments[i], options->parts[i].command[0]);
         job->programs[i] = program_gather(options->parts[i].command[0], &job->environments[i]);

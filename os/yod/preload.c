@@ -69,6 +69,13 @@ void preload_thread_spreader(struct environment *environment, enum target target
         preload(environment, "libcnw-spread.so");
 }
 
+void preload_collectives(struct environment *environment)
+{
+    const char *wish = environment_get(environment, "MPI_COLL_OPT_ON") ?: "";
+    if (*wish && strcmp(wish, "0") != 0 && environment_hides_nodes(environment))
+        preload(environment, "libcnw-collectives.so");
+}
+
 void preload_note_static(const struct environment *environment, const char *program)
 {
     if (!wants_iobuf(environment))

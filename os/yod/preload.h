@@ -10,6 +10,9 @@ void preload_iobuf(struct environment *environment);
  */
 void preload_thread_spreader(struct environment *environment, enum target target, uint32_t depth);
 
+/* For MPI_COLL_OPT_ON, loads portals/collectives, unless MPICH knows the nodes itself. */
+void preload_collectives(struct environment *environment);
+
 /* Has mpi4py open CNW's MPICH, if the command is a Python. */
 void preload_mpi_for_python(struct environment *environment, const char *command);
 

@@ -14,8 +14,8 @@ ADDED_US = 10
 LONG_LINKS = f"hop_ns = {HOP_NS + 1000 * ADDED_US}"
 MEBIBYTE = 1 << 20
 DECOYS = 100
-EAGER_BYTES = 8192
-"""A longer message crosses the link more than once, for its handshake."""
+SHORT_BYTES = 8192
+"""A long send also waits for its acknowledgement."""
 
 
 @pytest.fixture
@@ -42,7 +42,7 @@ def rates(probe):
 @on("cnw-gp", "cnl", slow=["cnw-ap", "cnl-tuned"])
 def test_10_us_more_on_the_link_is_10_us_more_in_pingpong(kernel):
     usual, longer = pingpong(kernel, "-SN"), pingpong(kernel, "-SN", changes=LONG_LINKS)
-    added = [longer[test, size] - usual[test, size] for test, size in usual if size <= EAGER_BYTES]
+    added = [longer[test, size] - usual[test, size] for test, size in usual if size <= SHORT_BYTES]
     print(f"{list(usual.values())} us grew by {added}")
     assert added == pytest.approx([ADDED_US] * 5, rel=0.02)
 

@@ -1,5 +1,7 @@
 """Unmodified MPICH over our provider, on real nodes. The programs check their own data."""
 
+import json
+
 import pytest
 
 from conftest import only, slow
@@ -40,6 +42,15 @@ CASES = {
         "dynamic_window",
     ],
     "mpi_files": ["collective_write", "independent_read"],
+    "mpi_overlap": ["receive_first", "send_first"],
+    "mpi_levels": [
+        "every_root",
+        "types_with_holes",
+        "order_is_kept",
+        "mistakes_reach_the_handler",
+        "many_communicators",
+        "barrier_waits",
+    ],
 }
 
 # `make test` runs each program in one placement, and `make test-all` in all three.
@@ -64,7 +75,9 @@ PLACEMENTS = [
     for mode in RANKS
 ]
 
-NO_RENDEZVOUS = {"MPIR_CVAR_CH4_OFI_EAGER_THRESHOLD": "-1"}
+SUMS = 500
+"""More than all the other messages of a job."""
+RENDEZVOUS = {"MPIR_CVAR_CH4_OFI_EAGER_THRESHOLD": "8192"}
 
 
 def assert_passes(result, name):
@@ -96,8 +109,36 @@ def test_program(yod, program, tmp_path, name, mode):
 
 @only(slow("cnw-gp"), "cnw-ap", slow("cnl"))
 @pytest.mark.parametrize("name", ["mpi_messages", "mpi_floods"])
-def test_long_messages_without_mpichs_rendezvous(yod, program, tmp_path, name):
-    assert_passes(yod("-sz", 2, program(name), env=NO_RENDEZVOUS, cwd=tmp_path), name)
+def test_long_messages_with_mpichs_rendezvous(yod, program, tmp_path, name):
+    assert_passes(yod("-sz", 2, program(name), env=RENDEZVOUS, cwd=tmp_path), name)
+
+
+@only("cnw-gp", "cnw-ap", "cnl")
+@pytest.mark.parametrize("mode", ["-SN", slow("-VN2")])
+def test_long_messages_arrive_while_both_ranks_compute(yod, program, mode):
+    assert_passes(yod("-sz", 2, mode, program("mpi_overlap")), "mpi_overlap")
+
+
+@only("cnw-gp", slow("cnw-ap"), slow("cnl"), slow("cnl-tuned"))
+@pytest.mark.parametrize(("ranks", "mode", "order"), [(5, "-VN4", "wrap"), slow(4, "-VN2", "smp")])
+def test_node_aware_collectives(yod, program, ranks, mode, order):
+    settings = {"MPI_COLL_OPT_ON": "1", "MPICH_RANK_REORDER_METHOD": order}
+    assert_passes(yod("-sz", ranks, mode, program("mpi_levels"), env=settings), "mpi_levels")
+
+
+@only("cnw-gp")
+def test_node_aware_collectives_use_the_network_less(yod, cnw, program):
+    def sent_so_far():
+        status = json.loads(cnw("status", "--machine", yod.machine, "--json").stdout)
+        return sum(nic["counters"]["messages_sent"] for nic in status["counts"]["nics"])
+
+    def messages(wish):
+        before = sent_so_far()
+        result = yod("-sz", 4, "-VN2", program("mpi_sums"), SUMS, env={"MPI_COLL_OPT_ON": wish})
+        assert (result.returncode, result.stderr) == (0, "")
+        return (sent_so_far() - before) // SUMS
+
+    assert (messages("0"), messages("1")) == (4, 2)
 
 
 @only("cnw-gp", slow("cnw-ap"))

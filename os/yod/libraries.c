@@ -1,7 +1,9 @@
 #include "os/yod/libraries.h"
 
+#include <argz.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -60,6 +62,16 @@ static void read_entry(struct libraries *libraries, char *entry)
         add_path(libraries, path ? path : entry);
 }
 
+/* Takes the trace's "find library=name [0]; searching". */
+static void read_search(struct libraries *libraries, const char *line)
+{
+    const char *name = after(line, "find library=");
+    if (!name)
+        return;
+    buffer_append(&libraries->sought, name, strcspn(name, " "));
+    buffer_append(&libraries->sought, "", 1);
+}
+
 static char *explain(const char *complaint)
 {
     const char *cause = after(complaint, "error while loading shared libraries: ");
@@ -85,6 +97,7 @@ struct libraries libraries_find(const char *loader, const char *program,
             read_entry(&libraries, line + 1);
         } else if (strstr(line, ":\t")) { /* the trace */
             last_tried = after(line, "trying file=") ?: last_tried;
+            read_search(&libraries, line);
         } else if (*line && (status != 0 || strstr(line, "not found"))) {
             libraries.problem = explain(line); /* a missing symbol version leaves the status 0 */
         }
@@ -95,4 +108,22 @@ struct libraries libraries_find(const char *loader, const char *program,
         add_path(&libraries, last_tried);
     buffer_free(&output);
     return libraries;
+}
+
+bool libraries_include(const struct libraries *libraries, const char *name, const char *path)
+{
+    const struct buffer *paths = &libraries->paths;
+    struct stat wanted, found;
+    for (const char *each = NULL; (each = argz_next(paths->bytes, paths->length, each));)
+        if (strcmp(basename(each), name) == 0)
+            return stat(path, &wanted) == 0 && stat(each, &found) == 0 &&
+                   wanted.st_dev == found.st_dev && wanted.st_ino == found.st_ino;
+    return false;
+}
+
+void libraries_free(struct libraries *libraries)
+{
+    buffer_free(&libraries->paths);
+    buffer_free(&libraries->sought);
+    free(libraries->problem);
 }

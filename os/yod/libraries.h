@@ -6,8 +6,9 @@
 #include "os/yod/support.h"
 
 struct libraries {
-    struct buffer paths; /* as the loader spells them, each with its NUL */
-    char *problem;       /* why the loader would not start the program, or NULL */
+    struct buffer paths;  /* as the loader spells them, each with its NUL */
+    struct buffer sought; /* the names that it searched for, found or not, likewise */
+    char *problem;        /* why the loader would not start the program, or NULL */
 };
 
 /*
@@ -16,5 +17,10 @@ struct libraries {
  */
 struct libraries libraries_find(const char *loader, const char *program,
                                 const struct environment *environment);
+
+/* Whether the library `name` is among them, and is the very file at `path`. */
+bool libraries_include(const struct libraries *libraries, const char *name, const char *path);
+
+void libraries_free(struct libraries *libraries);
 
 #endif

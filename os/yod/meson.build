@@ -16,6 +16,7 @@ executable(
   'lines.c',
   'losses.c',
   'main.c',
+  'mpi_library.c',
   'network.c',
   'noise.c',
   'option_table.c',
@@ -51,3 +52,24 @@ executable(
 )
 
 install_symlink('mpiexec', pointing_to: 'yod', install_dir: get_option('bindir'))
+
+# The empty libraries of mpi_library.c. Each needs its part of MPICH by a path, which no other
+# MPI can answer to. The linker copies that path from the name of another empty library.
+foreach part : ['', 'cxx', 'fort']
+  path = shared_library(
+    'path-of-mpi' + part,
+    'empty.c',
+    link_args: '-Wl,-soname,$ORIGIN/../mpi/lib/libmpi@0@.so.12'.format(part),
+  )
+  foreach name : ['libmpi' + part, 'libmpich' + part]
+    shared_library(
+      name,
+      'empty.c',
+      name_prefix: 'cnw-',
+      name_suffix: 'so.12',
+      link_args: ['-Wl,-soname,@0@.so.12'.format(name), '-Wl,--no-as-needed', path.full_path()],
+      link_depends: path,
+      install: true,
+    )
+  endforeach
+endforeach

@@ -3,6 +3,12 @@
 
 #include "os/yod/environment.h"
 
+/* The path of a file in the tree that yod was installed in. The caller frees it. */
+char *preload_installed(const char *folder, const char *name);
+
+/* Has the ranks load such a file first. Returns false if they already were to. */
+bool preload_library(struct environment *environment, const char *folder, const char *library);
+
 /* If IOBUF_PARAMS asks for anything, has the ranks load iobuf. Gives up if it is bad. */
 void preload_iobuf(struct environment *environment);
 

@@ -10,6 +10,7 @@
 
 #include "os/yod/executable.h"
 #include "os/yod/libraries.h"
+#include "os/yod/mpi_library.h"
 #include "os/yod/preload.h"
 #include "os/yod/support.h"
 
@@ -95,21 +96,25 @@ static struct executable add_code(struct program *program, const char *role, con
 }
 
 static void add_libraries(struct program *program, const char *name, const char *loader,
-                          const struct environment *environment)
+                          struct environment *environment)
 {
-    struct libraries libraries = libraries_find(loader, program->files[0].path, environment);
+    struct libraries libraries = {0};
+    do {
+        libraries_free(&libraries);
+        libraries = libraries_find(loader, program->files[0].path, environment);
+    } while (mpi_library_replace(environment, &libraries, name));
     const struct buffer *paths = &libraries.paths;
     for (const char *path = NULL; (path = argz_next(paths->bytes, paths->length, path));)
         if (strcmp(path, loader) != 0)
             add_code(program, "library", path, path);
     if (libraries.problem)
         give_up("cannot load %s: %s", name, libraries.problem);
-    buffer_free(&libraries.paths);
+    libraries_free(&libraries);
     if (access(LOADER_CACHE, R_OK) == 0)
         add_file(program, map_file("loader's cache", LOADER_CACHE), LOADER_CACHE);
 }
 
-struct program program_gather(const char *name, const struct environment *environment)
+struct program program_gather(const char *name, struct environment *environment)
 {
     struct program program = {.directory = getcwd(NULL, 0)};
     if (!program.directory)

@@ -24,8 +24,11 @@ struct program {
     uint64_t writable_bytes; /* the part of it that ranks cannot share */
 };
 
-/* Finds and checks them all, or gives up, naming the file and what is wrong with it. */
-struct program program_gather(const char *name, const struct environment *environment);
+/*
+ * Finds and checks them all, or gives up, naming the file and what is wrong with it. The
+ * environment gains whatever the program needs to load CNW's MPICH.
+ */
+struct program program_gather(const char *name, struct environment *environment);
 
 /* Adds a file that exists only in the job. The bytes must last until the image is built. */
 void program_add_text(struct program *program, const char *path, const char *bytes, size_t size);

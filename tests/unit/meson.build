@@ -46,6 +46,7 @@ unit_tests = {
     'os/yod/image.c',
     'os/yod/job.c',
     'os/yod/libraries.c',
+    'os/yod/mpi_library.c',
     'os/yod/placement.c',
     'os/yod/preload.c',
     'os/yod/program.c',

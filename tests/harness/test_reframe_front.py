@@ -80,10 +80,7 @@ def test_names_and_reframes_own_filters_narrow_each_other(reframe, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "complaint"),
     [
-        (
-            ["selfish/palas"],
-            "'palas' selects no check; choose from netpipe, pallas, selfish, streams",
-        ),
+        (["selfish/palas", "-n", "pallas|selfish"], "no check; choose from pallas, selfish"),
         (["self"], "'self' selects no check"),
         (["-n", "selfish/pallas"], "select no check"),
         (["pallas", "-n", "busy"], "'pallas' selects no check"),

@@ -10,6 +10,7 @@ from reframe.core.schedulers import Job
 from reframe.core.schedulers.local import LocalJobScheduler
 
 from cnw import paths
+from cnw.checks.layouts import size_options
 
 YOD = paths.BIN / "yod"
 POLL_SECONDS = 10
@@ -18,9 +19,8 @@ POLL_SECONDS = 10
 @register_launcher("yod")
 class YodLauncher(JobLauncher):
     def command(self, job: Job) -> list[str]:
-        per_node = job.num_tasks_per_node or 1
-        mode = "-SN" if per_node == 1 else f"-VN{per_node}"
-        return [shlex.quote(str(YOD)), "-sz", str(job.num_tasks), mode]
+        """A load file's lines have sizes and modes of their own, which override these."""
+        return [shlex.quote(str(YOD)), *size_options(job.num_tasks, job.num_tasks_per_node or 1)]
 
 
 @register_scheduler("quiet-local", local=True)

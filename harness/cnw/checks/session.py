@@ -37,6 +37,16 @@ class Job:
     placement: list[dict[str, str]] = field(default_factory=list)
     measurements: list[Measurement] = field(default_factory=list)
     streams: tuple[bytes, ...] = ()
+    executable: Path | None = None
+    version: str | None = None
+    """Of an outside program."""
+    kept_files: list[Path] = field(default_factory=list)
+    kept: dict[str, bytes] = field(default_factory=dict)
+    """Those of them that the job left, by name."""
+
+    @property
+    def binary(self) -> str:
+        return self.executable.name if self.executable else self.program
 
     @property
     def kind(self) -> str:
@@ -47,10 +57,15 @@ class Job:
         return schema.indicative(self.machine)
 
     def collect(self) -> tuple[bytes, ...]:
-        """Return standard output and error, and keep them, since ReFrame removes its files."""
+        """Return standard output and error, and keep all files, since ReFrame removes them."""
         if not self.streams:
             self.streams = tuple(file.read_bytes() if file.exists() else b"" for file in self.files)
+            self.kept = {file.name: file.read_bytes() for file in self.kept_files if file.exists()}
         return self.streams
+
+    def raw(self) -> dict[str, bytes]:
+        streams = dict(zip(("out", "err"), self.collect(), strict=True))
+        return {f"{self.name}.{suffix}": data for suffix, data in (streams | self.kept).items()}
 
     def rows(self, run: str) -> Iterator[Row]:
         shared: Row = {
@@ -104,11 +119,7 @@ class Session:
             return
         name = folders.run_name(self._started)
         rows = [row for job in self._jobs for row in job.rows(name)]
-        raw = {
-            f"{job.name}.{suffix}": data
-            for job in self._jobs
-            for suffix, data in zip(("out", "err"), job.collect(), strict=True)
-        }
+        raw = {file: data for job in self._jobs for file, data in job.raw().items()}
         self.folder = folders.write_run(name, self._manifest(), rows, raw)
 
     def _manifest(self) -> dict[str, Any]:
@@ -118,7 +129,12 @@ class Session:
             **provenance.checkout(),
             "host": self._host,
             "compiler": provenance.compiler(),
-            "binaries": {job.program: job.sha256 for job in self._jobs},
+            "binaries": {job.binary: job.sha256 for job in self._jobs},
+            "outside_programs": {
+                job.binary: {"path": str(job.executable), "version": job.version}
+                for job in self._jobs
+                if job.version
+            },
             "machines": {job.partition: job.machine for job in self._jobs},
             "jobs": [job.described() for job in self._jobs],
         }

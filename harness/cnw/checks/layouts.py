@@ -1,0 +1,63 @@
+"""How a case's ranks lie on nodes: equally many on each, or on a mix of one- and two-core nodes."""
+
+import json
+import math
+import shlex
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from cnw.machine.model import Model
+from cnw.machine.model_file import Parameter
+from cnw.results.schema import RANKS_PER_NODE
+
+MIXED = "mixed"
+CORES_OF_KIND = {"single": 1, "dual": 2}
+MIXED_CORES = sum(CORES_OF_KIND.values())
+
+
+@dataclass(frozen=True)
+class Layout:
+    mode: str
+    """SN, VN2, VN4 or MIXED, which has equally many nodes of each kind, and all of them full."""
+    ranks: int
+
+    @property
+    def is_mixed(self) -> bool:
+        return self.mode == MIXED
+
+    @property
+    def ranks_per_node(self) -> int:
+        """On the fullest node."""
+        return max(CORES_OF_KIND.values()) if self.is_mixed else RANKS_PER_NODE[self.mode]
+
+    @property
+    def nodes(self) -> int:
+        if self.is_mixed:
+            return self.ranks // MIXED_CORES * len(CORES_OF_KIND)
+        return math.ceil(self.ranks / self.ranks_per_node)
+
+    def load_file(self, command: str) -> str:
+        """For yod's -F, in the mixed mode: the same command on each kind of node."""
+        each = self.ranks // MIXED_CORES
+        return "".join(
+            f"{shlex.join(size_options(each * cores, cores))} -kind {kind} {command}\n"
+            for kind, cores in CORES_OF_KIND.items()
+        )
+
+
+def size_options(ranks: int, ranks_per_node: int) -> list[str]:
+    return ["-sz", str(ranks), "-SN" if ranks_per_node == 1 else f"-VN{ranks_per_node}"]
+
+
+def mixed_machine(model: Model) -> str:
+    """A machine file like the model's, but whose nodes have one core and two in turn."""
+    layout = {"layout": Parameter(list(CORES_OF_KIND))}
+    tables = (
+        f"\n[kinds.{kind}]\n{_lines({**model.kind_of(nid).parameters, 'cores': Parameter(cores)})}"
+        for nid, (kind, cores) in enumerate(CORES_OF_KIND.items())
+    )
+    return _lines({**model.parameters, **layout}) + "".join(tables)
+
+
+def _lines(parameters: Mapping[str, Parameter]) -> str:
+    return "".join(f"{key} = {json.dumps(each.value)}\n" for key, each in parameters.items())

@@ -1,10 +1,10 @@
-"""MPI latency and bandwidth: the ten Pallas tests."""
+"""MPI latency and bandwidth: the ten Pallas tests, and a stream."""
 
 import reframe as rfm
 
 from cnw.checks.base import BenchmarkCheck, require, require_all
 from cnw.results.output import Output
-from cnw.results.schema import PALLAS_TESTS, Measurement
+from cnw.results.schema import PALLAS_STREAM, PALLAS_TESTS, Measurement
 
 SIZES = {"short": "--max-bytes 64K --step 4", "full": "--max-bytes 4M --step 2"}
 
@@ -27,7 +27,7 @@ class pallas(BenchmarkCheck):
 
     def judge(self, output: Output) -> None:
         timings = output.all("timing")
-        require_all(PALLAS_TESTS, (timing.text("test") for timing in timings))
+        require_all((*PALLAS_TESTS, PALLAS_STREAM), (timing.text("test") for timing in timings))
         expected = "between" if self.mode == "SN" else "within"
         paths = {timing.text("path") for timing in timings if timing.text("test") == "pingpong"}
         require(paths == {expected}, f"PingPong in {self.mode} did not run {expected} nodes")

@@ -22,7 +22,8 @@ static const struct benchmark pallas = {
     .name = "pallas",
     .format = 1,
     .summary = "Times MPI operations. The tests are PingPong, PingPing, Sendrecv, Exchange,\n"
-               "Barrier, Bcast, Reduce, Allreduce, Allgather and Alltoall; the default is all.",
+               "Barrier, Bcast, Reduce, Allreduce, Allgather, Alltoall and Streaming; the\n"
+               "default is all.",
     .operands = "[test ...]",
     .settings =
         (const struct setting[]){
@@ -62,15 +63,17 @@ static long rehearse(const struct pattern *pattern, const struct group *group)
     pattern->run(group, 0);
     check(pattern, group, 0);
 
+    /* Each message of a stream counts as a repetition, and a single window needs no pilot. */
+    long most = pattern->stream ? (max_repetitions - 1) / STREAM_WINDOW + 1 : max_repetitions;
     MPI_Barrier(group->comm);
-    double seconds = repeat(pattern, group, 1, PILOT_TURNS);
+    double seconds = pattern->stream && most == 1 ? 0 : repeat(pattern, group, 1, PILOT_TURNS);
     pattern_clear(pattern, group);
     double slowest = 0;
     MPI_Allreduce(&seconds, &slowest, 1, MPI_DOUBLE, MPI_MAX, group->comm);
 
     double sample_seconds = (double)budget_ms / MS_PER_SECOND / (double)sample_count;
-    if (slowest * (double)max_repetitions <= sample_seconds)
-        return max_repetitions;
+    if (slowest * (double)most <= sample_seconds)
+        return most;
     return slowest >= sample_seconds ? 1 : (long)(sample_seconds / slowest);
 }
 
@@ -82,7 +85,7 @@ static void print_timing(const struct pattern *pattern, const struct group *grou
         printf(" path=%s", benchmark_same_node(0, 1) ? "within" : "between");
     if (pattern->payload != PAYLOAD_NONE)
         printf(" bytes=%d", group->bytes);
-    printf(" repetitions=%ld", repetitions);
+    printf(" repetitions=%ld", pattern->stream ? repetitions * STREAM_WINDOW : repetitions);
     if (pattern->messages)
         printf(" mb_per_s=%.6g",
                (double)pattern->messages * group->bytes / samples_median(microseconds));
@@ -94,6 +97,8 @@ static void measure(const struct pattern *pattern, const struct group *group)
 {
     long repetitions = rehearse(pattern, group);
     double scale = pattern->round_trip ? US_PER_SECOND / 2 : US_PER_SECOND;
+    if (pattern->stream)
+        scale /= STREAM_WINDOW;
     double own[SAMPLES_MAX];
     for (long sample = 0; sample < sample_count; sample++)
         own[sample] = scale * repeat(pattern, group, sample * repetitions, repetitions);
@@ -126,8 +131,8 @@ static void run_test(const struct pattern *pattern, MPI_Comm pair)
         .size = pattern->pair ? 2 : world_size,
     };
     size_t largest = pattern->payload == PAYLOAD_NONE ? 0 : max_bytes;
-    group.send = benchmark_allocate(blocks_count(pattern->sent, group.size) * largest);
-    group.receive = benchmark_allocate(blocks_count(pattern->received, group.size) * largest);
+    group.send = benchmark_allocate(blocks_bytes(pattern->sent, group.size, largest));
+    group.receive = benchmark_allocate(blocks_bytes(pattern->received, group.size, largest));
     if (group.comm != MPI_COMM_NULL)
         sweep(pattern, group);
     fflush(stdout);

@@ -8,6 +8,9 @@
 #define CLEARED     0xff
 #define GOLDEN      2654435761U /* Knuth's multiplicative hash */
 
+/* Messages that would overfill this share their places in it, as all do in OSU's test. */
+#define WINDOW_BYTES (64 * 1024)
+
 /* Data */
 
 static unsigned char datum(const struct group *group, int sender, size_t position)
@@ -26,11 +29,26 @@ static unsigned char *received_block(const struct group *group, int block)
     return group->receive + (size_t)block * group->bytes;
 }
 
-size_t blocks_count(enum blocks blocks, int ranks)
+static int window_places(size_t bytes)
 {
+    if (bytes <= WINDOW_BYTES / STREAM_WINDOW)
+        return STREAM_WINDOW;
+    return bytes < WINDOW_BYTES ? (int)(WINDOW_BYTES / bytes) : 1;
+}
+
+static size_t blocks_count(enum blocks blocks, int ranks, size_t bytes)
+{
+    if (blocks == BLOCKS_WINDOW)
+        return window_places(bytes);
     if (blocks == BLOCKS_EACH_RANK)
         return ranks;
     return blocks == BLOCKS_TWO ? 2 : 1;
+}
+
+size_t blocks_bytes(enum blocks blocks, int ranks, size_t largest)
+{
+    size_t bytes = blocks_count(blocks, ranks, largest) * largest;
+    return blocks == BLOCKS_WINDOW && bytes < WINDOW_BYTES ? WINDOW_BYTES : bytes;
 }
 
 void pattern_fill(const struct pattern *pattern, const struct group *group)
@@ -40,14 +58,15 @@ void pattern_fill(const struct pattern *pattern, const struct group *group)
             ((float *)group->send)[index] = datum(group, group->rank, index);
         return;
     }
-    size_t bytes = blocks_count(pattern->sent, group->size) * group->bytes;
+    size_t bytes = blocks_count(pattern->sent, group->size, group->bytes) * group->bytes;
     for (size_t position = 0; position < bytes; position++)
         group->send[position] = datum(group, group->rank, position);
 }
 
 void pattern_clear(const struct pattern *pattern, const struct group *group)
 {
-    memset(group->receive, CLEARED, blocks_count(pattern->received, group->size) * group->bytes);
+    size_t blocks = blocks_count(pattern->received, group->size, group->bytes);
+    memset(group->receive, CLEARED, blocks * group->bytes);
 }
 
 /* Whether a block of the receive buffer equals a block of `sender`'s send buffer. */
@@ -164,6 +183,29 @@ static void all_to_all(const struct group *group, long turn)
                  group->comm);
 }
 
+/* Rank 0 sends a window of messages without waiting, and rank 1 answers once it has them all. */
+static void stream(const struct group *group, long turn)
+{
+    (void)turn;
+    MPI_Request requests[STREAM_WINDOW];
+    MPI_Status statuses[STREAM_WINDOW];
+    const int places = window_places(group->bytes);
+    for (int message = 0; message < STREAM_WINDOW; message++) {
+        size_t offset = (size_t)(message % places) * group->bytes;
+        if (group->rank == 0)
+            MPI_Isend(group->send + offset, group->bytes, MPI_BYTE, 1, TAG, group->comm,
+                      &requests[message]);
+        else
+            MPI_Irecv(group->receive + offset, group->bytes, MPI_BYTE, 0, TAG, group->comm,
+                      &requests[message]);
+    }
+    MPI_Waitall(STREAM_WINDOW, requests, statuses);
+    if (group->rank == 0)
+        MPI_Recv(NULL, 0, MPI_BYTE, 1, TAG, group->comm, MPI_STATUS_IGNORE);
+    else
+        MPI_Send(NULL, 0, MPI_BYTE, 0, TAG, group->comm);
+}
+
 /* What each must leave */
 
 static bool from_left(const struct group *group, long turn)
@@ -221,6 +263,15 @@ static bool transposed(const struct group *group, long turn)
     return from_every_rank(group, group->rank);
 }
 
+static bool streamed(const struct group *group, long turn)
+{
+    (void)turn;
+    for (int place = 0; group->rank == 1 && place < window_places(group->bytes); place++)
+        if (!holds(group, place, 0, place))
+            return false;
+    return true;
+}
+
 const struct pattern patterns[] = {
     {"pingpong", ping_pong, from_left, PAYLOAD_BYTES, .pair = true, .round_trip = true,
      .messages = 1},
@@ -235,5 +286,7 @@ const struct pattern patterns[] = {
     {"allgather", all_gather, gathered, PAYLOAD_BYTES, .received = BLOCKS_EACH_RANK},
     {"alltoall", all_to_all, transposed, PAYLOAD_BYTES, .sent = BLOCKS_EACH_RANK,
      .received = BLOCKS_EACH_RANK},
+    {"streaming", stream, streamed, PAYLOAD_BYTES, .sent = BLOCKS_WINDOW, .received = BLOCKS_WINDOW,
+     .pair = true, .stream = true, .messages = 1},
     {0},
 };

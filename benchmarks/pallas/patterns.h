@@ -1,10 +1,12 @@
-/* The ten communication patterns of the Pallas MPI Benchmarks, and how to check each one's data. */
+/* The ten patterns of the Pallas MPI Benchmarks and a stream, and how to check each one's data. */
 #ifndef BENCHMARKS_PATTERNS_H
 #define BENCHMARKS_PATTERNS_H
 
 #include <mpi.h>
 #include <stdbool.h>
 #include <stddef.h>
+
+#define STREAM_WINDOW 64
 
 /* The ranks that run a pattern, and this rank's buffers. */
 struct group {
@@ -25,6 +27,7 @@ enum blocks {
     BLOCKS_ONE,
     BLOCKS_TWO,
     BLOCKS_EACH_RANK,
+    BLOCKS_WINDOW,
 };
 
 struct pattern {
@@ -37,13 +40,15 @@ struct pattern {
     enum blocks sent, received;
     bool pair;       /* only ranks 0 and 1 take part */
     bool round_trip; /* a repetition is there and back, and half its time is reported */
+    bool stream;     /* a repetition is STREAM_WINDOW messages, and one's time is reported */
     int messages;    /* that count towards a rank's bandwidth; 0 if it has none */
 };
 
 /* Ended by a pattern with no name. */
 extern const struct pattern patterns[];
 
-size_t blocks_count(enum blocks blocks, int ranks);
+/* The room that a buffer needs for any message up to `largest`. */
+size_t blocks_bytes(enum blocks blocks, int ranks, size_t largest);
 
 /* Fills the send buffer with data that depends on the rank, the size and the position. */
 void pattern_fill(const struct pattern *pattern, const struct group *group);

@@ -21,6 +21,14 @@ def test_pallas_gives_every_sample_with_its_size_and_path():
     assert len(found) == 3 * 6 + 1
 
 
+def test_a_stream_also_gives_its_message_rate_and_bandwidth():
+    text = made_up.output("pallas", "timing test=streaming path=between bytes=1000 samples_us=2")
+    found = {each.metric: each.value for each in parse(text)}
+    assert found == {"time": 2, "message_rate": 500_000, "bandwidth": 500}
+    with pytest.raises(ResultsError, match="line 2 of the output: samples_us is not positive"):
+        parse(text.replace("samples_us=2", "samples_us=0"))
+
+
 def test_netpipe_gives_a_time_and_a_bandwidth_that_counts_each_direction():
     found = parse(made_up.netpipe(2, 1000, sizes=[2000]))
     assert found[:2] == [

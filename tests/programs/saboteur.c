@@ -13,6 +13,12 @@
 
 static void *first_array;
 
+static struct {
+    void *buffer;
+    int count;
+    MPI_Datatype type;
+} last_posted;
+
 static bool is_victim(const char *name)
 {
     const char *victim = getenv("SABOTAGE");
@@ -42,6 +48,24 @@ int MPI_Recv(void *buf, int count, MPI_Datatype datatype, int source, int tag, M
     if (is_victim("trace") && count >= LEAST_BYTES)
         memset(buf, 0, LEAST_BYTES);
     return spoil_last_byte("recv", buf, count, datatype, result);
+}
+
+int MPI_Irecv(void *buf, int count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm,
+              MPI_Request *request)
+{
+    last_posted.buffer = buf;
+    last_posted.count = count;
+    last_posted.type = datatype;
+    return PMPI_Irecv(buf, count, datatype, source, tag, comm, request);
+}
+
+int MPI_Waitall(int count, MPI_Request array_of_requests[], MPI_Status array_of_statuses[])
+{
+    int result = PMPI_Waitall(count, array_of_requests, array_of_statuses);
+    if (!last_posted.buffer)
+        return result;
+    return spoil_last_byte("irecv", last_posted.buffer, last_posted.count, last_posted.type,
+                           result);
 }
 
 int MPI_Sendrecv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, int dest, int sendtag,

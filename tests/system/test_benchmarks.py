@@ -4,7 +4,7 @@ import pytest
 
 from cnw import paths
 from cnw.results.output import read_output
-from cnw.results.schema import PALLAS_TESTS
+from cnw.results.schema import PALLAS_STREAM, PALLAS_TESTS
 from conftest import only, slow
 
 INSTALLED = paths.LIBEXEC / "benchmarks"
@@ -32,7 +32,8 @@ def sabotaged(program):
 def test_pallas_passes_its_own_check_from_0_bytes_to_4_mb(yod):
     job = yod("-sz", 3, "-VN2", INSTALLED / "pallas", "--max-bytes=4M", "--step=2K", *BRIEF)
     timings = output_of(job).all("timing")
-    assert tuple(dict.fromkeys(timing.text("test") for timing in timings)) == PALLAS_TESTS
+    tests = tuple(dict.fromkeys(timing.text("test") for timing in timings))
+    assert tests == (*PALLAS_TESTS, PALLAS_STREAM)
     alltoall = [timing.whole("bytes") for timing in timings if timing.text("test") == "alltoall"]
     assert alltoall == [0, 1, 2048, 4 << 20]
 
@@ -59,6 +60,7 @@ def test_selfish_says_when_its_trace_is_full_and_counts_on(yod):
     [
         *(("recv", test) for test in ("pingpong", "pingping", "exchange")),
         *((test, test) for test in ("sendrecv", *PALLAS_TESTS[5:])),
+        ("irecv", PALLAS_STREAM),
     ],
 )
 def test_pallas_notices_one_wrong_byte(yod, sabotaged, call, test):

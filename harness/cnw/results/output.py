@@ -29,6 +29,12 @@ class Record:
             raise ResultsError(f"line {self.line} of the output: {key}={text!r} is not a number")
         return values
 
+    def positive(self, key: str) -> list[float]:
+        values = self.numbers(key)
+        if min(values) <= 0:
+            raise ResultsError(f"line {self.line} of the output: {key} is not positive")
+        return values
+
     def number(self, key: str) -> float:
         return self.numbers(key)[0]
 

@@ -9,12 +9,14 @@ from cnw.results.schema import (
     BUSY_CASES,
     NETPIPE_DIRECTIONS,
     NETPIPE_TESTS,
+    PALLAS_STREAM,
     QUIET_CASES,
     Measurement,
     ResultsError,
 )
 
 NS_PER_SECOND = 1e9
+US_PER_SECOND = 1e6
 
 
 def measurements(output: Output) -> list[Measurement]:
@@ -26,11 +28,15 @@ def measurements(output: Output) -> list[Measurement]:
 def _pallas(output: Output) -> Iterator[Measurement]:
     for record in output.all("timing"):
         size = record.whole("bytes") if "bytes" in record.fields else None
-        path = record.fields.get("path", "")
-        for sample, value in enumerate(record.numbers("samples_us")):
-            yield Measurement(
-                record.text("test"), "time", "us", "lower", value, size, path, sample=sample
-            )
+        test = record.text("test")
+        figure = partial(Measurement, test, message_bytes=size, path=record.fields.get("path", ""))
+        read = record.positive if test == PALLAS_STREAM else record.numbers
+        for sample, time in enumerate(read("samples_us")):
+            yield figure("time", "us", "lower", time, sample=sample)
+            if test == PALLAS_STREAM:
+                yield figure("message_rate", "1/s", "higher", US_PER_SECOND / time, sample=sample)
+                if size:
+                    yield figure("bandwidth", "MB/s", "higher", size / time, sample=sample)
 
 
 def _netpipe(output: Output) -> Iterator[Measurement]:

@@ -61,6 +61,8 @@ PALLAS_TESTS = (
     "allgather",
     "alltoall",
 )
+# Our addition to them: 64 messages at a time, as in OSU's test of bandwidth.
+PALLAS_STREAM = "streaming"
 STREAMS_KERNELS = ("copy", "scale", "add", "triad")
 NETPIPE_TRANSPORTS = ("put", "get", "mpi")
 # netpipe's patterns, and how many messages of each travel at once.

@@ -35,6 +35,7 @@ COMMANDS = {
 # These are slow to import. Each module's `main(arguments)` reads its own options.
 MODULES = {
     "report": ("write the report from the stored runs", "cnw.report"),
+    "import": ("read benchmarks' output from anywhere into a table", "cnw.importers.command"),
 }
 
 

@@ -10,18 +10,21 @@ __all__ = ["GroupMeasurement", "Reading", "read"]
 FORMATS = (osu.FORMAT, imb.FORMAT, hpcc.FORMAT, ior.FORMAT, ours.FORMAT, netpipe.FORMAT)
 
 
-def read(data: bytes) -> Reading:
-    """Read the first run in a program's output. Raise ResultsError if there is none."""
+def read(data: bytes, netpipe_pattern: str | None = None) -> Reading:
+    """Read the first run in a program's output. Raise ResultsError if there is none.
+
+    The pattern is for NetPIPE's file, which does not name its own.
+    """
     lines = split(data)
     starts = [(line, form) for line in lines for form in FORMATS if form.start.search(line.text)]
     if not starts:
-        return _headless(lines)
+        return _headless(lines, netpipe_pattern)
     (first, form), *later = starts
     findings = Findings()
     end = len(lines)
     if second := next((start for start in later if not _continues(form, start[1])), None):
         line, other = second
-        findings.report(line, f"a second run, of {other.title}, begins here and is not read")
+        findings.report_second_run(line, other.title)
         end = line.number - 1
     findings.report_failed_job(lines[:end])
     return form.read(lines[first.number - 1 : end], findings)
@@ -31,7 +34,7 @@ def _continues(form: Format, later: Format) -> bool:
     return later is form and form.start_repeats
 
 
-def _headless(lines: list[Line]) -> Reading:
+def _headless(lines: list[Line], pattern: str | None) -> Reading:
     """NetPIPE's file alone has no line that names the program."""
     if not any(line.text for line in lines):
         raise ResultsError("the output is empty")
@@ -40,4 +43,4 @@ def _headless(lines: list[Line]) -> Reading:
         raise ResultsError(f"this is not the output of {', '.join(titles)} or {last}")
     findings = Findings()
     findings.report_failed_job(lines)
-    return netpipe.read_file(lines, findings)
+    return netpipe.read_file(lines, pattern, findings)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from cnw.importers.lines import Line
 from cnw.importers.reading import Findings, Format, Quantity, Reading, microseconds, quoted, whole
-from cnw.results.schema import STREAMS_KERNELS, Measurement
+from cnw.results.schema import STREAMS_KERNELS
 
 TITLE = re.compile(r"This is the DARPA/DOE HPC Challenge Benchmark(?: version (?P<version>\S+))?")
 SECTION = re.compile(r"Begin of (\w+) section")
@@ -94,7 +94,7 @@ def read(lines: list[Line], findings: Findings) -> Reading:
     ]:
         findings.report(lines[-1], f"the summary lacks {', '.join(absent)}")
 
-    if "Success" in summary:
+    if "Success" in summary and any(SUMMARY_END in line.text for line in lines):
         line, success = summary["Success"]
         if success != "1":
             findings.report(line, f"validation failed: {quoted(line.text)}, so no figure is read")
@@ -114,12 +114,12 @@ def _sections(lines: list[Line], findings: Findings) -> tuple[Summary, set[str]]
         if begun := SECTION.match(line.text):
             section = begun[1]
             if summary:
-                findings.report(line, "the sections of a second run begin here and are not read")
+                findings.report_second_run(line)
                 break
         elif line.text.startswith(SUMMARY_END):
             section = ""
         elif section == SUMMARY:
-            if line.ended and (setting := SETTING.fullmatch(line.text)):
+            if setting := SETTING.fullmatch(line.text):
                 summary.setdefault(setting[1], (line, setting[2]))
         elif section and section not in failed and FAILED_CHECK.search(line.text):
             findings.report(line, f"validation failed in {section}: {quoted(line.text)}")
@@ -138,7 +138,7 @@ def _add(figure: _Figure, line: Line, text: str, ranks: int | None, findings: Fi
         findings.report(line, f"{figure.key} is {text}: the test was not run")
     elif (value := findings.number(line, figure.key, text, scale)) is not None:
         findings.measurements.append(
-            Measurement(figure.case, *figure.quantity[:3], value, figure.message_bytes)
+            figure.quantity.measured(figure.case, value, figure.message_bytes)
         )
 
 

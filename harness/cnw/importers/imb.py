@@ -18,35 +18,37 @@ from cnw.importers.reading import (
     quoted,
     whole,
 )
-from cnw.importers.tables import Table, is_row
+from cnw.importers.tables import Table, is_row, product_fits
 
 TITLE = re.compile(
-    r"#\s+(?:Intel ?\(R\)|PALLAS) MPI Benchmark(?:s| Suite) V?(?P<version>\d[\w. ]{0,40}),"
-    r" MPI-?1 part",
+    r"#\s+(?:Intel ?\(R\)|PALLAS) MPI Benchmark(?:s| Suite) V?"
+    r"(?P<version>(?P<major>\d{1,4})[\w. ]{0,40}), MPI-?1 part",
     re.IGNORECASE,
 )
 LIST = "# List of Benchmarks to run:"
-LISTED = re.compile(r"# ((?:Multi-)?\w+)")
+LISTED = re.compile(r"# (?:\(Multi-\)|Multi-)?(\w+)")
+LONGEST = re.compile(r"# Maximum message length in bytes: +(\d+)")
 TEST = re.compile(r"# Benchmarking (\S+)")
-PROCESSES = re.compile(r"# (?:#processes = |\( *\d+ groups? of +)(\d{1,9})")
+PROCESSES = re.compile(r"# (?:\(? ?#processes = |\( *\d+ groups? of +)(\d{1,9})")
 HEADING = re.compile(r"(?:Group\s+)?#(?:bytes|repetitions)\s")
-GIVEN_UP = re.compile(r"(\d+)\s+(time-out|out-of-mem|int-overflow)")
+GIVEN_UP = re.compile(r"(?:\d+\s+)?(\d+)\s+(time-out|out-of-mem|int-overflow)")
 DATA_ERROR = re.compile(r"Error .{0,40}size = \d+|Got invalid buffer|NOT successful")
 END = "All processes entering MPI_Finalize"
 FIRST_VERSION_WITH_END = 4
 FIRST_VERSION_IN_MB = 2017
 
 BYTES, REPETITIONS, GROUP, DEFECTS = "#bytes", "#repetitions", "Group", "defects"
-RATE = "Mbytes/sec"
+RATE, COUNTED_RATE = "Mbytes/sec", "Msg/sec"
 QUANTITIES = {
     "t[usec]": microseconds(),
     "t_avg[usec]": microseconds(),
     "t_min[usec]": microseconds("time_min"),
     "t_max[usec]": microseconds("time_max"),
     RATE: BANDWIDTH,
-    "Msg/sec": MESSAGE_RATE,
+    COUNTED_RATE: MESSAGE_RATE,
 }
 MESSAGES_IN_RATE = {"pingpong": 1, "pingping": 1, "sendrecv": 2, "exchange": 4}
+DECIMALS = 2
 ROUNDING = 0.005
 
 Row = dict[str, str]
@@ -54,37 +56,46 @@ Row = dict[str, str]
 
 @dataclass
 class _Test:
-    """One benchmark, on one number of ranks."""
+    """One benchmark's table, for one number of ranks."""
 
-    line: Line
+    heading: Line
     case: str
-    ranks: int | None = None
-    columns: list[str] = field(default_factory=list)
+    ranks: int | None
     rows: list[tuple[Line, Row]] = field(default_factory=list)
-    wrong: bool = False
 
 
 def read(lines: list[Line], findings: Findings) -> Reading:
     title = TITLE.search(lines[0].text)
     assert title
-    version = title["version"].strip()
-    major = int(re.split(r"\D", version)[0])
+    version, major = title["version"].strip(), int(title["major"])
     end = next((at for at, line in enumerate(lines) if END in line.text), None)
     tests = _tests(lines[:end], findings)
     if end is not None:
-        if extra := next((line for line in lines[end:] if TEST.match(line.text)), None):
-            findings.report(extra, "the tables of a second run begin here and are not read")
+        if extra := next((line for line in lines[end:] if HEADING.match(line.text)), None):
+            findings.report_second_run(extra)
     elif major >= FIRST_VERSION_WITH_END:
         findings.report(lines[-1], f"the output is truncated: it lacks {END!r}")
-    if absent := [case for case in _listed(lines) if case not in {test.case for test in tests}]:
+    elif tests and _stops_short(lines, tests[-1]):
+        findings.report(lines[-1], "the output is truncated: its last table stops short")
+    present = {test.case.removeprefix("multi-") for test in tests}
+    if absent := [case for case in _listed(lines) if case not in present]:
         findings.report(lines[-1], f"listed, but not in the output: {', '.join(absent)}")
 
-    in_mib = _rates_are_in_mib(tests, otherwise=major < FIRST_VERSION_IN_MB)
-    for test in tests:
-        if not test.wrong:
+    if not findings.report_wrong_data(lines, DATA_ERROR):
+        in_mib = _rates_are_in_mib(tests, otherwise=major < FIRST_VERSION_IN_MB)
+        for test in tests:
             _add(test, MB_PER_MIB if in_mib else 1, findings)
     ranks = max((test.ranks for test in tests if test.ranks), default=None)
     return findings.reading(lines[0], "imb", version, ranks)
+
+
+def _stops_short(lines: list[Line], last: _Test) -> bool:
+    """For the old versions, which do not mark their end."""
+    longest = next(filter(None, (LONGEST.match(line.text) for line in lines)), None)
+    later = (line for line in lines if line.number > last.heading.number)
+    if any(TEST.match(line.text) or PROCESSES.match(line.text) for line in later):
+        return True
+    return bool(longest and last.rows and last.rows[-1][1].get(BYTES, longest[1]) != longest[1])
 
 
 def _listed(lines: list[Line]) -> list[str]:
@@ -98,30 +109,31 @@ def _listed(lines: list[Line]) -> list[str]:
 
 
 def _tests(lines: list[Line], findings: Findings) -> list[_Test]:
-    tests: list[_Test] = []
-    table = None
+    """Pallas names a benchmark once, and its successor above each table."""
+    tests: dict[tuple[str, int | None], _Test] = {}
+    case, ranks, table = "", None, None
     for line in lines:
         if name := TEST.match(line.text):
-            tests.append(_Test(line, name[1].lower()))
-            table = None
-        elif not tests:
-            continue
+            case, ranks, table = name[1].lower(), None, None
         elif processes := PROCESSES.match(line.text):
-            tests[-1].ranks = int(processes[1])
-        elif HEADING.match(line.text) and line.ended:
-            tests[-1].columns = _columns(line, findings)
-            table = Table(findings, len(tests[-1].columns))
-        elif DATA_ERROR.search(line.text):
-            findings.report(line, f"validation failed: {quoted(line.text)}")
-            tests[-1].wrong = True
+            ranks, table = int(processes[1]), None
+        elif case and HEADING.match(line.text) and line.ended:
+            if (case, ranks) in tests:
+                findings.report_second_run(line, case)
+                break
+            test = tests[case, ranks] = _Test(line, case, ranks)
+            columns = _columns(line, findings)
+            table = Table(findings, len(columns), 0 if columns[-1] == COUNTED_RATE else DECIMALS)
         elif given_up := GIVEN_UP.match(line.text):
-            findings.report(line, f"{tests[-1].case} gave up at {given_up[1]} bytes: {given_up[2]}")
+            findings.report(line, f"{case} gave up at {given_up[1]} bytes: {given_up[2]}")
+        elif case and not table and is_row(line):
+            findings.report(line, f"a row has no heading: {quoted(line.text)}")
         elif table and is_row(line) and (cells := table.cells(line)):
-            tests[-1].rows.append((line, dict(zip(tests[-1].columns, cells, strict=True))))
-    for test in tests:
+            test.rows.append((line, dict(zip(columns, cells, strict=True))))
+    for test in tests.values():
         if not test.rows:
-            findings.report(test.line, f"the table of {test.case} has no rows")
-    return tests
+            findings.report(test.heading, f"the table of {test.case} has no rows")
+    return list(tests.values())
 
 
 def _columns(heading: Line, findings: Findings) -> list[str]:
@@ -150,8 +162,7 @@ def _fits(case: str, row: Row, scale: float) -> bool:
     if case not in MESSAGES_IN_RATE or not all(DECIMAL.fullmatch(cell) for cell in cells):
         return False
     size, time, rate = map(float, cells)
-    moved = MESSAGES_IN_RATE[case] * size / scale
-    return (time - ROUNDING) * (rate - ROUNDING) <= moved <= (time + ROUNDING) * (rate + ROUNDING)
+    return product_fits(MESSAGES_IN_RATE[case] * size / scale, (time, ROUNDING), (rate, ROUNDING))
 
 
 def _add(test: _Test, rate_scale: float, findings: Findings) -> None:

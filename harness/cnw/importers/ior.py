@@ -18,7 +18,7 @@ from cnw.importers.reading import (
     whole,
 )
 
-START = re.compile(f"{ior_text.TITLE.pattern}|{ior_json.VERSION.pattern}")
+START = re.compile(f"{ior_text.TITLE.pattern}|{ior_json.VERSION.pattern}|{ior_json.BEGAN.pattern}")
 DATA_ERROR = re.compile(r"incorrect data on (?:write|read)|FAILED comparison", re.IGNORECASE)
 ERROR = re.compile(r"^(?:ior )?ERROR\b|^\*\* error \*\*")
 LAYOUTS = {"file-per-process": "per-process", "single-shared-file": "shared"}
@@ -39,15 +39,21 @@ QUANTITIES = {
 
 
 def read(lines: list[Line], findings: Findings) -> Reading:
-    form = ior_text if ior_text.TITLE.search(lines[0].text) else ior_json
+    in_text = bool(ior_text.TITLE.search(lines[0].text))
+    form = ior_text if in_text else ior_json
+    others = (line for line in lines if START.search(line.text))
+    other = next(
+        (line for line in others if bool(ior_text.TITLE.search(line.text)) != in_text), None
+    )
+    if second := min(filter(None, (form.second_run(lines), other)), default=None):
+        findings.report_second_run(second, "IOR")
+        lines = lines[: second.number - lines[0].number]
     run: Run = form.parse(lines, findings)
     if not run.finished:
         findings.report(lines[-1], "the output is truncated: it lacks the time at which IOR ended")
     if error := next((line for line in lines if ERROR.match(line.text)), None):
         findings.report(error, f"IOR failed: {quoted(error.text)}")
-    if wrong := next((line for line in lines if DATA_ERROR.search(line.text)), None):
-        findings.report(wrong, f"validation failed, so no figure is read: {quoted(wrong.text)}")
-    else:
+    if not findings.report_wrong_data(lines, DATA_ERROR):
         for number, test in enumerate(run.tests):
             _add(test, f"test {number}" if number else "", run.finished, findings)
     ranks = max((test.ranks for test in run.tests if test.ranks), default=None)
@@ -57,19 +63,13 @@ def read(lines: list[Line], findings: Findings) -> Reading:
 def _add(test: Test, note: str, finished: bool, findings: Findings) -> None:
     api = test.options.get("api", "").partition(" ")[0].lower()
     layout = LAYOUTS.get(test.options.get("access", "").partition(",")[0])
-    if not api or not layout or not test.transfer_bytes:
+    if not api or not layout:
         if finished:
-            findings.report(test.line, "the test does not state its api, access and xfersize")
+            findings.report(test.line, "the test does not state its api and access")
         return
-    counts = Counter(result.operation for result in test.iterations)
-    wanted = whole(test.options.get("repetitions", ""))
-    for operation, count in counts.items():
-        if finished and wanted and count != wanted:
-            findings.report(test.line, f"the test has {count} of its {wanted} {operation} results")
-    summaries = [result for result in test.summaries if result.operation not in counts]
-    if finished and not counts and not summaries:
-        findings.report(test.line, "the test has no results")
-    for result in (*test.iterations, *summaries):
+    if finished:
+        _check_whole(test, findings)
+    for result in test.iterations if test.lists_iterations else test.summaries:
         for quantity, value in _figures(result, findings):
             findings.measurements.append(
                 GroupMeasurement(
@@ -82,6 +82,22 @@ def _add(test: Test, note: str, finished: bool, findings: Findings) -> None:
                     ranks=test.ranks,
                 )
             )
+
+
+def _check_whole(test: Test, findings: Findings) -> None:
+    """A time limit ends a test early, and leaves zeros and -nan in its summary."""
+    if not test.iterations and not test.summaries:
+        findings.report(test.line, "the test has no results")
+    if not test.lists_iterations:
+        return
+    for summary in test.summaries:
+        _figures(summary, findings)
+    wanted = whole(test.options.get("repetitions", ""))
+    counts = Counter(result.operation for result in test.iterations)
+    for operation in {*counts, *(summary.operation for summary in test.summaries)}:
+        if wanted and counts[operation] != wanted:
+            share = f"{counts[operation]} of its {wanted}"
+            findings.report(test.line, f"the test has {share} {operation} results")
 
 
 def _figures(result: Result, findings: Findings) -> list[tuple[Quantity, float]]:
@@ -99,4 +115,4 @@ def _figures(result: Result, findings: Findings) -> list[tuple[Quantity, float]]
     return figures
 
 
-FORMAT = Format("IOR", START, read)
+FORMAT = Format("IOR", START, read, start_repeats=True)

@@ -6,13 +6,14 @@ All that is wanted lies in objects that hold no other, so those are picked out.
 import re
 from bisect import bisect_right
 from collections import Counter
-from itertools import accumulate
+from itertools import accumulate, chain
 
 from cnw.importers.ior_run import OPERATIONS, Result, Run, Test
 from cnw.importers.lines import Line
 from cnw.importers.reading import Findings
 
-VERSION = re.compile(r'"Version": ?"(\d[^"]*)"')
+VERSION = re.compile(r'"Version": ?"(\d+\.\d+\.\d[^"]*)"')
+BEGAN = re.compile(r'"Began": ?"')
 END = re.compile(r'"Finished": ?"[^"]*"')
 INNERMOST_OBJECT = re.compile(r"\{[^{}]*\}")
 MEMBER = re.compile(r'"([^"\n]{1,60})" ?: *(?:"([^"\n]*)"|([^,}\n]*))')
@@ -24,16 +25,20 @@ METRICS = {
     "wrRdTime": "transfer_time",
     "closeTime": "close_time",
     "totalTime": "time",
+    "bwMeanMIB": "bandwidth_mean",
 }
+
+
+def second_run(lines: list[Line]) -> Line | None:
+    again = [[line for line in lines if key.search(line.text)][1:2] for key in (VERSION, BEGAN)]
+    return min(chain(*again), default=None)
 
 
 def parse(lines: list[Line], findings: Findings) -> Run:
     text = "\n".join(line.text for line in lines)
     offsets = list(accumulate(len(line.text) + 1 for line in lines))
     version = VERSION.search(text)
-    assert version
-    end = END.search(text)
-    run = Run(version[1], finished=bool(end))
+    run = Run(version[1] if version else "", finished=bool(END.search(text)))
     seen: Counter[str] = Counter()
     for found in INNERMOST_OBJECT.finditer(text):
         members = {
@@ -43,16 +48,19 @@ def parse(lines: list[Line], findings: Findings) -> Run:
             )
             for member in MEMBER.finditer(text, *found.span())
         }
+        options = {name: value for name, (_, value) in members.items()}
+        cells = {metric: members[key] for key, metric in METRICS.items() if key in members}
         if "xfersize" in members:
-            options = {name: value for name, (_, value) in members.items()}
-            run.tests.append(Test(members["xfersize"][0], options))
+            run.tests.append(Test(members["xfersize"][0], options, lists_iterations=True))
             seen.clear()
-        elif run.tests and "access" in members and members["access"][1] in OPERATIONS:
+        elif run.tests and options.get("access") in OPERATIONS:
             line, operation = members["access"]
-            cells = {metric: members[key] for key, metric in METRICS.items() if key in members}
             if "bandwidth" in cells:
                 run.tests[-1].iterations.append(Result(operation, seen[operation], cells))
             else:
                 findings.report(line, f"a {operation} has no bwMiB")
             seen[operation] += 1
+        elif run.tests and options.get("operation") in OPERATIONS:
+            summary = Result(options["operation"], None, cells)
+            run.summarise(options.get("TestID", ""), summary, options.get("transferSize", ""))
     return run

@@ -8,7 +8,7 @@ from cnw.importers.lines import Line
 from cnw.importers.reading import whole
 
 OPERATIONS = ("write", "read")
-SIZE = re.compile(r"(\d{1,12}(?:\.\d+)?) (bytes|KiB|MiB|GiB)")
+SIZE = re.compile(r"(\d{1,12}) (bytes|KiB|MiB|GiB)")
 BYTES = {"bytes": 1, "KiB": 2**10, "MiB": 2**20, "GiB": 2**30}
 
 
@@ -25,6 +25,8 @@ class Test:
     options: dict[str, str] = field(default_factory=dict)
     iterations: list[Result] = field(default_factory=list)
     summaries: list[Result] = field(default_factory=list)
+    lists_iterations: bool = False
+    summarised_transfer: str = ""
 
     @property
     def ranks(self) -> int | None:
@@ -33,8 +35,9 @@ class Test:
 
     @property
     def transfer_bytes(self) -> int | None:
+        """The options round a size that is no whole number of their unit."""
         size = SIZE.fullmatch(self.options.get("xfersize", ""))
-        return round(float(size[1]) * BYTES[size[2]]) if size else None
+        return whole(self.summarised_transfer) or (int(size[1]) * BYTES[size[2]] if size else None)
 
 
 @dataclass
@@ -42,3 +45,10 @@ class Run:
     version: str
     tests: list[Test] = field(default_factory=list)
     finished: bool = False
+
+    def summarise(self, number: str, summary: Result, transfer: str) -> None:
+        """A summary that names no test is the latest's."""
+        index = whole(number)
+        test = self.tests[index if index is not None and index < len(self.tests) else -1]
+        test.summaries.append(summary)
+        test.summarised_transfer = transfer

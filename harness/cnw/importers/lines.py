@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from cnw.results.sheets import decode
 
-LINE_END = re.compile(r"\r*\n|\r")
+LINE_END = re.compile(r"\r{0,2}\n|\r")
 COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
-# yod's and Hydra's, and Open MPI's. One precedes each write, so a line may hold several.
-WRITE_LABEL = re.compile(r"\[\d+\](?: |$)|\[[^]\s]+,\d+\] ?<std(?:out|err)>:")
+# yod's and Hydra's label, or Open MPI's tag or time. One precedes each write, not each line.
+WRITE_LABEL = re.compile(r"\[\d+\](?: |$)|[^<]{0,100}<std(?:out|err)>:")
 SRUN_LABEL = re.compile(r"\s*\d+:(?: |$)")
 
 
@@ -20,7 +20,7 @@ class Line(NamedTuple):
 
 
 def split(data: bytes) -> list[Line]:
-    *ended, rest = LINE_END.split(COLOUR.sub("", decode(data)))
+    *ended, rest = LINE_END.split(COLOUR.sub("", decode(data)).replace("\N{NO-BREAK SPACE}", " "))
     lines = [Line(number, _bare(text), True) for number, text in enumerate(ended, 1)]
     return [*lines, Line(len(lines) + 1, _bare(rest), False)] if rest.strip() else lines
 

@@ -15,36 +15,35 @@ from cnw.importers.reading import (
     whole,
 )
 from cnw.importers.tables import Table, is_row
-from cnw.results.schema import Measurement
 
 TITLE = re.compile(r"# OSU (?P<name>.{1,100}?) Test\b(?: \(?(?:v|Version )(?P<version>\d[\w.-]*))?")
-PAIRS = re.compile(r"# ?\[ pairs: (\d{1,9}) \] \[ window size: (\d+) \]")
+PAIRS = re.compile(r"# ?\[ pairs: (\d{1,9}) \]")
+VARIED_WINDOWS = "[ window size: varied ]"
 DATATYPE = re.compile(r"# Datatype: (\w+)")
-HEADING = re.compile(r"# ?(?:Size\b|Avg Latency|Overall)")
-BETWEEN_HEADINGS = re.compile(r"(?<=\))\s*(?=[A-Z])|\s{2,}|\t|(?<=^Size)\s")
+HEADING = re.compile(r"# ?(?:Size\b|Avg Latency|Overall ?\()")
+BETWEEN_HEADINGS = re.compile(r"(?<=\))\s*(?=[A-Z])|\s{2,}|\t|(?<=^Size)\s|(?<=Validation)\s")
 DATA_ERROR = re.compile(r"DATA VALIDATION ERROR", re.IGNORECASE)
 TAIL = re.compile(r"p(\d+(?:\.\d+)?)tail(.*)")
 
-# A case is the name of the program without its `osu_`. Most follow from the title.
-CASES = {
-    "bandwidth": "bw",
-    "bi_directional_bandwidth": "bibw",
-    "bidirectional_bandwidth": "bibw",
-    "multiple_bandwidth_message_rate": "mbw_mr",
-    "multi": "multi_lat",
-    "multi_threaded": "latency_mt",
-    "multi_process": "latency_mp",
-}
+# A case is the name of the program without its `osu_`. These make one of a title, in turn.
 SHORTER_WORDS = {
-    "_latency": "",
+    "multiple_bandwidth_message_rate": "mbw_mr",
+    "bi_?directional_bandwidth": "bibw",
+    "bandwidth": "bw",
+    "multi_latency": "multi_lat",
+    "multi_threaded_latency": "latency_mt",
+    "multi_process_latency": "latency_mp",
     "_personalized_exchange": "",
     "all_to_all": "alltoall",
     "broadcast": "bcast",
     "non_blocking_": "i",
+    "((?:alltoall|barrier|bcast|gather|reduce|scatter).*)_latency": r"\1",
 }
 TWO_RANK_CASES = ("latency", "bw", "bibw")
 
-SIZE, VALIDATION, ITERATIONS = "size", "validation", "iterations"
+SIZE, VALIDATION = "size", "validation"
+NOT_FIGURES = (SIZE, VALIDATION, "iterations", "transmitsize")
+DECIMALS = 2
 PASSED = "Pass"
 # Headings, in lower case and without spaces.
 QUANTITIES = {
@@ -79,7 +78,7 @@ def read(lines: list[Line], findings: Findings) -> Reading:
     for line in lines:
         if title := TITLE.search(line.text):
             if (case := _case(title["name"])) in tests:
-                findings.report(line, f"a second run, of {case}, begins here and is not read")
+                findings.report_second_run(line, case)
                 break
             tests[case] = []
             versions.append(title["version"] or "")
@@ -91,27 +90,35 @@ def read(lines: list[Line], findings: Findings) -> Reading:
 def _case(title: str) -> str:
     name = "_".join(re.findall("[a-z0-9]+", title.lower())).removeprefix("mpi_")
     for long, short in SHORTER_WORDS.items():
-        name = name.replace(long, short)
-    return CASES.get(name, name)
+        name = re.sub(long, short, name)
+    return name
 
 
 def _read_test(case: str, lines: list[Line], findings: Findings) -> int | None:
     """Return the number of ranks, if the output tells it."""
     ranks = 2 if case in TWO_RANK_CASES else None
     datatype = ""
-    table = None
+    tables: list[_Sizes] = []
     for line in lines:
-        if pairs := PAIRS.match(line.text):
+        if VARIED_WINDOWS in line.text:
+            findings.report(line, "the tables of -V, with varied windows, are not read")
+            return None
+        if line.text.startswith("#") and not line.ended:
+            findings.report(line, "the output is truncated within a heading")
+        elif pairs := PAIRS.match(line.text):
             ranks = 2 * int(pairs[1])
         elif named := DATATYPE.match(line.text):
             datatype = named[1]
         elif DATA_ERROR.search(line.text):
             findings.report(line, f"validation failed: {quoted(line.text)}")
-        elif HEADING.match(line.text) and line.ended:
-            table = _Sizes(case, datatype, line, findings)
-        elif table and is_row(line) and not table.read_row(line):
+        elif HEADING.match(line.text):
+            if any(table.datatype == datatype for table in tables):
+                findings.report_second_run(line, case)
+                break
+            tables.append(_Sizes(case, datatype, line, findings))
+        elif tables and is_row(line) and not tables[-1].read_row(line):
             break
-    if not table or not table.rows:
+    if not tables or not all(table.rows for table in tables) or tables[-1].datatype != datatype:
         findings.report(lines[-1], f"the output is truncated: a table of {case} has no rows")
     return ranks
 
@@ -121,18 +128,19 @@ class _Sizes(Table):
 
     def __init__(self, case: str, datatype: str, heading: Line, findings: Findings) -> None:
         names = [name for name in BETWEEN_HEADINGS.split(heading.text.lstrip("# ")) if name]
-        super().__init__(findings, len(names))
-        self.case, self.datatype = case, datatype
         self.columns = ["".join(name.lower().split()) for name in names]
+        super().__init__(findings, len(names), DECIMALS if _quantity(self.columns[-1]) else 0)
+        self.case, self.datatype = case, datatype
+        self.rows = self.row_of_size = 0
         self.size: int | None = None
         for name, column in zip(names, self.columns, strict=True):
-            if column not in (SIZE, VALIDATION, ITERATIONS) and not _quantity(column):
+            if column not in NOT_FIGURES and not _quantity(column):
                 findings.report(heading, f"the column {quoted(name)} is unknown, and is not read")
 
     def read_row(self, line: Line) -> bool:
         """Return whether the table may go on."""
+        self.rows += 1
         if not (cells := self.cells(line)):
-            self.size = None
             return True
         row = dict(zip(self.columns, cells, strict=True))
         size = whole(row.get(SIZE, ""))
@@ -152,10 +160,11 @@ class _Sizes(Table):
             repeated = size is None and self.rows > 1
         else:
             repeated = size <= before
-            if before and size > 2 * before:
+            if before and size > before * 2 ** (self.rows - self.row_of_size):
                 self.findings.report(line, f"rows are missing between {before} and {size} bytes")
+        self.row_of_size = self.rows
         if repeated:
-            self.findings.report(line, "the rows of a second run begin here and are not read")
+            self.findings.report_second_run(line, self.case)
         return not repeated
 
     def _add(self, line: Line, row: dict[str, str], size: int | None) -> None:
@@ -163,7 +172,7 @@ class _Sizes(Table):
             if not (quantity := _quantity(column)):
                 continue
             if (value := self.findings.number(line, quantity.metric, text)) is not None:
-                figure = Measurement(self.case, *quantity[:3], value, size, note=self.datatype)
+                figure = quantity.measured(self.case, value, size, self.datatype)
                 self.findings.measurements.append(figure)
 
 

@@ -8,13 +8,16 @@ from cnw.results.output import read_output
 from cnw.results.parsers import measurements
 from cnw.results.schema import ResultsError
 
-HEADER = re.compile(r"^benchmark name=(\S+)")
+HEADER = re.compile(r"benchmark name=\S+.*")
 PLACE = re.compile(r"line (\d+) of the output:? ")
 
 
 def read(lines: list[Line], findings: Findings) -> Reading:
-    header = dict(word.partition("=")[::2] for word in lines[0].text.split())
-    text = "\n" * (lines[0].number - 1) + "\n".join(" ".join(line.text.split()) for line in lines)
+    first = HEADER.search(lines[0].text)
+    assert first
+    header = dict(word.partition("=")[::2] for word in first[0].split())
+    records = [first[0], *(" ".join(line.text.split()) for line in lines[1:])]
+    text = "\n" * (lines[0].number - 1) + "\n".join(records)
     try:
         findings.measurements += measurements(read_output(text.encode()))
     except ResultsError as error:

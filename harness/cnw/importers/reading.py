@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -49,6 +49,9 @@ class Quantity(NamedTuple):
     scale: float = 1
     """From the printed unit to `unit`."""
 
+    def measured(self, case: str, value: float, size: int | None, note: str = "") -> Measurement:
+        return Measurement(case, self.metric, self.unit, self.better, value, size, note=note)
+
 
 def microseconds(metric: str = "time") -> Quantity:
     return Quantity(metric, "us", "lower")
@@ -68,9 +71,20 @@ class Findings:
     def report(self, line: Line, problem: str) -> None:
         self.problems.append((line.number, problem))
 
-    def report_failed_job(self, lines: Iterable[Line]) -> None:
+    def report_second_run(self, line: Line, name: str = "") -> None:
+        self.report(line, f"a second run{name and f', of {name},'} begins here and is not read")
+
+    def report_failed_job(self, lines: list[Line]) -> None:
+        if line := next((line for line in lines if "\0" in line.text), None):
+            self.report(line, "the output is damaged: it holds zero bytes, as after a crash")
         if line := next((line for line in lines if FAILED_JOB.search(line.text)), None):
             self.report(line, f"the job failed: {quoted(line.text)}")
+
+    def report_wrong_data(self, lines: list[Line], complaint: re.Pattern[str]) -> bool:
+        """Any rank may complain, at any place in the output, so no figure can be cleared."""
+        if line := next((line for line in lines if complaint.search(line.text)), None):
+            self.report(line, f"validation failed, so no figure is read: {quoted(line.text)}")
+        return line is not None
 
     def number(self, line: Line, name: str, text: str, scale: float = 1) -> float | None:
         """Return the scaled figure, or None with a report if it is not one."""

@@ -52,14 +52,17 @@ def decode(data: bytes) -> str:
 
 
 def _marked(cell: object) -> object:
-    risky = isinstance(cell, str) and cell.lstrip(TEXT_MARK).startswith(FORMULA_STARTS)
-    return f"{TEXT_MARK}{cell}" if risky else cell
+    return f"{TEXT_MARK}{cell}" if isinstance(cell, str) and _is_risky(cell) else cell
 
 
 def _unmarked(cell: str) -> str:
     text = cell.strip()
-    marked = text.startswith(TEXT_MARK) and text.lstrip(TEXT_MARK).startswith(FORMULA_STARTS)
-    return text[1:] if marked else text
+    return text[1:] if text.startswith(TEXT_MARK) and _is_risky(text) else text
+
+
+def _is_risky(text: str) -> bool:
+    """A spreadsheet may trim spaces before it looks for a formula."""
+    return text.lstrip(f"{TEXT_MARK} ").startswith(FORMULA_STARTS)
 
 
 def _read_text(path: Path) -> str:

@@ -148,6 +148,14 @@ def test_json_may_be_laid_out_again(style):
     assert read(json.dumps(data, **style).encode()) == reading("ior_verbose")
 
 
+def test_json_may_give_whole_numbers_a_point():
+    assert reading("ior_verbose", '"tasks": 4', '"tasks": 4.0') == reading("ior_verbose")
+
+
+def test_a_run_that_died_within_its_title_leaves_the_next_its_name():
+    assert reading("osu_mbw_mr", "# OSU", "# OSU MPI La# OSU") == reading("osu_mbw_mr")
+
+
 def test_a_megabit_of_netpipe_is_binary():
     assert values(reading("netpipe_file"), "mpi-pingpong", "bandwidth")[1:] == [128, 1048.576]
     assert values(reading("netpipe_console"), "mpi-bidirectional", "bandwidth")[1] == 2097.152
@@ -234,6 +242,7 @@ def test_what_launchers_and_editors_add_changes_nothing(name):
         ("netpipe_file", "976.562500", "1024.000000", "line 2: size, rate and time do not", 2),
         ("netpipe_console", "1953.12 Mbps in", "Integrity check failed", "line 5: validation", 2),
         ("pallas", "check=passed", "check=failed", "line 6: pallas found its own data wrong", 19),
+        ("pallas", "us=9", "us=-1", "line 2: a figure is negative", 19),
         ("pallas", "us=9", "us=-nan", "line 2: samples_us='-nan", 19),
     ],
 )

@@ -48,7 +48,7 @@ def parse(lines: list[Line], findings: Findings) -> Run:
             )
             for member in MEMBER.finditer(text, *found.span())
         }
-        options = {name: value for name, (_, value) in members.items()}
+        options = {name: value.removesuffix(".0") for name, (_, value) in members.items()}
         cells = {metric: members[key] for key, metric in METRICS.items() if key in members}
         if "xfersize" in members:
             run.tests.append(Test(members["xfersize"][0], options, lists_iterations=True))

@@ -16,7 +16,9 @@ from cnw.importers.reading import (
 )
 from cnw.importers.tables import Table, is_row
 
-TITLE = re.compile(r"# OSU (?P<name>.{1,100}?) Test\b(?: \(?(?:v|Version )(?P<version>\d[\w.-]*))?")
+TITLE = re.compile(
+    r"# OSU (?P<name>[^#]{1,99}?) Test\b(?: \(?(?:v|Version )(?P<version>\d[\w.-]*))?"
+)
 PAIRS = re.compile(r"# ?\[ pairs: (\d{1,9}) \]")
 VARIED_WINDOWS = "[ window size: varied ]"
 DATATYPE = re.compile(r"# Datatype: (\w+)")

@@ -154,6 +154,7 @@ def test_json_may_give_whole_numbers_a_point():
 
 def test_a_run_that_died_within_its_title_leaves_the_next_its_name():
     assert reading("osu_mbw_mr", "# OSU", "# OSU MPI La# OSU") == reading("osu_mbw_mr")
+    assert reading("osu_mbw_mr", "# OSU", "benchmark name=pal# OSU") == reading("osu_mbw_mr")
 
 
 def test_a_megabit_of_netpipe_is_binary():

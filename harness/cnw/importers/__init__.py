@@ -16,7 +16,7 @@ def read(data: bytes, netpipe_pattern: str | None = None) -> Reading:
     The pattern is for NetPIPE's file, which does not name its own.
     """
     lines = split(data)
-    starts = [(line, form) for line in lines for form in FORMATS if form.start.search(line.text)]
+    starts = [(line, form) for line in lines if (form := _started(line))]
     if not starts:
         return _headless(lines, netpipe_pattern)
     (first, form), *later = starts
@@ -28,6 +28,12 @@ def read(data: bytes, netpipe_pattern: str | None = None) -> Reading:
         end = line.number - 1
     findings.report_failed_job(lines[:end])
     return form.read(lines[first.number - 1 : end], findings)
+
+
+def _started(line: Line) -> Format | None:
+    """Of two titles in one line, the first is of a run that died there."""
+    found = {title.start(): form for form in FORMATS if (title := form.start.search(line.text))}
+    return found[max(found)] if found else None
 
 
 def _continues(form: Format, later: Format) -> bool:

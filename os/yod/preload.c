@@ -77,7 +77,7 @@ void preload_collectives(struct environment *environment)
 {
     const char *wish = environment_get(environment, "MPI_COLL_OPT_ON") ?: "";
     if (*wish && strcmp(wish, "0") != 0 && environment_hides_nodes(environment))
-        preload(environment, "libcnw-collectives.so");
+        preload_library(environment, "lib", "libcnw-collectives.so");
 }
 
 void preload_note_static(const struct environment *environment, const char *program)

@@ -20,6 +20,7 @@ from cnw.errors import SetupError, reported
 CHANNEL = "conda-forge"
 VERSION = "4.3.2"
 BUILD = "h23078de_105"
+WANTED = f"mpich =={VERSION} {BUILD}"
 SHA256 = "0995f5d9cf549d6266aa9559ebafb12d45e2499d631edd0628e3db8d98c3def6"
 
 LIBRARIES = ("mpi", "mpicxx", "mpifort")
@@ -71,11 +72,10 @@ def _archive() -> Path:
 
 async def _download(destination: Path) -> None:
     gateway = Gateway(cache_dir=destination.parent)
-    wanted = f"mpich =={VERSION} {BUILD}"
-    found = await gateway.query([CHANNEL], ["linux-64"], [wanted], recursive=False)
+    found = await gateway.query([CHANNEL], ["linux-64"], [WANTED], recursive=False)
     records = [record for source in found for record in source]
     if not records:
-        raise LookupError(f"it has no {wanted}")
+        raise LookupError(f"it has no {WANTED}")
     await package_streaming.download_to_path(Client(), records[0].url, destination)
 
 

@@ -1,0 +1,1 @@
+"""MPICH's own test suite, run on CNW. docs/conformance.md has the rules."""

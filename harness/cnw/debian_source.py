@@ -19,7 +19,7 @@ def fetch_upstream(package: str, destination: Path) -> str:
         caching.locked(scratch := Path(name)) as lock,
     ):
         tools = Tools(lock)
-        download(package, scratch, tools, purpose)
+        download(package, scratch, tools, purpose, "--tar-only")
         (archive,) = filter(None, (UPSTREAM.fullmatch(file.name) for file in scratch.iterdir()))
         destination.mkdir(exist_ok=True)
         unpack = ("tar", "--extract", "--no-same-owner", "--strip-components=1")
@@ -27,7 +27,7 @@ def fetch_upstream(package: str, destination: Path) -> str:
     return archive["version"]
 
 
-def download(package: str, scratch: Path, tools: Tools, purpose: str) -> None:
+def download(package: str, scratch: Path, tools: Tools, purpose: str, *options: str) -> None:
     """apt works on lists of our own, because the system's seldom cover sources and may be empty."""
     scratch = scratch.absolute()
     for folder in ("lists/partial", "no-parts"):
@@ -47,7 +47,8 @@ def download(package: str, scratch: Path, tools: Tools, purpose: str) -> None:
         f"-oDir::Etc::SourceParts={scratch}/no-parts",
     ]
     tools.run(purpose, *apt, "update", cwd=scratch)
-    tools.run(purpose, *apt, "source", "--download-only", "--only-source", package, cwd=scratch)
+    request = ("source", "--download-only", "--only-source", *options, package)
+    tools.run(purpose, *apt, *request, cwd=scratch)
 
 
 def source_entries(index_targets: list[str]) -> list[str]:

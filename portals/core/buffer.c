@@ -1,5 +1,14 @@
 /* Copying to and from a buffer of any shape. */
-#include "portals/core/buffer.h"
+#include "portals/core/short.h"
+
+/* A kernel's memcpy may go a byte at a time. */
+static void copy_piece(void *to, const void *from, uint32_t length)
+{
+    if (length <= PTL_INLINE_BYTES)
+        ptl_copy_short(to, from, length);
+    else
+        __builtin_memcpy(to, from, length);
+}
 
 bool ptl_read(struct ptl_memory memory, struct ptl_buffer buffer, void *bytes, uint32_t length)
 {
@@ -9,7 +18,7 @@ bool ptl_read(struct ptl_memory memory, struct ptl_buffer buffer, void *bytes, u
 
         if (!front)
             return false;
-        __builtin_memcpy((uint8_t *)bytes + done, front, piece);
+        copy_piece((uint8_t *)bytes + done, front, piece);
     }
     return true;
 }
@@ -23,7 +32,7 @@ bool ptl_write(struct ptl_memory memory, struct ptl_buffer buffer, const void *b
 
         if (!front)
             return false;
-        __builtin_memcpy(front, (const uint8_t *)bytes + done, piece);
+        copy_piece(front, (const uint8_t *)bytes + done, piece);
     }
     return true;
 }

@@ -103,6 +103,7 @@ struct ptl_request {
     ptl_hdr_data_t data;
     ptl_handle_md_t md;
     uint8_t portal, access, wants_ack;
+    uint8_t atomic;          /* a swap's ptl_atomic_t */
     ptl_handle_md_t swap_md; /* where a swap's reply goes */
     uint64_t swap_offset;
 };

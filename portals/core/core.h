@@ -113,6 +113,8 @@ static inline int ptl_check_request(const struct ptl_command *command, uint64_t 
     if (request->local_offset > md_bytes || request->length > md_bytes - request->local_offset ||
         request->length > longest || (command->operation == PTL_OP_GET && !writable))
         return PTL_MD_ILLEGAL;
+    if (command->operation == PTL_OP_SWAP && !ptl_suits_atomic(request->atomic, request->length))
+        return PTL_MD_ILLEGAL;
     if (request->target.nid == PTL_NID_ANY || request->target.pid > PTL_MAX_PID)
         return PTL_PROCESS_INVALID;
     return PTL_OK;

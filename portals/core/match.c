@@ -40,12 +40,12 @@ static bool descriptor_takes(const struct ptl_descriptor *md, struct ptl_transfe
     uint32_t needed = (header->kind == PTL_MESSAGE_GET ? 0 : PTL_MD_OP_PUT) |
                       (header->kind == PTL_MESSAGE_PUT ? 0 : PTL_MD_OP_GET);
     uint64_t offset = options & PTL_MD_MANAGE_REMOTE ? header->offset : md->offset;
-    uint32_t wanted = header->kind == PTL_MESSAGE_GET ? header->requested : header->length;
+    uint32_t wanted = ptl_bytes_wanted(header);
     uint64_t room = md->bytes - offset;
 
     if (!ptl_is_active(md) || (options & needed) != needed || offset > md->bytes)
         return false;
-    if (wanted > room && !(options & PTL_MD_TRUNCATE))
+    if (wanted > room && (!(options & PTL_MD_TRUNCATE) || ptl_is_atomic(header)))
         return false;
     transfer->offset = offset;
     transfer->length = wanted < room ? wanted : room;

@@ -2,6 +2,7 @@
 #ifndef PORTALS_CORE_MESSAGE_H
 #define PORTALS_CORE_MESSAGE_H
 
+#include "portals/core/atomic.h"
 #include "portals/core/buffer.h"
 
 #define PTL_INLINE_BYTES 32 /* a payload this short rides with its header; a swap's always does */
@@ -17,7 +18,10 @@ enum ptl_message_kind {
 /* The sender's NIC stamps the source, uid and jid, whatever the host wrote there. */
 struct ptl_header {
     uint8_t kind;
-    uint8_t wants_ack;
+    union {
+        uint8_t wants_ack; /* of a put */
+        uint8_t atomic;    /* of a swap: a ptl_atomic_t */
+    };
     uint8_t portal;
     uint8_t access;
     uint16_t source_pid, target_pid;
@@ -60,6 +64,19 @@ static inline uint32_t ptl_payload_bytes(const struct ptl_header *header)
 static inline bool ptl_is_inline(const struct ptl_header *header)
 {
     return ptl_payload_bytes(header) <= PTL_INLINE_BYTES;
+}
+
+static inline bool ptl_is_atomic(const struct ptl_header *header)
+{
+    return header->kind == PTL_MESSAGE_SWAP && header->atomic != PTL_ATOMIC_SWAP;
+}
+
+/* How many of the target's bytes a request is about. */
+static inline uint32_t ptl_bytes_wanted(const struct ptl_header *header)
+{
+    if (ptl_is_atomic(header))
+        return header->length / ptl_operand_count(header->atomic);
+    return header->kind == PTL_MESSAGE_GET ? header->requested : header->length;
 }
 
 static inline bool ptl_is_response(const struct ptl_header *header)

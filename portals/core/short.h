@@ -7,6 +7,7 @@
 
 #include "portals/core/core.h"
 
+/* Goes upwards in the widest steps, so that a process that watches a word never sees half of it. */
 PTL_ALWAYS_INLINE void ptl_copy_short(uint8_t *to, const uint8_t *from, size_t length)
 {
     size_t done = 0;
@@ -15,9 +16,17 @@ PTL_ALWAYS_INLINE void ptl_copy_short(uint8_t *to, const uint8_t *from, size_t l
         __builtin_memcpy(to + done, from + done, sizeof(uint64_t));
         __asm__(""); /* or the compiler would make these loops a call of memcpy */
     }
-    for (; done < length; done++) {
-        to[done] = from[done];
-        __asm__("");
+    while (done < length) {
+        if (done + sizeof(uint32_t) <= length) {
+            __builtin_memcpy(to + done, from + done, sizeof(uint32_t));
+            done += sizeof(uint32_t);
+        } else if (done + sizeof(uint16_t) <= length) {
+            __builtin_memcpy(to + done, from + done, sizeof(uint16_t));
+            done += sizeof(uint16_t);
+        } else {
+            to[done] = from[done];
+            done++;
+        }
     }
 }
 
@@ -73,6 +82,24 @@ static inline bool ptl_is_short(const struct ptl_transfer *transfer)
     return ptl_is_inline(&transfer->header);
 }
 
+/* Stores what an atomic operation makes of a word. One that it leaves alone is not written. */
+static inline bool ptl_apply_atomic(struct ptl_memory memory, const struct ptl_message *message,
+                                    const struct ptl_transfer *transfer, const uint8_t *old)
+{
+    uint32_t width = transfer->length;
+    uint64_t word = 0, operand = 0, expected = 0;
+
+    if (width > sizeof word)
+        return false;
+    ptl_copy_short((uint8_t *)&word, old, width);
+    ptl_copy_short((uint8_t *)&operand, message->payload, width);
+    if (transfer->header.atomic == PTL_ATOMIC_COMPARE_SWAP)
+        ptl_copy_short((uint8_t *)&expected, message->payload + width, width);
+    uint64_t result = ptl_combine(transfer->header.atomic, word, operand, expected);
+
+    return result == word || ptl_write_short(memory, transfer->buffer, (uint8_t *)&result, width);
+}
+
 /* Finishes a short message. Returns whether there is a response to send. */
 PTL_ALWAYS_INLINE bool ptl_serve_short(struct ptl_ni *ni, struct ptl_memory memory,
                                        const struct ptl_message *message,
@@ -85,7 +112,9 @@ PTL_ALWAYS_INLINE bool ptl_serve_short(struct ptl_ni *ni, struct ptl_memory memo
 
     if (replies)
         is_done = ptl_read_short(memory, transfer->buffer, response->payload, transfer->length);
-    if (is_done && kind != PTL_MESSAGE_GET)
+    if (is_done && ptl_is_atomic(&transfer->header))
+        is_done = ptl_apply_atomic(memory, message, transfer, response->payload);
+    else if (is_done && kind != PTL_MESSAGE_GET)
         is_done = ptl_write_short(memory, transfer->buffer, message->payload, transfer->length);
     ptl_finish(ni, transfer, !is_done);
     if (!is_done || !(replies || transfer->owes_ack))

@@ -105,7 +105,10 @@ static void write_header(const struct ptl_ni *ni, const struct ptl_command *comm
     bool is_get = command->operation == PTL_OP_GET;
 
     header->kind = command->operation;
-    header->wants_ack = command->operation == PTL_OP_PUT && request->wants_ack;
+    if (command->operation == PTL_OP_SWAP)
+        header->atomic = request->atomic;
+    else
+        header->wants_ack = !is_get && request->wants_ack;
     header->portal = request->portal;
     header->access = request->access;
     header->source_pid = ni->config.id.pid;

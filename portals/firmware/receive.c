@@ -17,7 +17,8 @@ static bool unpack(const struct wire_packet *packet, struct ptl_message *message
     uint32_t inline_bytes = ptl_is_inline(header) ? ptl_payload_bytes(header) : 0;
 
     return header->kind >= PTL_MESSAGE_PUT && header->kind <= PTL_MESSAGE_REPLY &&
-           (header->kind != PTL_MESSAGE_SWAP || ptl_is_inline(header)) &&
+           (header->kind != PTL_MESSAGE_SWAP ||
+            (ptl_is_inline(header) && ptl_suits_atomic(header->atomic, header->length))) &&
            ptl_is_response(header) == (packet->header.stream == WIRE_RESPONSES) &&
            header->source_nid == packet->header.source &&
            header->target_nid == packet->header.target &&

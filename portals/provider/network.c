@@ -82,15 +82,20 @@ static void open_queues(void)
         open_queue(BOUNCE_BLOCKS + EVENTS_PER_OPERATION * (EXPOSED_LIMIT + TRANSFER_LIMIT));
 }
 
+/* The interface outlives the provider if SHMEM is using it too. */
+static void close_queues(void)
+{
+    require(PtlEQFree(network.unexpected), "free an event queue");
+    require(PtlEQFree(network.matched), "free an event queue");
+    require(PtlEQFree(network.outgoing), "free an event queue");
+}
+
 int network_open(void)
 {
     if (network.job_size)
         return -FI_EBUSY;
 
-    int interfaces;
-    int result = PtlInit(&interfaces);
-    if (result == PTL_OK)
-        result = PtlNIInit(PTL_IFACE_DEFAULT, PTL_PID_ANY, NULL, NULL, &network.ni);
+    int result = PtlNIJoin(&network.ni);
     if (result != PTL_OK)
         fatal("there is no Portals interface (%s): start MPI programs with yod",
               PtlErrorStr(result));
@@ -123,7 +128,8 @@ void network_close(void)
     }
     control_barrier();
     check_drops();
-    require(PtlNIFini(network.ni), "close the interface");
+    close_queues();
+    require(PtlNILeave(network.ni, PORTAL_MESSAGE, PORTAL_CONTROL), "leave the interface");
 
     untagged_close();
     unexpected_close();

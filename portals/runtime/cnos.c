@@ -78,9 +78,12 @@ int cnos_register_ptlid(ptl_process_id_t id)
     return is_known ? 0 : -1;
 }
 
+/* Only a program that uses SHMEM has this. */
+extern size_t shmemx_heap_size(void) __attribute__((weak));
+
 size_t cnos_shmem_size(void)
 {
-    return 0;
+    return shmemx_heap_size ? shmemx_heap_size() : 0;
 }
 
 /* Returns 0 or an errno. As with kill, signal 0 only asks whether there is such a rank. */

@@ -136,6 +136,15 @@ int PtlGetPutRegionCray(ptl_handle_md_t get_md, ptl_size_t get_offset, ptl_handl
                            access, bits, remote_offset, hdr_data);
 }
 
+int PtlAtomicCray(ptl_atomic_t atomic, ptl_handle_md_t get_md, ptl_size_t get_offset,
+                  ptl_handle_md_t put_md, ptl_size_t put_offset, ptl_size_t width,
+                  ptl_process_id_t target, ptl_pt_index_t portal, ptl_ac_index_t access,
+                  ptl_match_bits_t bits, ptl_size_t remote_offset)
+{
+    return PtlAtomic(atomic, get_md, get_offset, put_md, put_offset, width, wide(target), portal,
+                     access, bits, remote_offset);
+}
+
 int PtlMDMDCopyCray(ptl_handle_md_t md, ptl_process_id_t target, ptl_pt_index_t portal,
                     ptl_ac_index_t access, ptl_match_bits_t bits, ptl_size_t remote_offset)
 {

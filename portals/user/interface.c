@@ -1,7 +1,8 @@
 /* Opening and closing the network interface. */
 #include "portals/user/library.h"
 
-#define SPINS_BEFORE_YIELD 1000
+#define SPINS_BEFORE_YIELD  1000
+#define BUSY_ENTRY_RETRY_NS 50000 /* a transfer may end with no event */
 
 struct ptl_library ptl_library;
 static struct ptl_library *const library = &ptl_library;
@@ -81,6 +82,7 @@ static void close_interface(void)
     }
     ptl_host_free(library->shared, state_bytes());
     library->open = false;
+    library->members = 0;
 }
 
 static ptl_ni_limits_t limits(void)
@@ -143,5 +145,53 @@ int PtlNIFini(ptl_handle_ni_t ni)
     if (result != PTL_OK)
         return result;
     close_interface();
+    return ptl_leave(PTL_OK);
+}
+
+int PtlNIJoin(ptl_handle_ni_t *ni)
+{
+    int interfaces;
+
+    PtlInit(&interfaces);
+    int result = ptl_open(PTL_IFACE_DEFAULT, PTL_PID_ANY, NULL, ni, PTL_OK);
+
+    if (result != PTL_OK)
+        return result;
+    ptl_lock();
+    library->members++;
+    return ptl_leave(PTL_OK);
+}
+
+static void empty_portal(ptl_pt_index_t portal)
+{
+    struct ptl_command first = {
+        .operation = PTL_OP_INSPECT,
+        .wants_result = true,
+        .post = {.me = PTL_HANDLE_NONE, .portal = portal},
+    };
+    struct ptl_command removal = {.operation = PTL_OP_ME_UNLINK, .wants_result = true};
+
+    while (ptl_submit(&first) == PTL_OK) {
+        removal.handle = library->shared->entry.handle;
+        if (ptl_submit(&removal) == PTL_ME_IN_USE)
+            ptl_wait(ptl_activity(), BUSY_ENTRY_RETRY_NS);
+    }
+}
+
+int PtlNILeave(ptl_handle_ni_t ni, ptl_pt_index_t first_portal, ptl_pt_index_t last_portal)
+{
+    int result = ptl_enter_ni(ni);
+
+    if (result != PTL_OK)
+        return result;
+    if (first_portal > last_portal || last_portal >= PTL_PORTALS)
+        return ptl_leave(PTL_PT_INDEX_INVALID);
+    if (library->members <= 1) {
+        close_interface();
+        return ptl_leave(PTL_OK);
+    }
+    for (ptl_pt_index_t portal = first_portal; portal <= last_portal; portal++)
+        empty_portal(portal);
+    library->members--;
     return ptl_leave(PTL_OK);
 }

@@ -86,6 +86,7 @@ struct ptl_library {
     struct ptl_settings settings;
     bool sleeps; /* when it waits, as the system's and the service node's processes do */
     unsigned debug_mask;
+    unsigned members; /* libraries that have joined the interface and not left it */
     struct ptl_shared *shared;
     ptl_process_id_t id;
     ptl_uid_t uid;

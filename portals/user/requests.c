@@ -1,4 +1,4 @@
-/* Puts, gets and swaps. */
+/* Puts, gets, swaps and atomic operations. */
 #include "portals/user/library.h"
 
 #define REQUEST_BYTES (offsetof(struct ptl_command, request) + sizeof(struct ptl_request))
@@ -132,8 +132,9 @@ int PtlMDMDCopy(ptl_handle_md_t md, ptl_process_id_t target, ptl_pt_index_t port
 }
 
 /* A whole descriptor may be too short for the reply, which is then cut. A region must fit. */
-static int swap(ptl_handle_md_t get_md, ptl_size_t get_offset, ptl_handle_md_t put_md,
-                ptl_size_t put_offset, const ptl_size_t *length, struct destination to)
+static int swap(ptl_atomic_t atomic, ptl_handle_md_t get_md, ptl_size_t get_offset,
+                ptl_handle_md_t put_md, ptl_size_t put_offset, const ptl_size_t *length,
+                struct destination to)
 {
     struct ptl_command command;
     int result = ptl_enter_with(put_md, PTL_KIND_MD);
@@ -148,6 +149,8 @@ static int swap(ptl_handle_md_t get_md, ptl_size_t get_offset, ptl_handle_md_t p
         return ptl_leave(PTL_MD_ILLEGAL);
     address(&command.request, PTL_NO_ACK_REQ, to);
     describe(&command, PTL_OP_SWAP, put_md, put_offset, length);
+    command.request.length *= ptl_operand_count(atomic);
+    command.request.atomic = atomic;
     command.request.swap_md = get_md;
     command.request.swap_offset = get_offset;
     command.wants_result = !book(reply, 1, true) || !reply->writable;
@@ -158,7 +161,7 @@ int PtlGetPut(ptl_handle_md_t get_md, ptl_handle_md_t put_md, ptl_process_id_t t
               ptl_pt_index_t portal, ptl_ac_index_t access, ptl_match_bits_t bits,
               ptl_size_t remote_offset, ptl_hdr_data_t hdr_data)
 {
-    return swap(get_md, 0, put_md, 0, NULL,
+    return swap(PTL_ATOMIC_SWAP, get_md, 0, put_md, 0, NULL,
                 (struct destination){target, portal, access, bits, remote_offset, hdr_data});
 }
 
@@ -167,6 +170,17 @@ int PtlGetPutRegion(ptl_handle_md_t get_md, ptl_size_t get_offset, ptl_handle_md
                     ptl_pt_index_t portal, ptl_ac_index_t access, ptl_match_bits_t bits,
                     ptl_size_t remote_offset, ptl_hdr_data_t hdr_data)
 {
-    return swap(get_md, get_offset, put_md, put_offset, &length,
+    return swap(PTL_ATOMIC_SWAP, get_md, get_offset, put_md, put_offset, &length,
                 (struct destination){target, portal, access, bits, remote_offset, hdr_data});
+}
+
+int PtlAtomic(ptl_atomic_t atomic, ptl_handle_md_t get_md, ptl_size_t get_offset,
+              ptl_handle_md_t put_md, ptl_size_t put_offset, ptl_size_t width,
+              ptl_process_id_t target, ptl_pt_index_t portal, ptl_ac_index_t access,
+              ptl_match_bits_t bits, ptl_size_t remote_offset)
+{
+    if (atomic > PTL_ATOMIC_COMPARE_SWAP || !ptl_is_word_width(width))
+        return PTL_MD_ILLEGAL;
+    return swap(atomic, get_md, get_offset, put_md, put_offset, &width,
+                (struct destination){target, portal, access, bits, remote_offset, 0});
 }

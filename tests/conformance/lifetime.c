@@ -112,6 +112,25 @@ static void fini_closes_the_interface(void)
     open_interface(PTL_PID_ANY);
 }
 
+static void the_last_to_leave_closes(void)
+{
+    ptl_handle_ni_t first, second;
+    ptl_handle_me_t leavers, stayers;
+
+    close_interface();
+    OK(PtlNIJoin(&first));
+    OK(PtlNIJoin(&second));
+    OK(PtlMEAttach(first, 1, anyone, 0, 0, PTL_RETAIN, PTL_INS_AFTER, &leavers));
+    OK(PtlMEAttach(second, 2, anyone, 0, 0, PTL_RETAIN, PTL_INS_AFTER, &stayers));
+    GIVES(PtlNILeave(first, 1, 0), PTL_PT_INDEX_INVALID);
+    OK(PtlNILeave(first, 0, 1));
+    GIVES(PtlMEUnlink(leavers), PTL_ME_INVALID);
+    OK(PtlMEUnlink(stayers));
+    OK(PtlNILeave(second, 2, 2));
+    GIVES(PtlNIFini(second), PTL_NI_INVALID);
+    open_interface(PTL_PID_ANY);
+}
+
 /* The pair's ranks take new pids. What is sent to the old ones reaches nobody, and is not held. */
 static void well_known_pids(void)
 {
@@ -203,6 +222,7 @@ const struct test_case lifetime_cases[] = {
     CASE(opening_again),
     CASE(closing_frees_everything),
     CASE(fini_closes_the_interface),
+    CASE(the_last_to_leave_closes),
     CASE(well_known_pids),
     CASE(running_out),
     CASE(exit_after_a_burst),

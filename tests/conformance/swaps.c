@@ -1,4 +1,4 @@
-/* PtlGetPut. */
+/* PtlGetPut and PtlAtomic. */
 #include "suite.h"
 
 #define ROUNDS        25
@@ -94,9 +94,69 @@ static void swaps_from_every_rank(void)
     meet_everyone();
 }
 
+/* Returns the word as it was. */
+static uint64_t apply(ptl_atomic_t atomic, size_t width, uint64_t operand, uint64_t expected,
+                      ptl_process_id_t target)
+{
+    char operands[2 * sizeof operand];
+    uint64_t old = 0;
+
+    memcpy(operands, &operand, width);
+    memcpy(operands + width, &expected, width);
+    ptl_handle_md_t giver = bind_md(region(operands, sizeof operands, 0, PTL_EQ_NONE), PTL_RETAIN);
+    ptl_handle_md_t taker = bind_md(region(&old, sizeof old, ENDS_ONLY, sent), PTL_RETAIN);
+
+    OK(PtlAtomic(atomic, taker, 0, giver, 0, width, target, PORTAL, 0, 0, 0));
+    EQUAL(AWAIT(sent, REPLY_END).mlength, width);
+    return old;
+}
+
+/* The sum carries out of every width, and must leave the next byte alone. */
+static void atomic_operations(void)
+{
+    const uint64_t ones = UINT64_MAX;
+    uint64_t cell[2];
+
+    expose(0, region(cell, sizeof cell, ANYTHING | PTL_MD_MANAGE_REMOTE, PTL_EQ_NONE), PTL_RETAIN);
+    for (size_t width = 1; width <= sizeof *cell; width *= 2) {
+        const uint64_t mask = ones >> (64 - 8 * width);
+
+        cell[0] = mask;
+        cell[1] = 0;
+        meet();
+        EQUAL(apply(PTL_ATOMIC_ADD, width, 0x0d, 0, partner), mask);
+        EQUAL(apply(PTL_ATOMIC_OR, width, 0x06, 0, partner), 0x0c);
+        EQUAL(apply(PTL_ATOMIC_AND, width, 0x1b, 0, partner), 0x0e);
+        EQUAL(apply(PTL_ATOMIC_XOR, width, ones, 0, partner), 0x0a);
+        EQUAL(apply(PTL_ATOMIC_COMPARE_SWAP, width, 1, 0x0a, partner), mask ^ 0x0a);
+        EQUAL(apply(PTL_ATOMIC_COMPARE_SWAP, width, 2, ones ^ 0x0a, partner), mask ^ 0x0a);
+        EQUAL(apply(PTL_ATOMIC_SWAP, width, 3, 0, partner), 2);
+        meet();
+        CHECK(cell[0] == 3 && cell[1] == 0);
+    }
+}
+
+static void atomics_are_never_cut(void)
+{
+    uint32_t narrow = 1;
+    uint64_t wide = 2;
+
+    expose(0, region(&narrow, sizeof narrow, ANYTHING | PTL_MD_TRUNCATE, served), PTL_RETAIN);
+    expose(0, region(&wide, sizeof wide, ANYTHING, served), PTL_RETAIN);
+    meet();
+    EQUAL(apply(PTL_ATOMIC_COMPARE_SWAP, sizeof wide, 5, 2, partner), 2);
+    EQUAL(AWAIT(served, GETPUT_END).mlength, sizeof wide);
+    CHECK(narrow == 1 && wide == 5);
+
+    ptl_handle_md_t md = bind_md(inbox(sizeof wide, 0), PTL_RETAIN);
+    GIVES(PtlAtomic(PTL_ATOMIC_ADD, md, 0, md, 0, 3, partner, PORTAL, 0, 0, 0), PTL_MD_ILLEGAL);
+    GIVES(PtlAtomic(PTL_ATOMIC_COMPARE_SWAP, md, 0, md, 0, 8, partner, PORTAL, 0, 0, 0),
+          PTL_MD_ILLEGAL);
+    GIVES(PtlAtomic(PTL_ATOMIC_COMPARE_SWAP + 1, md, 0, md, 0, 4, partner, PORTAL, 0, 0, 0),
+          PTL_MD_ILLEGAL);
+}
+
 const struct test_case swap_cases[] = {
-    CASE(swap_lengths),
-    CASE(swaps_match_as_puts_do),
-    CASE(swaps_from_every_rank),
-    {0},
+    CASE(swap_lengths),      CASE(swaps_match_as_puts_do), CASE(swaps_from_every_rank),
+    CASE(atomic_operations), CASE(atomics_are_never_cut),  {0},
 };

@@ -27,12 +27,13 @@ EVERY_DIALECT = """
     queue_sizes queue_overflow polling_several_queues time_outs waiting peeking handlers
     threads_share_a_queue
     swap_lengths swaps_match_as_puts_do swaps_from_every_rank
+    atomic_operations atomics_are_never_cut
     puts_keep_their_order puts_to_oneself_keep_their_order gets_keep_their_order
     gets_and_swaps_with_oneself a_buffer_is_free_at_send_end delivery_needs_no_call
     ten_thousand_receives many_senders_to_one
     dialects_share_a_program
     opening_again closing_frees_everything fini_closes_the_interface well_known_pids running_out
-    exit_after_a_burst
+    the_last_to_leave_closes exit_after_a_burst
 """
 CRAY_ONLY = """
     unlink_events_on_request manual_unlink_events lustres_completions aligned_offsets

@@ -93,6 +93,7 @@ static struct ptl_request some_request(bool is_swap)
         .length = is_swap ? below(PTL_INLINE_BYTES + 2) : some_length() << (one_in(8) ? 3 : 0),
         .md = some_handle(PTL_KIND_MD),
         .wants_ack = one_in(2),
+        .atomic = is_swap && one_in(2) ? below(PTL_ATOMIC_COMPARE_SWAP + 2) : PTL_ATOMIC_SWAP,
         .swap_md = some_handle(PTL_KIND_MD),
     };
 }
@@ -157,6 +158,10 @@ static size_t whole_message(struct action *actions)
     enum wire_stream stream = ptl_is_response(&header) ? WIRE_RESPONSES : WIRE_REQUESTS;
     size_t count = 1;
 
+    if (header.kind == PTL_MESSAGE_SWAP && one_in(2)) {
+        header.atomic = below(PTL_ATOMIC_COMPARE_SWAP + 2);
+        header.requested = 1 << below(5);
+    }
     header.length = header.requested;
     uint32_t left = ptl_payload_bytes(&header);
 

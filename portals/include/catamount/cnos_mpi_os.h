@@ -36,7 +36,7 @@ void cnos_pm_barrier(int finished);
 /* The map cannot be changed: this returns 0 if it has `id` for the caller already, and else -1. */
 int cnos_register_ptlid(ptl_process_id_t id);
 
-/* 0, as there is no symmetric heap. */
+/* The bytes of SHMEM's symmetric heap, or 0 if SHMEM is not running. */
 size_t cnos_shmem_size(void);
 
 /*

@@ -152,6 +152,22 @@ int PtlPollFd(ptl_handle_ni_t ni, int *fd, int *timeout_ms);
  */
 int PtlNISync(ptl_handle_ni_t ni);
 
+/*
+ * PtlGetPutRegion on an unsigned word of 1, 2, 4 or 8 bytes, which the target combines with the
+ * operand instead of replacing it. The reply is the word as it was.
+ */
+int PtlAtomic(ptl_atomic_t atomic, ptl_handle_md_t get_md, ptl_size_t get_offset,
+              ptl_handle_md_t put_md, ptl_size_t put_offset, ptl_size_t width,
+              ptl_process_id_t target, ptl_pt_index_t portal, ptl_ac_index_t access,
+              ptl_match_bits_t bits, ptl_size_t remote_offset) PTL_DIALECT(PtlAtomic);
+
+/*
+ * For libraries that share the interface and may end in any order. Joining does what PtlInit and
+ * PtlNIInit do. The last to leave closes the interface; any other only empties its own portals.
+ */
+int PtlNIJoin(ptl_handle_ni_t *ni);
+int PtlNILeave(ptl_handle_ni_t ni, ptl_pt_index_t first_portal, ptl_pt_index_t last_portal);
+
 #ifdef __cplusplus
 }
 #endif

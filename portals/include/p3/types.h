@@ -139,6 +139,16 @@ typedef enum {
     PTL_NOACK_REQ = PTL_NO_ACK_REQ
 } ptl_ack_req_t;
 
+/* What PtlAtomic makes of a word and an operand. */
+typedef enum {
+    PTL_ATOMIC_SWAP,
+    PTL_ATOMIC_ADD,
+    PTL_ATOMIC_AND,
+    PTL_ATOMIC_OR,
+    PTL_ATOMIC_XOR,
+    PTL_ATOMIC_COMPARE_SWAP /* a second operand follows: the value that the word must have */
+} ptl_atomic_t;
+
 /* Each END kind follows its START kind. */
 typedef enum {
     PTL_EVENT_GET_START,

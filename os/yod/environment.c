@@ -16,7 +16,7 @@ struct setting {
 /* The network stack, which is the same on every kernel. */
 static const struct setting common[] = {
     {"MPIR_CVAR_CH4_NETMOD", "ofi"},
-    {"MPIR_CVAR_CH4_OFI_ENABLE_INJECT", "0"},      /* no send is complete until it has left */
+    {"MPIR_CVAR_CH4_OFI_ENABLE_INJECT", "0"}, /* no send is complete until it has left */
     {"MPIR_CVAR_CH4_OFI_NUM_AM_BUFFERS", "4"},
     {"MPIR_CVAR_CH4_OFI_MULTIRECV_BUFFER_SIZE", "131072"},
     {"ROMIO_FSTYPE_FORCE", "ufs:"},

@@ -49,16 +49,28 @@ static int compare_keys(const void *left, const void *right)
     return strcmp(left, right);
 }
 
-static void store(struct pmi *pmi, const char *key, const char *value)
+static void store(void **tree, const char *key, const char *value)
 {
     char *pair = text_of("%s%c%s", key, '\0', value);
-    char **slot = tsearch(pair, &pmi->pairs, compare_keys);
+    char **slot = tsearch(pair, tree, compare_keys);
     if (!slot)
         give_up("out of memory");
     if (*slot != pair) {
         free(*slot);
         *slot = pair;
     }
+}
+
+/* The pair, or NULL. */
+static char *find(void *const *tree, const char *key)
+{
+    char *const *slot = key ? tfind(key, tree, compare_keys) : NULL;
+    return slot ? *slot : NULL;
+}
+
+static const char *value_of(const char *pair)
+{
+    return pair + strlen(pair) + 1;
 }
 
 struct table {
@@ -69,7 +81,7 @@ struct table {
 static void export_pair(const void *node, VISIT visit, void *context)
 {
     struct table *table = context;
-    const char *key = *(char *const *)node, *value = key + strlen(key) + 1;
+    const char *key = *(char *const *)node, *value = value_of(key);
     size_t length = (size_t)(value - key) + strlen(value) + 1;
     uint32_t offset = (uint32_t)table->pairs.length;
     if ((visit != postorder && visit != leaf) || length + sizeof offset > table->room)
@@ -136,20 +148,54 @@ static void serve_put(const struct request *request)
         reply(request->client, "put_result", "rc=-1 msg=bad_key_or_value");
         return;
     }
-    store(request->pmi, key, value);
+    store(&request->pmi->pairs, key, value);
     request->pmi->has_news = true;
     reply(request->client, "put_result", "rc=0");
 }
 
 static void serve_get(const struct request *request)
 {
-    const char *key = field(request, "key=");
-    char *const *pair = key ? tfind(key, &request->pmi->pairs, compare_keys) : NULL;
+    const char *pair = find(&request->pmi->pairs, field(request, "key="));
     if (pair)
-        buffer_print(&request->client->replies, "cmd=get_result rc=0 value=%s\n",
-                     *pair + strlen(key) + 1);
+        buffer_print(&request->client->replies, "cmd=get_result rc=0 value=%s\n", value_of(pair));
     else
         reply(request->client, "get_result", "rc=-1 msg=key_not_found");
+}
+
+static void serve_publish_name(const struct request *request)
+{
+    const char *service = field(request, "service=");
+    const char *port = field(request, "port=");
+    bool is_new = service && port && !find(&request->pmi->ports, service);
+    if (is_new)
+        store(&request->pmi->ports, service, port);
+    reply(request->client, "publish_result", is_new ? "rc=0" : "rc=-1 msg=name_taken");
+}
+
+static void serve_unpublish_name(const struct request *request)
+{
+    char *pair = find(&request->pmi->ports, field(request, "service="));
+    reply(request->client, "unpublish_result", pair ? "rc=0" : "rc=-1 msg=name_not_found");
+    if (pair)
+        tdelete(pair, &request->pmi->ports, compare_keys);
+    free(pair);
+}
+
+static void serve_lookup_name(const struct request *request)
+{
+    const char *pair = find(&request->pmi->ports, field(request, "service="));
+    if (pair)
+        buffer_print(&request->client->replies, "cmd=lookup_result rc=0 port=%s\n", value_of(pair));
+    else
+        reply(request->client, "lookup_result", "rc=-1 msg=name_not_found");
+}
+
+/* An error would reach only the rank that asked, and the others would wait for its news. */
+static void serve_spawn(const struct request *request)
+{
+    abort_job(
+        request->pmi, STATUS_FAILED,
+        text_of("rank %u called MPI_Comm_spawn, and a job cannot start processes", request->rank));
 }
 
 void pmi_open_barrier(struct pmi *pmi)
@@ -210,6 +256,10 @@ static const struct {
     {"get_universe_size", serve_get_universe_size},
     {"put", serve_put},
     {"get", serve_get},
+    {"publish_name", serve_publish_name},
+    {"unpublish_name", serve_unpublish_name},
+    {"lookup_name", serve_lookup_name},
+    {"mcmd=spawn", serve_spawn},
     {"barrier_in", serve_barrier_in},
     {"finalize", serve_finalize},
     {"abort", serve_abort},
@@ -266,7 +316,7 @@ void pmi_open(struct pmi *pmi, uint32_t job, const struct placement *placement)
     pmi->clients = allocate(pmi->ranks, sizeof *pmi->clients);
     char *mapping = placement_mapping(placement);
     if (strlen(mapping) < JOB_VALUE_BYTES) /* without it, MPICH compares the nodes' names */
-        store(pmi, "PMI_process_mapping", mapping);
+        store(&pmi->pairs, "PMI_process_mapping", mapping);
     free(mapping);
 }
 
@@ -279,4 +329,5 @@ void pmi_close(struct pmi *pmi)
     free(pmi->clients);
     free(pmi->abort_reason);
     tdestroy(pmi->pairs, free);
+    tdestroy(pmi->ports, free);
 }

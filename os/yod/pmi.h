@@ -24,6 +24,7 @@ struct pmi {
     const struct placement *placement;
     struct pmi_client *clients;
     void *pairs;   /* the key-value store, a tree of tsearch(3) */
+    void *ports;   /* likewise, those that ranks have published, by the name of their service */
     bool has_news; /* a rank has put something that the nodes have not been given */
     uint32_t in_barrier;
     uint64_t barriers_opened;

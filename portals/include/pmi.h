@@ -25,6 +25,10 @@ int PMI_Get_rank(int *rank);
 int PMI_Get_size(int *size);
 int PMI_Barrier(void);
 
+/* Prints any message, and has the launcher end the job. It needs no PMI_Init, and seldom returns.
+ */
+int PMI_Abort(int status, const char *message);
+
 /* Gives the array that cnos_get_nidpid_map does. */
 int PMI_CNOS_Get_nidpid_map(void **map);
 

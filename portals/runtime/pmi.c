@@ -1,7 +1,10 @@
 /* Cray's PMI, over the cnos calls. MPICH keeps its own copy of these names to itself. */
+#include "portals/runtime/runtime.h"
+
 #include <catamount/cnos_mpi_os.h>
 #include <pmi.h>
 #include <stdbool.h>
+#include <stdio.h>
 
 static bool is_initialized;
 
@@ -60,6 +63,17 @@ int PMI_Barrier(void)
     if (!is_initialized)
         return PMI_ERR_INIT;
     return cnos_barrier() == 0 ? PMI_SUCCESS : PMI_FAIL;
+}
+
+int PMI_Abort(int status, const char *message)
+{
+    char request[64];
+
+    if (message)
+        (void)fprintf(stderr, "%s\n", message);
+    (void)snprintf(request, sizeof request, "cmd=abort exitcode=%d\n", status);
+    ptl_ask_launcher(request, ""); /* which gives no answer */
+    return PMI_FAIL;
 }
 
 int PMI_CNOS_Get_nidpid_map(void **map)

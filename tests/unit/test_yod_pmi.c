@@ -123,9 +123,27 @@ static void only_real_signals_are_noted(void **state __attribute__((unused)))
 
 static void an_unknown_request_ends_the_job(void **state __attribute__((unused)))
 {
-    say(0, "mcmd=spawn\n");
+    say(0, "cmd=dance\n");
     assert_string_equal(pmi.abort_reason,
-                        "rank 0 made a PMI request that yod does not support: mcmd=spawn");
+                        "rank 0 made a PMI request that yod does not support: dance");
+}
+
+static void spawning_ends_the_job(void **state __attribute__((unused)))
+{
+    say(2, "mcmd=spawn\nnprocs=2\nendcmd\n");
+    assert_string_equal(pmi.abort_reason,
+                        "rank 2 called MPI_Comm_spawn, and a job cannot start processes");
+}
+
+static void a_name_has_one_port_until_it_is_withdrawn(void **state __attribute__((unused)))
+{
+    say(0, "cmd=publish_name service=a port=first\ncmd=publish_name service=a port=second\n");
+    assert_heard(0, "cmd=publish_result rc=0\ncmd=publish_result rc=-1 msg=name_taken\n");
+    say(1, "cmd=lookup_name service=a\ncmd=get key=a\n");
+    assert_heard(1, "cmd=lookup_result rc=0 port=first\ncmd=get_result rc=-1 msg=key_not_found\n");
+    say(2, "cmd=unpublish_name service=a\ncmd=unpublish_name service=a\ncmd=lookup_name\n");
+    assert_heard(2, "cmd=unpublish_result rc=0\ncmd=unpublish_result rc=-1 msg=name_not_found\n"
+                    "cmd=lookup_result rc=-1 msg=name_not_found\n");
 }
 
 static void an_endless_request_ends_the_job(void **state __attribute__((unused)))
@@ -148,6 +166,9 @@ int main(void)
         cmocka_unit_test_setup_teardown(the_first_abort_counts_and_is_a_failure, set_up, tear_down),
         cmocka_unit_test_setup_teardown(only_real_signals_are_noted, set_up, tear_down),
         cmocka_unit_test_setup_teardown(an_unknown_request_ends_the_job, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(spawning_ends_the_job, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_name_has_one_port_until_it_is_withdrawn, set_up,
+                                        tear_down),
         cmocka_unit_test_setup_teardown(an_endless_request_ends_the_job, set_up, tear_down),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

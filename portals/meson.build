@@ -82,4 +82,6 @@ portals_static_dep = declare_dependency(
   include_directories: project_includes,
 )
 
+subdir('shmem')
+
 install_subdir('include', install_dir: '.', exclude_files: 'p3/system.h')

@@ -1,4 +1,4 @@
-"""`cnw cc`, `cnw c++` and `cnw fc`: the system's compilers, told where MPI and Portals are."""
+"""`cnw cc`, `cnw c++` and `cnw fc`: the compilers, told where MPI, SHMEM and Portals are."""
 
 import shlex
 import shutil
@@ -26,7 +26,7 @@ COMPILERS = {
 }
 
 # Cray's compilers linked these unasked.
-PORTALS_LIBRARIES = ("catamount", "portals")
+PORTALS_LIBRARIES = ("shmem", "catamount", "portals")
 
 # A large frame then touches each page, so it cannot leap over a stack's guard into other memory.
 STACK_PROBES = "-fstack-clash-protection"

@@ -23,6 +23,7 @@ unit_tests = {
     'os/scratch/store.c',
     'os/scratch/tree.c',
   ],
+  'shmem_arena': ['portals/shmem/arena.c'],
   'yod_calls': yod_placement + [
     'os/yod/call.c',
     'os/yod/files.c',

@@ -1,0 +1,2 @@
+/* Where Cray kept it. */
+#include <shmem.h>

@@ -4,13 +4,10 @@ import reframe as rfm
 from reframe.core.builtins import parameter, run_after
 
 from cnw.checks.base import BenchmarkCheck, require, require_all
-from cnw.results.output import Output, Record
-from cnw.results.parsers import NS_PER_SECOND
+from cnw.checks.noise import require_isolation, require_tick
+from cnw.results.output import NS_PER_SECOND, Output, Record
 from cnw.results.schema import RANKS_PER_NODE, Measurement
 
-LINUX_TICKS_PER_SECOND = 250
-TICK_TOLERANCE = 0.2
-NEXT_TO_NO_TICKS_PER_SECOND = 25
 MESSAGES = 50
 
 # A simulated interrupt can take less than the microsecond that a real one's cache misses cost.
@@ -65,9 +62,10 @@ class selfish(BenchmarkCheck):
         elif self.spec.os == "cnw":
             require_silence(rank)
         elif self.spec.os == "cnl" and not messages:
-            require_tick(rank)
+            for events in ("interrupts", "detours"):
+                require_tick(per_second(rank, events), events)
         elif not housekeeper and not messages:
-            require_isolation(rank)
+            require_isolation(per_second(rank, "detours"), "detours")
 
 
 def per_second(rank: Record, events: str) -> float:
@@ -78,19 +76,3 @@ def require_silence(rank: Record) -> None:
     interrupts, gap, loop = (rank.number(key) for key in ("interrupts", "widest_ns", "loop_ns"))
     require(not interrupts, f"CNW took {interrupts:g} interrupts, and should take none")
     require(gap <= 2 * loop, f"CNW left a gap of {gap:g} ns in a loop of {loop:g} ns")
-
-
-def require_tick(rank: Record) -> None:
-    for events in ("interrupts", "detours"):
-        rate = per_second(rank, events)
-        require(
-            abs(rate / LINUX_TICKS_PER_SECOND - 1) <= TICK_TOLERANCE,
-            f"Linux had {rate:.0f} {events} a second, not about {LINUX_TICKS_PER_SECOND}",
-        )
-
-
-def require_isolation(rank: Record) -> None:
-    rate = per_second(rank, "detours")
-    require(
-        rate <= NEXT_TO_NO_TICKS_PER_SECOND, f"an isolated core had {rate:.0f} detours a second"
-    )

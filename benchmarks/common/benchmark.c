@@ -28,7 +28,7 @@ static _Noreturn void leave(int status)
     exit(status);
 }
 
-static bool on_any_rank(bool condition)
+bool benchmark_on_any_rank(bool condition)
 {
     int here = condition;
     int anywhere = 0;
@@ -103,7 +103,7 @@ void *benchmark_allocate(size_t bytes)
 {
     size_t whole_pages = (bytes / PAGE_BYTES + 1) * PAGE_BYTES;
     void *memory = aligned_alloc(PAGE_BYTES, whole_pages);
-    if (on_any_rank(!memory) || !memory)
+    if (benchmark_on_any_rank(!memory) || !memory)
         benchmark_refuse("not enough memory for a buffer of %zu bytes", bytes);
     return memset(memory, 0, whole_pages);
 }
@@ -124,7 +124,7 @@ void benchmark_fail(const char *format, ...)
 
 int benchmark_finish(void)
 {
-    bool wrong = on_any_rank(failed);
+    bool wrong = benchmark_on_any_rank(failed);
     if (world_rank == 0)
         printf("end check=%s\n", wrong ? "failed" : "passed");
     bool unwritten = fflush(stdout) != 0 || ferror(stdout);

@@ -38,6 +38,9 @@ void benchmark_print_header(void);
 /* Whether two ranks share a node. Valid on rank 0, after the header. */
 bool benchmark_same_node(int first, int second);
 
+/* Collective. */
+bool benchmark_on_any_rank(bool condition);
+
 /* Returns zeroed memory whose every page has been touched, or ends the program. Collective. */
 void *benchmark_allocate(size_t bytes);
 

@@ -11,12 +11,14 @@
 #define US_PER_SECOND 1e6
 #define MAX_BUDGET_MS 3600000
 #define PILOT_TURNS   3 /* one would flatter Bcast, whose root does not wait */
+#define BARRIERS      2 /* before a sample, as in the original: how ranks enter sets their rhythm */
 
 static long max_bytes = 4 * MEBI;
 static long step = 2;
 static long sample_count = 10;
 static long max_repetitions = 100;
 static long budget_ms = 100;
+static long isolated;
 
 static const struct benchmark pallas = {
     .name = "pallas",
@@ -32,20 +34,43 @@ static const struct benchmark pallas = {
             {"samples", &sample_count, 1, SAMPLES_MAX, "samples at each size"},
             {"repetitions", &max_repetitions, 1, MEBI, "the most repetitions in a sample"},
             {"budget-ms", &budget_ms, 1, MAX_BUDGET_MS, "time for all the samples of one size"},
+            {"isolated", &isolated, 0, 1, "1 for a barrier after each collective, and one root"},
             {0},
         },
 };
 
+/* Whether no repetition may overlap the next, as is the default of Intel's later versions. */
+static bool is_isolated(const struct pattern *pattern)
+{
+    return isolated && pattern->payload != PAYLOAD_NONE && !pattern->messages;
+}
+
 static void check(const struct pattern *pattern, const struct group *group, long turn)
 {
-    if (pattern->arrived && !pattern->arrived(group, turn))
+    if (pattern->arrived && !pattern->arrived(group, is_isolated(pattern) ? 0 : turn))
         benchmark_fail("%s of %d bytes delivered wrong data", pattern->name, group->bytes);
+}
+
+static double repeat_isolated(const struct pattern *pattern, const struct group *group, long count)
+{
+    double seconds = 0;
+    for (long done = 0; done < count; done++) {
+        double start = MPI_Wtime();
+        pattern->run(group, 0);
+        seconds += MPI_Wtime() - start;
+        MPI_Barrier(group->comm);
+    }
+    return seconds / (double)count;
 }
 
 /* Runs `count` repetitions from `turn` on, and returns the mean time of one in seconds. */
 static double repeat(const struct pattern *pattern, const struct group *group, long turn,
                      long count)
 {
+    for (int done = 0; done < BARRIERS; done++)
+        MPI_Barrier(group->comm);
+    if (is_isolated(pattern))
+        return repeat_isolated(pattern, group, count);
     double start = MPI_Wtime();
     for (long done = 0; done < count; done++)
         pattern->run(group, turn + done);
@@ -65,7 +90,6 @@ static long rehearse(const struct pattern *pattern, const struct group *group)
 
     /* Each message of a stream counts as a repetition, and a single window needs no pilot. */
     long most = pattern->stream ? (max_repetitions - 1) / STREAM_WINDOW + 1 : max_repetitions;
-    MPI_Barrier(group->comm);
     double seconds = pattern->stream && most == 1 ? 0 : repeat(pattern, group, 1, PILOT_TURNS);
     pattern_clear(pattern, group);
     double slowest = 0;

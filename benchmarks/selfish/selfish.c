@@ -10,7 +10,7 @@
 #include "common/benchmark.h"
 #include "common/cores.h"
 #include "common/timer.h"
-#include "traffic.h"
+#include "common/traffic.h"
 
 #define CALIBRATION_NS  (5 * NS_PER_MS)
 #define REHEARSAL_NS    NS_PER_MS

@@ -1,4 +1,4 @@
-"""What a user chooses for a whole session: `-S clock=wall`, `-S machine=xt3`, `-S seeds=6`."""
+"""What a user chooses for a whole session, such as `-S clock=wall` or `-S seeds=6`."""
 
 import re
 from collections.abc import Sequence
@@ -6,11 +6,12 @@ from dataclasses import dataclass
 
 from cnw.errors import UsageError
 from cnw.machine import Spec, emulator, model
+from cnw.outside.installed import PACKAGES
 
 MOST_NODES = 4
 MOST_SEEDS = 100
 
-SETTING = re.compile(r"(clock|machine|seeds)=(.*)", re.DOTALL)
+SETTING = re.compile(r"(clock|machine|seeds|require)=(.*)", re.DOTALL)
 OPTION = re.compile(r"(?:-S|--setvar=)(.+)", re.DOTALL)
 
 
@@ -19,6 +20,8 @@ class Choices:
     clock: str = "exact"
     machine: str = model.DEFAULT
     seeds: int = 1
+    required: frozenset[str] = frozenset()
+    """The site's programs whose absence is a failure, and not a skip."""
 
     def spec(self, os: str, nodes: int) -> Spec:
         """A wall-clock machine is large enough for every case, since it is slow to boot."""
@@ -30,7 +33,9 @@ class Choices:
 
     def attainable(self) -> "Choices":
         """These, or the wall clock if the emulator cannot be had. The user is then told why."""
-        return self if emulator.usable_clock(self.clock) == self.clock else Choices("wall")
+        if emulator.usable_clock(self.clock) == self.clock:
+            return self
+        return Choices("wall", required=self.required)
 
 
 def split_choices(arguments: Sequence[str]) -> tuple[Choices, list[str]]:
@@ -52,10 +57,12 @@ def _checked(given: dict[str, str]) -> Choices:
     seeds = given.get("seeds", "1")
     if not (re.fullmatch("[0-9]{1,9}", seeds) and 1 <= int(seeds) <= MOST_SEEDS):
         raise UsageError(f"seeds is a number from 1 to {MOST_SEEDS}, not {seeds!r}")
-    choices = Choices(
-        given.get("clock", Choices.clock), given.get("machine", Choices.machine), int(seeds)
-    )
+    required = frozenset(given.get("require", "").lower().replace(",", " ").split())
+    if unknown := required - PACKAGES.keys():
+        raise UsageError(f"{min(unknown)!r} cannot be required; choose from {', '.join(PACKAGES)}")
+    clock, machine = given.get("clock", Choices.clock), given.get("machine", Choices.machine)
+    choices = Choices(clock, machine, int(seeds), required)
     choices.spec("cnw", MOST_NODES)  # refuses an unknown clock, or a machine file with a mistake
-    if not choices.is_exact and (idle := given.keys() - {"clock"}):
+    if not choices.is_exact and (idle := given.keys() - {"clock", "require"}):
         raise UsageError(f"the wall clock has no {min(idle)} to set; leave out -S clock=wall")
     return choices

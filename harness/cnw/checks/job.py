@@ -21,7 +21,6 @@ from cnw.results.simulation import read_simulation
 
 RANKS = 4
 DECIMALS = 3
-SMALL_PAGES, LARGE_PAGES = "4k", "2m"
 LOAD_FILE = "job.load"
 MIXED_MACHINE_FILE = "mixed.toml"
 
@@ -42,6 +41,7 @@ class JobCheck(rfm.RunOnlyRegressionTest):
     time_limit = "60m"
     num_tasks = RANKS
     variant = ""  # tells a further case's raw output from the usual one's
+    scale = ""  # and likewise a further number of ranks or size of page
     family = ""  # a second name that selects the check
     kept_files: tuple[str, ...] = ()  # which the job writes in its folder, and the run keeps
 
@@ -162,14 +162,12 @@ class JobCheck(rfm.RunOnlyRegressionTest):
         self.job.launcher.options += ["-machine", shlex.quote(place.name)]
         return place.status
 
-    def _name_words(self) -> list[str]:
-        return [type(self).__name__, self.variant, self.mode]
-
     def _enrol(self, command: str, status: dict[str, Any], kept: list[str]) -> None:
         partition, portals = self.current_partition.name, self.current_environ.name
         seed = f"seed{self.seed}" if self.seed else ""
+        words = type(self).__name__, self.variant, self.mode, self.scale, partition, portals, seed
         self._record = session.Job(
-            name="-".join(filter(None, (*self._name_words(), partition, portals, seed))),
+            name="-".join(filter(None, words)),
             program=type(self).__name__,
             sha256=provenance.sha256(self.program),
             command=command,
@@ -196,31 +194,6 @@ class JobCheck(rfm.RunOnlyRegressionTest):
             for name, samples in self.headlines(found).items()
             if samples
         }
-
-
-class ScaledCheck(JobCheck):
-    """4 ranks in each mode and 16 in VN4, with each size of page that the kernel offers.
-
-    For one of our own benchmarks: `class name(ScaledCheck, BenchmarkCheck)`.
-    """
-
-    ranks = parameter([RANKS, RANKS * MOST_NODES])
-    pages = parameter([LARGE_PAGES, SMALL_PAGES])
-
-    def page_size(self) -> str:
-        return str(self.pages)
-
-    @run_after("init")
-    def scale(self) -> None:
-        self.num_tasks = self.ranks
-        is_whole = not self.layout.is_mixed or self.ranks % layouts.MIXED_CORES == 0
-        if self.layout.nodes > MOST_NODES or not is_whole:
-            self.valid_systems = []
-        elif self.valid_systems and self.pages == LARGE_PAGES:
-            self.valid_systems = [f"%pages={LARGE_PAGES}"]
-
-    def _name_words(self) -> list[str]:
-        return [*super()._name_words(), f"{self.ranks}ranks", self.pages]
 
 
 def _yods_reason(standard_error: bytes) -> str:

@@ -1,11 +1,16 @@
 """The benchmarks' output: one record a line, as `kind key=value ...`."""
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from cnw.results.schema import ResultsError
 
 FORMAT = 1
+NS_PER_SECOND = 1e9
+US_PER_SECOND = 1e6
+NS_PER_US = 1e3
+SHOWN_CHARACTERS = 60
 
 
 @dataclass(frozen=True)
@@ -19,6 +24,11 @@ class Record:
             raise ResultsError(f"line {self.line} of the output has no {key}")
         return self.fields[key]
 
+    def choice(self, key: str, known: Collection[str]) -> str:
+        if (text := self.text(key)) not in known:
+            raise ResultsError(f"line {self.line} of the output: there is no {key} {text!r}")
+        return text
+
     def numbers(self, key: str) -> list[float]:
         text = self.text(key)
         try:
@@ -26,7 +36,8 @@ class Record:
         except ValueError:
             values = [math.nan]
         if not all(math.isfinite(value) for value in values):
-            raise ResultsError(f"line {self.line} of the output: {key}={text!r} is not a number")
+            shown = text if len(text) <= SHOWN_CHARACTERS else f"{text[:SHOWN_CHARACTERS]}..."
+            raise ResultsError(f"line {self.line} of the output: {key}={shown!r} is not a number")
         return values
 
     def positive(self, key: str) -> list[float]:
@@ -40,6 +51,10 @@ class Record:
 
     def whole(self, key: str) -> int:
         return round(self.number(key))
+
+    def core(self) -> int | None:
+        """None where the benchmark could not tell."""
+        return core if (core := self.whole("core")) >= 0 else None
 
 
 @dataclass(frozen=True)
@@ -55,6 +70,13 @@ class Output:
 
     def all(self, kind: str) -> list[Record]:
         return [record for record in self.records if record.kind == kind]
+
+    def sweep(self, first: str, last: str, factor: int) -> list[int]:
+        """The sizes that two of the header's options call for."""
+        sizes = [self.header.whole(first)]
+        while sizes[-1] < sizes[-1] * factor <= self.header.whole(last):
+            sizes.append(sizes[-1] * factor)
+        return sizes
 
 
 def read_output(data: bytes) -> Output:

@@ -61,6 +61,8 @@ PALLAS_TESTS = (
     "allgather",
     "alltoall",
 )
+# The options that give IMB their method, and so the papers', which it has since left.
+PALLAS_METHOD_OF_IMB = "-sync off -root_shift on"
 # Our addition to them: 64 messages at a time, as in OSU's test of bandwidth.
 PALLAS_STREAM = "streaming"
 STREAMS_KERNELS = ("copy", "scale", "add", "triad")
@@ -70,6 +72,30 @@ NETPIPE_DIRECTIONS = {"pingpong": 1, "streaming": 1, "bidirectional": 2}
 NETPIPE_TESTS = tuple(
     f"{transport}-{pattern}" for transport in NETPIPE_TRANSPORTS for pattern in NETPIPE_DIRECTIONS
 )
+HPCC_TESTS = ("hpl", "ptrans", "stream", "randomaccess", "fft")
+# The `note` of a run of HPCC on one- and two-core nodes together.
+MIXED_NOTE = "on a mix of nodes"
+OSU_TESTS = ("latency", "bw", "bibw", "mbw_mr", "allreduce", "alltoall")
+# Ends the `case` of a run of IOR with iobuf.
+IOBUF_SUFFIX = "-iobuf"
+MPI_PROTOCOLS = (
+    *("sendrecv", "send-recv", "isend-recv", "irecv-send", "isend-irecv"),
+    *("irecv-rsend", "irecv-ssend", "persistent"),
+)
+HALO_PROTOCOLS = (*MPI_PROTOCOLS, "shmem-put", "shmem-get")
+OVERLAP_ARRIVALS = ("expected", "unexpected")
+# Ends the `case` of a run of overlap with MPICH's own protocol for long messages.
+RENDEZVOUS_SUFFIX = "-rendezvous"
+# What MPI_COLL_OPT_ON replaces, and the end of their `case` when it is set.
+NODE_AWARE_TESTS = ("barrier", "bcast", "reduce", "allreduce")
+NODE_AWARE_SUFFIX = "-node-aware"
+COMMTEST_PAIRINGS = ("one-near", "one-far", "many-near", "many-far")
+# And how many messages of a pair travel at once.
+COMMTEST_DIRECTIONS = {"unidirectional": 1, "bidirectional": 2}
+HALO_WORD_BYTES = 4
+OSCOST_PROBES = ("null-trap", "interrupt", "timer-signal", "mapping", "first-touch")
+# And each one's part of a `case`.
+IOBENCH_LAYOUTS = {"file-per-process": "per-process", "shared-file": "shared"}
 RANKS_PER_NODE = {"SN": 1, "VN2": 2, "VN4": 4}
 
 # The `case` of selfish's figures and of its trace, in peace and under incoming messages.

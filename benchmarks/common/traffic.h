@@ -2,8 +2,8 @@
  * Messages for ranks that are busy with something else. The ranks of rank 0's node listen: they
  * post their receives beforehand, and then leave MPI alone. The ranks of other nodes send.
  */
-#ifndef BENCHMARKS_SELFISH_TRAFFIC_H
-#define BENCHMARKS_SELFISH_TRAFFIC_H
+#ifndef BENCHMARKS_TRAFFIC_H
+#define BENCHMARKS_TRAFFIC_H
 
 #include <mpi.h>
 #include <stdbool.h>

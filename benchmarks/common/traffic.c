@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/benchmark.h"
-#include "common/timer.h"
+#include "benchmark.h"
+#include "timer.h"
 
 #define TAG             1
 #define MARGIN_FRACTION 10 /* no message is sent in the first tenth of the time, or in the last */

@@ -1,0 +1,34 @@
+"""The further cases of the papers' applications: 16 ranks, and small pages."""
+
+import reframe as rfm
+from reframe.core.builtins import parameter, run_after
+
+from cnw.checks.choices import MOST_NODES
+from cnw.checks.job import RANKS
+from cnw.checks.layouts import MIXED_CORES
+
+SMALL_PAGES, LARGE_PAGES = "4k", "2m"
+
+
+class Scaled(rfm.RegressionTestPlugin):
+    """4 ranks in each mode and 16 in VN4, with each size of page that the kernel offers.
+
+    It goes before the check's other base, as in `class name(Scaled, BenchmarkCheck)`.
+    """
+
+    ranks = parameter([RANKS, RANKS * MOST_NODES])
+    pages = parameter([LARGE_PAGES, SMALL_PAGES])
+    valid_systems: list[str]
+
+    def page_size(self) -> str:
+        return str(self.pages)
+
+    @run_after("init")
+    def take_scale(self) -> None:
+        self.num_tasks = self.ranks
+        self.scale = f"{self.ranks}ranks-{self.pages}"
+        is_whole = not self.layout.is_mixed or self.ranks % MIXED_CORES == 0
+        if self.layout.nodes > MOST_NODES or not is_whole:
+            self.valid_systems = []
+        elif self.valid_systems and self.pages == LARGE_PAGES:
+            self.valid_systems = [f"%pages={LARGE_PAGES}"]

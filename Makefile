@@ -12,7 +12,7 @@ C_FILES = $(shell find $(wildcard benchmarks machine os portals tests) -name '*.
 
 export PATH := $(CURDIR)/build/bin:$(CURDIR)/$(VENV)/bin:$(PATH)
 
-.PHONY: all emulator compare launch-benchmark report test test-all unit-tests fuzz fuzz-briefly fuzzer lint format clean system test-tools slow-test-tools
+.PHONY: all emulator compare conformance matrix launch-benchmark report test test-all unit-tests fuzz fuzz-briefly fuzzer lint format clean system test-tools slow-test-tools
 .DELETE_ON_ERROR:
 .NOTPARALLEL:
 
@@ -28,6 +28,13 @@ emulator: all
 # Without the emulator, the comparison says so and goes by the wall clock.
 compare: all
 	@$(RUN) cnw.main_job
+
+conformance: all
+	@build/bin/cnw conformance
+
+# REQUIRE=osu,ior fails, and does not skip, the checks of programs that the site lacks.
+matrix: all
+	@$(RUN) cnw.matrix --require '$(REQUIRE)'
 
 launch-benchmark: all
 	@$(RUN) cnw.launch_benchmark

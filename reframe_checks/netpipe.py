@@ -1,9 +1,12 @@
-"""Latency and bandwidth between two nodes: Portals put and get, and MPI."""
+"""Latency and bandwidth between two nodes: our netpipe, of Portals and MPI, and NetPIPE itself."""
 
 import reframe as rfm
 from reframe.core.builtins import parameter
 
-from cnw.checks.base import BenchmarkCheck, require_all
+from cnw.checks import session
+from cnw.checks.base import BenchmarkCheck, require, require_all
+from cnw.checks.outside import BuiltCheck, chosen
+from cnw.outside import built
 from cnw.results import schema
 from cnw.results.output import Output
 from cnw.results.schema import Measurement
@@ -18,6 +21,11 @@ EFFORTS = {
         "full": "--samples 1 --repetitions 50 --budget-ms 1",
     },
 }
+
+LARGEST_BYTES = {"short": 256 * 1024, "full": 8 * 1024 * 1024}
+# Without -n, NetPIPE repeats each size for 0.3 s. Its timer counts whole microseconds.
+REPETITIONS = {"short": "-n 25 -p 0", "full": "-n 50"}
+PATTERNS = {"pingpong": "", "streaming": "-s", "bidirectional": "-2 -a", "integrity": "-i"}
 
 
 @rfm.simple_test
@@ -57,3 +65,47 @@ class netpipe(BenchmarkCheck):
         nics = (model.node_settings(nid)["injection_mb_per_s"] for nid in range(nodes))
         rate = min(model.fabric_settings(nodes)["link_mb_per_s"], *nics)
         return [Measurement(schema.CLOCK_CASE, schema.MODELLED_BANDWIDTH, "MB/s", "higher", rate)]
+
+
+@rfm.simple_test
+class npmpi(BuiltCheck):
+    descr = "NetPIPE 3.7.2's NPmpi, unmodified, between two nodes"
+
+    mode = parameter(["SN"])
+    pattern = parameter(PATTERNS)
+    num_tasks = 2
+    family = "netpipe"
+    recipe = built.NETPIPE
+
+    @property
+    def variant(self) -> str:
+        return self.pattern
+
+    def options(self) -> str:
+        largest = LARGEST_BYTES[self.size]
+        if self.pattern == "integrity":
+            return f"-i -n 2 -u {largest}"
+        return f"{PATTERNS[self.pattern]} {REPETITIONS[self.size]} -u {largest}"
+
+    def report(self, record: session.Job) -> bytes:
+        """It names the pattern on standard output, and gives the figures on standard error."""
+        return b"".join(record.collect())
+
+    def expected(self) -> list[tuple[str, int]]:
+        return [(f"mpi-{self.pattern}", size) for size in (1, LARGEST_BYTES[self.size])]
+
+    def measure(self, record: session.Job) -> list[Measurement]:
+        if self.pattern != "integrity":
+            return super().measure(record)
+        record.version = self.version
+        report = self.report(record)
+        begun, passed = report.count(b" times -->"), report.count(b"Integrity check passed")
+        require(0 < begun == passed, f"{passed} of {begun} sizes passed the integrity check")
+        return [Measurement("mpi-integrity", "sizes_checked", "1", "higher", passed)]
+
+    def headlines(self, found: list[Measurement]) -> dict[str, list[Measurement]]:
+        case = f"mpi-{self.pattern}"
+        return {
+            "time": chosen(found, case, "time", 1),
+            "bandwidth": chosen(found, case, "bandwidth", LARGEST_BYTES[self.size]),
+        }

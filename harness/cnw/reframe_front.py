@@ -17,6 +17,7 @@ from reframe.frontend import cli, dependencies
 from cnw import paths
 from cnw.checks import session
 from cnw.checks.choices import Choices, split_choices
+from cnw.checks.tally import Tally, counting
 from cnw.errors import UsageError, reported
 from cnw.results.folders import writable_runs_folder
 
@@ -35,14 +36,25 @@ FLAG = re.compile(
 class Outcome:
     status: int
     run: Path | None
+    tally: Tally
+    absent: dict[str, str]
+    """For each check that was skipped, how to provide its program."""
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     with reported("reframe"):
         outcome = run(sys.argv[1:] if arguments is None else arguments)
+    announce(outcome)
+    if outcome.tally.skipped:  # ReFrame's own last word is PASSED, even if it skipped every case.
+        print(outcome.tally)
+    return outcome.status
+
+
+def announce(outcome: Outcome) -> None:
     if outcome.run:
         print(f"Results saved in {outcome.run}")
-    return outcome.status
+    for check, advice in outcome.absent.items():
+        print(f"Skipped {check}: {advice}")
 
 
 def run(arguments: Sequence[str]) -> Outcome:
@@ -60,10 +72,11 @@ def run(arguments: Sequence[str]) -> Outcome:
         # Before it reads our configuration, ReFrame would leave an empty log in /tmp.
         patch.dict(builtin_configuration["logging"][0], handlers=[]),
         _arranged(names, will_run),
+        counting() as tally,
         session.opened(arguments, choices) as opened,
     ):
         status = _call_reframe()
-    return Outcome(status, opened.folder)
+    return Outcome(status, opened.folder, tally, opened.absent)
 
 
 def split_names(arguments: Sequence[str]) -> tuple[list[str], list[str]]:
@@ -150,15 +163,19 @@ def _arranged(names: Sequence[str], will_run: bool) -> Iterator[None]:
 def _select(cases: list[Any], names: Sequence[str]) -> list[Any]:
     if not cases:
         raise UsageError("these options select no check; `reframe -l` lists them")
-    known = sorted({type(case.check).__name__ for case in cases})
+    known = sorted({name for case in cases for name in _names_of(case.check)})
     for name in names:
         if name not in known:
             raise UsageError(f"{name!r} selects no check; choose from {', '.join(known)}")
-    chosen = [case for case in cases if not names or type(case.check).__name__ in names]
+    chosen = [case for case in cases if not names or _names_of(case.check) & set(names)]
     for case in chosen:
         if (size := getattr(case.check, "size", "full")) not in SIZES:
             raise UsageError(f"size is {' or '.join(SIZES)}, not {size!r}")
     return chosen
+
+
+def _names_of(check: Any) -> set[str]:
+    return {type(check).__name__, getattr(check, "family", "")} - {""}
 
 
 def _by_machine(cases: list[Any]) -> list[Any]:

@@ -1,5 +1,7 @@
 """ReFrame's configuration. A partition is a kernel, and an environment is a mode of Portals."""
 
+from os import environ
+
 import cnw.checks.backends  # noqa: F401  (registers the launcher and the scheduler)
 from cnw import paths
 from cnw.machine.spec import DEFAULT_CORES, host_cores
@@ -8,6 +10,12 @@ PREFIX = paths.PREFIX / "reframe"
 PREFIX.mkdir(exist_ok=True)
 
 PAGES = {"cnw": "2m", "cnl": "4k", "cnl-tuned": "2m"}
+# Where the site has installed each outside program. With no prefix, it is sought along PATH.
+PREFIXES = {
+    "osu": environ.get("CNW_OSU_PREFIX", ""),
+    "ior": environ.get("CNW_IOR_PREFIX", ""),
+    "imb": environ.get("CNW_IMB_PREFIX", ""),
+}
 POLLS_A_SECOND = 3  # each takes ReFrame some 15 ms
 
 
@@ -19,7 +27,7 @@ def partition(os: str, environs: list[str]) -> dict[str, object]:
         "launcher": "yod",
         "environs": environs,
         "processor": {"num_cpus": DEFAULT_CORES},
-        "extras": {"os": os, "pages": PAGES[os]},
+        "extras": {"os": os, "pages": PAGES[os], "prefixes": PREFIXES},
     }
 
 

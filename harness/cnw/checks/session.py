@@ -104,6 +104,8 @@ class Session:
         self.choices = choices
         self.machines = Machines()
         self.folder: Path | None = None
+        self.absent: dict[str, str] = {}
+        """For each check that was skipped, how to provide its program."""
         self._arguments = arguments
         self._started = datetime.now(UTC)
         self._host = provenance.host()
@@ -136,6 +138,7 @@ class Session:
                 if job.version
             },
             "machines": {job.partition: job.machine for job in self._jobs},
+            "skipped": self.absent,
             "jobs": [job.described() for job in self._jobs],
         }
 

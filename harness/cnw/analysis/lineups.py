@@ -1,0 +1,102 @@
+"""One check's figures, with a column for each kernel."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+import pandas as pd
+
+from cnw.analysis import labels, overview
+from cnw.analysis.exhibits import Remark, Table, not_run
+from cnw.analysis.statistics import ORIGIN, QUANTITY, summarize
+from cnw.results.reader import Run, read_latest
+from cnw.results.schema import CLOCK_CASE, MIXED_NOTE
+
+Sizes = Literal["smallest", "largest", "all"]
+LINE = [*ORIGIN, *QUANTITY, "ranks", "ranks_per_node", "mode", "page_column"]
+
+
+def exhibits(
+    check: str, title: str, shown: Mapping[str, Sizes], cases: str = ".*"
+) -> list[Table | Remark]:
+    """From the check's latest run: what to know of that run, and its table.
+
+    `shown` has the metrics, each with its sizes of message, and `cases` is a regular expression.
+    """
+    latest = read_latest([check])
+    if latest.rows.empty:
+        advice = (run.manifest.get("skipped", {}).get(check) for run in latest.runs)
+        skips = [Remark(f"The latest run skipped {check}: {why}.", True) for why in advice if why]
+        return [*skips] or [not_run(check)]
+    table = lineup(latest.rows, check, title, shown, cases)
+    return [*_about(latest.runs[-1], check), table]
+
+
+def lineup(
+    rows: pd.DataFrame, name: str, title: str, shown: Mapping[str, Sizes], cases: str = ".*"
+) -> Table | Remark:
+    """The CSV holds every case, metric and size, whatever is shown."""
+    data = _summary(rows[(rows["case"] != CLOCK_CASE) & rows["start_ns"].isna()])
+    chosen = pd.concat(
+        _of_sizes(data[(data["metric"] == metric) & data["case"].str.fullmatch(cases)], sizes)
+        for metric, sizes in shown.items()
+    )
+    if chosen.empty:
+        return Remark(f"The latest run of {name} has none of the figures for this table.")
+    has_choice_of_pages = chosen.groupby("os")["pages"].nunique().max() > 1
+    chosen = chosen.assign(page_column=chosen["pages"].str.upper() if has_choice_of_pages else "")
+    order = ["ranks", "ranks_per_node", "case", "metric", "message_bytes", "page_column"]
+    lines = chosen.drop_duplicates(LINE).sort_values(order)[LINE].reset_index(drop=True)
+
+    cells = {
+        "Mode": lines["mode"] + lines["ranks"].map(", {} ranks".format),
+        "Case": lines["case"],
+        "Size": lines["message_bytes"].astype(float).map(_size_name),
+        "Pages": lines["page_column"],
+        "Figure": lines["metric"].str.replace("_", " ") + ", " + lines["unit"],
+    }
+    cells = {heading: column for heading, column in cells.items() if column.ne("").any()}
+    stubs = len(cells)
+    kernels = labels.configurations(chosen)
+    for kernel in labels.in_usual_order(kernels):
+        cells[kernel] = lines.merge(chosen[kernels == kernel], "left", LINE)["value"].map(
+            labels.number
+        )
+    note = "Medians. The report's CSV has every case, figure and size."
+    return Table(name, title, pd.DataFrame(cells), data, note, stubs)
+
+
+def _summary(rows: pd.DataFrame) -> pd.DataFrame:
+    """Sizes of page, and a mix of nodes, are settings of their own here."""
+    modes = rows["ranks_per_node"].map(labels.mode_name).mask(rows["note"] == MIXED_NOTE, "mixed")
+    parts = rows.groupby([modes, rows["pages"]], sort=False)
+    summaries = [
+        summarize(part).assign(mode=str(mode), pages=str(pages)) for (mode, pages), part in parts
+    ]
+    return pd.concat(summaries, ignore_index=True)
+
+
+def _of_sizes(data: pd.DataFrame, sizes: Sizes) -> pd.DataFrame:
+    if sizes == "all":
+        return data
+    size = data["message_bytes"]
+    extreme = size.groupby(data["case"]).transform("min" if sizes == "smallest" else "max")
+    return data[size.isna() | (size == extreme)]
+
+
+def _size_name(size: float) -> str:
+    return "" if pd.isna(size) else labels.size_name(size)
+
+
+def _about(run: Run, check: str) -> list[Remark]:
+    """The run and the program's version, and the check's own jobs that failed."""
+    jobs = [job for job in run.manifest["jobs"] if f"-{check}-" in str(job.get("name"))]
+    programs = {str(job.get("command")).partition(" ")[0] for job in jobs}
+    versions = {
+        str(each.get("version"))
+        for each in run.manifest.get("outside_programs", {}).values()
+        if str(each.get("path")).rpartition("/")[2] in programs
+    }
+    remarks = overview.describe(Run(run.folder, run.manifest | {"jobs": jobs}, run.rows))
+    if versions:
+        remarks[0] = Remark(f"Version {', '.join(sorted(versions))}. {remarks[0].words}")
+    return remarks

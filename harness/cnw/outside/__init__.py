@@ -1,0 +1,1 @@
+"""The field's own benchmarks: those that we build from source, and those that a site installs."""

@@ -1,0 +1,37 @@
+# %% [markdown]
+# ## The field's own benchmarks
+#
+# These programs are unmodified, and each kernel runs the same bytes. `make matrix` runs them all.
+#
+# ### HPC Challenge
+#
+# Every job passed HPCC's own checks. The exact clock has no caches, TLBs or memory bus, so by it
+# these rates count instructions and messages, and large pages save only the kernel's own work.
+
+# %%
+from IPython.display import display
+
+from cnw.analysis.lineups import exhibits
+from cnw.results.schema import HPCC_TESTS
+
+display(*exhibits("hpcc", "HPCC", {"rate": "all", "bandwidth": "all"}, "|".join(HPCC_TESTS)))
+
+# %% [markdown]
+# ### OSU, IMB and NetPIPE
+
+# %%
+shown = {"time": "smallest", "message_rate": "smallest", "bandwidth": "largest"}
+display(*exhibits("osu", "OSU Micro-Benchmarks", shown))
+display(*exhibits("imb", "IMB-MPI1", {"time": "smallest", "bandwidth": "largest"}))
+display(*exhibits("npmpi", "NetPIPE", {"time": "smallest", "bandwidth": "largest"}))
+
+# %% [markdown]
+# ### IOR
+#
+# This measures yod's I/O service, and on Linux its FUSE client too. It says nothing of a parallel
+# file system. A write is timed through `fsync`, and a rank reads and compares what another node
+# wrote. Our `iobench` does the same, for a machine without IOR.
+
+# %%
+display(*exhibits("ior", "IOR, on yod's I/O service", {"bandwidth": "all"}))
+display(*exhibits("iobench", "iobench, on yod's I/O service", {"bandwidth": "all"}))

@@ -1,0 +1,104 @@
+"""HPC Challenge: HPL, PTRANS, STREAM, RandomAccess and FFT, as in the papers' tables."""
+
+import math
+from dataclasses import replace
+
+import reframe as rfm
+from reframe.core.builtins import parameter, run_after
+
+from cnw.checks import session
+from cnw.checks.layouts import MIXED
+from cnw.checks.outside import BuiltCheck
+from cnw.checks.scaled import LARGE_PAGES, SMALL_PAGES, Scaled
+from cnw.outside import built
+from cnw.results.schema import HPCC_TESTS, MIXED_NOTE, RANKS_PER_NODE, Measurement
+
+MIXED_RANKS = 6
+# HPL's order, from which HPCC sizes every other test.
+ORDERS = {"short": 160, "full": 704}
+BLOCK = 32
+
+# A value begins each line, and HPCC ignores the rest of it.
+INPUT = """\
+HPCC's input, as CNW's check wrote it
+-
+unused
+8 output goes to a file
+1 problem
+{order} its order
+1 block size
+{block}
+0 ranks are numbered by rows
+1 grid
+{rows} rows
+{columns} columns
+16.0 the largest residual that passes
+1 way to factor a panel
+2 right-looking
+1 width at which recursion stops
+4
+1 way to divide a panel
+2 in halves
+1 way to factor by recursion
+1 Crout's
+1 broadcast
+1 the modified ring
+1 depth of look-ahead
+1
+2 rows are swapped both ways
+64 changing at this width
+0 L1 is transposed
+0 U is transposed
+1 equilibration is on
+8 doubles of alignment
+-
+0 further orders for PTRANS
+0
+0 further block sizes for PTRANS
+0
+"""
+
+
+@rfm.simple_test
+class hpcc(Scaled, BuiltCheck):
+    descr = "HPC Challenge 1.5.0, unmodified"
+
+    mode = parameter([*RANKS_PER_NODE, MIXED])
+    ranks = parameter([MIXED_RANKS], inherit_params=True)
+    recipe = built.HPCC
+    kept_files = ("hpccoutf.txt",)
+
+    @run_after("init")
+    def choose_cases(self) -> None:
+        if self.ranks == MIXED_RANKS and self.mode != MIXED:
+            self.valid_systems = []
+        elif self.size == "short" and self.valid_systems:
+            self._spare_the_host()
+
+    def _spare_the_host(self) -> None:
+        """Whatever the order, HPCC's rings move a gigabyte for each rank."""
+        is_large = self.ranks > MIXED_RANKS
+        if self.pages == SMALL_PAGES and (self.mode != "VN4" or is_large):
+            self.valid_systems = [f"%pages={SMALL_PAGES}"]
+        if is_large:
+            self.valid_prog_environs = ["gp"]
+            if self.pages == LARGE_PAGES:
+                self.valid_systems = ["%os=cnw"]
+
+    def options(self) -> str:
+        return ""
+
+    def inputs(self) -> dict[str, str]:
+        rows = math.isqrt(self.ranks)
+        grid = {"rows": rows, "columns": self.ranks // rows}
+        return {"hpccinf.txt": INPUT.format(order=ORDERS[self.size], block=BLOCK, **grid)}
+
+    def expected(self) -> list[tuple[str, None]]:
+        return [(test, None) for test in HPCC_TESTS]
+
+    def measure(self, record: session.Job) -> list[Measurement]:
+        found = super().measure(record)
+        return [replace(each, note=MIXED_NOTE) for each in found] if self.mode == MIXED else found
+
+    def headlines(self, found: list[Measurement]) -> dict[str, list[Measurement]]:
+        return {test: [each for each in found if each.case == test] for test in HPCC_TESTS}

@@ -1,0 +1,78 @@
+"""The report's tables with a column for each kernel."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+import made_up
+from cnw.analysis.lineups import exhibits
+from cnw.checks.choices import Choices
+from cnw.checks.session import Session
+from cnw.results.schema import MIXED_NOTE, Measurement
+
+
+@pytest.fixture(autouse=True)
+def _runs(tmp_path, monkeypatch):
+    monkeypatch.setenv("CNW_RUNS_DIR", str(tmp_path))
+
+
+def job(check, measurements, os="cnw", **changes):
+    return replace(
+        made_up.simulated(made_up.streams(1), os),
+        name=f"{check}-{os}",
+        program=check,
+        command=f"{check} -x",
+        **{"measurements": measurements, "executable": Path("/site", check), **changes},
+    )
+
+
+def hpl(rate, note=""):
+    return [Measurement("hpl", "rate", "GFLOP/s", "higher", rate, note=note)]
+
+
+def test_sizes_of_page_and_a_mix_of_nodes_are_never_pooled():
+    made_up.saved(
+        job("hpcc", hpl(3), version="1.5.0"),
+        job("hpcc", hpl(2), pages="4k"),
+        job("hpcc", hpl(1), "cnl", pages="4k"),
+        job("hpcc", hpl(5, MIXED_NOTE), ranks=6, ranks_per_node=2),
+    )
+    about, table = exhibits("hpcc", "HPCC", {"rate": "all"})
+    assert about.words.startswith("Version 1.5.0. Run ")
+    assert table.cells.to_dict("list") == {
+        "Mode": ["SN, 4 ranks", "SN, 4 ranks", "mixed, 6 ranks"],
+        "Case": ["hpl"] * 3,
+        "Pages": ["2M", "4K", "2M"],
+        "Figure": ["rate, GFLOP/s"] * 3,
+        "CNW GP": ["3.00", "2.00", "5.00"],
+        "cnl": ["-", "1.00", "-"],
+    }
+
+
+def test_each_kernels_usual_pages_share_a_line_and_the_csv_keeps_every_size():
+    times = [Measurement("latency", "time", "us", "lower", size, size) for size in (4, 2048)]
+    made_up.saved(job("osu", times), job("osu", times, "cnl", pages="4k"))
+    _, table = exhibits("osu", "OSU", {"time": "largest"})
+    assert table.cells.values.tolist() == [
+        ["SN, 4 ranks", "latency", "2 KB", "time, us", "2,048", "2,048"]
+    ]
+    assert sorted(table.data["message_bytes"]) == [4, 4, 2048, 2048]
+
+
+def test_only_the_checks_own_failures_are_named():
+    made_up.saved(job("hpcc", hpl(3)), job("hpcc", [], "cnl"), job("osu", []))
+    _, warning, _ = exhibits("hpcc", "HPCC", {"rate": "all"})
+    assert warning.warning
+    assert "give no figures: 02-hpcc-cnl." in warning.words
+
+
+def test_a_skipped_check_says_how_to_provide_its_program():
+    session = Session(["-r"], Choices())
+    session.add(job("hpcc", hpl(3)))
+    session.absent["ior"] = "put it on PATH"
+    session.save()
+    assert [each.words for each in exhibits("ior", "IOR", {"bandwidth": "all"})] == [
+        "The latest run skipped ior: put it on PATH."
+    ]
+    assert "run `reframe -r osu`" in exhibits("osu", "OSU", {"time": "all"})[0].words

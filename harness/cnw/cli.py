@@ -36,6 +36,7 @@ COMMANDS = {
 MODULES = {
     "report": ("write the report from the stored runs", "cnw.report"),
     "import": ("read benchmarks' output from anywhere into a table", "cnw.importers.command"),
+    "conformance": ("run MPICH's test suite on CNW", "cnw.conformance.command"),
 }
 
 

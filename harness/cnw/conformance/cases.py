@@ -14,6 +14,7 @@ USUAL_SECONDS = 180
 """The suite's own limit."""
 
 # The suite has no list for these, and they do not print "No Errors". `shows` is what they do print.
+# The last two are benchmarks, of which we run only the start.
 BASIC = (
     "self 1",
     "simple 2",
@@ -21,8 +22,8 @@ BASIC = (
     "srtest 4 shows=received",
     "wtime 1 shows=duration",
     "patterns 2 shows=SUCCESS",
-    "netpipe 2 arg=-end arg=1 shows=Latency",
-    "adapt 3 arg=-end arg=1 shows=Latency",
+    "netpipe 2 arg=-reps arg=1 shows=Latency",
+    "adapt 3 arg=-reps arg=0 shows=Latency",
 )
 
 

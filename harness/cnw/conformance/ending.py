@@ -5,10 +5,11 @@ import re
 import signal
 import subprocess
 import tempfile
+import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from cnw.conformance.cases import Case
 
@@ -18,6 +19,7 @@ BASIC_FAILURE = "FAILURE"
 TEST_OF_THE_TIME_LIMIT = "init/timeout"
 KEPT_BYTES = 1 << 20
 GRACE_SECONDS = 30
+LOOKING_SECONDS = 3
 
 # A user's own settings would make the verdicts depend on their shell.
 WITHHELD = ("MPI", "ROMIO_", "IOBUF_", "YOD_", "FI_", "UCX_", "LD_PRELOAD")
@@ -38,8 +40,9 @@ def launch(
     tests: Path,
     settings: Mapping[str, str],
     seconds: float,
+    is_hasty: bool = False,
 ) -> Ending:
-    """Run the case in an empty folder."""
+    """Run the case in an empty folder. A hasty launch ends one that has printed its failure."""
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(WITHHELD)}
     with tempfile.TemporaryDirectory(prefix="cnw-case-") as folder, tempfile.TemporaryFile() as log:
         job = subprocess.Popen(
@@ -52,13 +55,16 @@ def launch(
             start_new_session=True,
         )
         try:
-            with suppress(subprocess.TimeoutExpired):
-                job.wait(seconds)
-            timed_out = job.returncode is None
+            deadline = time.monotonic() + seconds
+            while job.returncode is None and (left := deadline - time.monotonic()) > 0:
+                with suppress(subprocess.TimeoutExpired):
+                    job.wait(min(left, LOOKING_SECONDS))
+                if is_hasty and _has_printed_failure(case, _tail(log)):
+                    break
+            timed_out = job.returncode is None and time.monotonic() >= deadline
         finally:
             _end(job)
-        log.seek(max(0, log.seek(0, os.SEEK_END) - KEPT_BYTES))
-        return Ending(job.returncode, log.read().decode(errors="replace"), timed_out)
+        return Ending(job.returncode, _tail(log), timed_out)
 
 
 def complaint(case: Case, ending: Ending) -> str:
@@ -76,9 +82,26 @@ def complaint(case: Case, ending: Ending) -> str:
     if case.suite == "basic":
         is_right = case.value("shows") in ending.output and BASIC_FAILURE not in ending.output
     else:
-        lines = [line for line in ending.output.splitlines() if not HARMLESS.fullmatch(line)]
+        lines = _telling_lines(ending.output)
         is_right = len(lines) == 1 and bool(VERDICT.fullmatch(lines[0]))
     return "" if is_right else "the output was not that of a pass"
+
+
+def _telling_lines(output: str) -> list[str]:
+    return [line for line in output.splitlines() if not HARMLESS.fullmatch(line)]
+
+
+def _has_printed_failure(case: Case, output: str) -> bool:
+    """Such a case often hangs afterwards, and nothing that it does then can make it pass."""
+    if case.suite == "basic" or case.value("resultTest"):
+        return False
+    return not all(map(VERDICT.fullmatch, _telling_lines(output.rpartition("\n")[0])))
+
+
+def _tail(log: IO[bytes]) -> str:
+    """The job shares the file's offset, so that must not move."""
+    start = max(0, os.fstat(log.fileno()).st_size - KEPT_BYTES)
+    return os.pread(log.fileno(), KEPT_BYTES, start).decode(errors="replace")
 
 
 def _end(job: subprocess.Popen[bytes]) -> None:

@@ -20,7 +20,7 @@ def run(case: Case, tests: Path, seconds: float) -> Ending:
     prefix = _ensure()
     settings = {"LD_LIBRARY_PATH": str(prefix / "lib"), "UCX_TLS": "self,sm"}
     launcher = (prefix / "bin" / LAUNCHER, "-n", str(case.ranks))
-    return launch(launcher, case, tests, settings, seconds)
+    return launch(launcher, case, tests, settings, seconds, is_hasty=True)
 
 
 def _ensure() -> Path:

@@ -1,5 +1,0 @@
-import sys
-
-from cnw.conformance.command import main
-
-sys.exit(main())

@@ -5,9 +5,12 @@ _Static_assert(sizeof(struct intent) <= NOTE_BYTES, "an intent is one note");
 
 static bool disseminate(struct call call, int start, int log_stride, int size, struct intent own)
 {
+    if (sma_is_ending())
+        return true;
     struct active_set set = sma_enter_set(call, start, log_stride, size);
     struct intent other;
 
+    set.sends_intents = true;
     own.is_shared = true;
     for (int distance = 1; distance < size; distance *= 2) {
         sma_send_note(&set, (set.own + distance) % size, &own, sizeof own);
@@ -24,36 +27,44 @@ bool sma_agree(struct call call, struct intent intent)
     return disseminate(call, 0, 0, sma.pes, intent);
 }
 
-static void meet(struct call call, int start, int log_stride, int size, struct intent intent)
+void sma_fail_to_meet(struct call call)
 {
-    if (!disseminate(call, start, log_stride, size, intent))
-        sma_fail(call.name, "another PE has called a different collective routine, has given "
-                            "different arguments, or has ended");
+    sma_fail(call.name, "another PE has called a different collective routine, has given "
+                        "different arguments, or has ended");
 }
 
 void sma_meet(struct call call, struct intent intent)
 {
-    meet(call, 0, 0, sma.pes, intent);
+    if (!sma_agree(call, intent))
+        sma_fail_to_meet(call);
+}
+
+static void meet(struct call call, enum purpose purpose, int start, int log_stride, int size)
+{
+    struct intent intent = {.purpose = purpose, .arguments = {start, size}};
+
+    if (purpose == FOR_BARRIER && !sma_is_ending())
+        sma_quiet(call);
+    if (!disseminate(call, start, log_stride, size, intent))
+        sma_fail_to_meet(call);
 }
 
 void shmem_barrier_all(void)
 {
-    sma_quiet(CALL);
-    sma_meet(CALL, (struct intent){.purpose = FOR_BARRIER});
+    meet(CALL, FOR_BARRIER, 0, 0, sma.pes);
 }
 
 void shmem_sync_all(void)
 {
-    sma_meet(CALL, (struct intent){.purpose = FOR_BARRIER});
+    meet(CALL, FOR_SYNC, 0, 0, sma.pes);
 }
 
 void shmem_barrier(int PE_start, int logPE_stride, int PE_size, long *pSync)
 {
-    sma_quiet(CALL);
-    meet(CALL, PE_start, logPE_stride, PE_size, (struct intent){.purpose = FOR_BARRIER});
+    meet(CALL, FOR_BARRIER, PE_start, logPE_stride, PE_size);
 }
 
 void shmem_sync(int PE_start, int logPE_stride, int PE_size, long *pSync)
 {
-    meet(CALL, PE_start, logPE_stride, PE_size, (struct intent){.purpose = FOR_BARRIER});
+    meet(CALL, FOR_SYNC, PE_start, logPE_stride, PE_size);
 }

@@ -14,26 +14,53 @@
 #define NAP_NS        1000000
 #define NAPS_OF_GRACE 1000
 
-static pid_t owner;
-static bool is_ending;
+/* In a static program, after the destructors that have no priority and before those of Portals. */
+#define FINISHING_PRIORITY 102
 
-/* A PE that fails must not wait for the others, which the launcher will end. */
-static void finish_at_exit(int status, void *unused)
+static pid_t owner;
+static bool is_exiting_well;
+static bool is_ending;
+static int ending_status;
+
+static void note_exit(int status, void *unused)
 {
-    if (status == 0 && !is_ending && getpid() == owner)
+    is_exiting_well = status == 0 && getpid() == owner;
+}
+
+/*
+ * This comes after the program's own exit handlers, which may still use the library. A PE that
+ * fails must not wait for the others, which the launcher will end.
+ */
+static __attribute__((destructor(FINISHING_PRIORITY))) void finish_at_exit(void)
+{
+    if (is_exiting_well)
         sma_finish((struct call){"exit", SHMEM_CTX_DEFAULT}, true);
 }
 
 void sma_watch_exit(void)
 {
     if (!owner)
-        on_exit(finish_at_exit, NULL);
+        on_exit(note_exit, NULL);
     owner = getpid();
 }
 
-static bool begin_ending(void)
+static bool begin_ending(int status)
 {
-    return !__atomic_exchange_n(&is_ending, true, __ATOMIC_ACQ_REL);
+    if (__atomic_exchange_n(&is_ending, true, __ATOMIC_ACQ_REL))
+        return false;
+    ending_status = status;
+    return true;
+}
+
+bool sma_is_ending(void)
+{
+    return LOAD(is_ending);
+}
+
+void sma_end_at_once(void)
+{
+    sma_flush_streams();
+    _exit(ending_status);
 }
 
 void sma_obey_notice(void)
@@ -42,7 +69,7 @@ void sma_obey_notice(void)
     struct call call = {"shmem_global_exit", sma.own_context};
     int one = 1;
 
-    if (!begin_ending())
+    if (!begin_ending(notice.status))
         return;
     sma_atomic(call, PTL_ATOMIC_ADD, &sma.control->global_exit.answers, &one, sizeof one, NULL,
                notice.sender);
@@ -77,7 +104,7 @@ void shmem_global_exit(int status)
     sma_flush_streams();
     if (LOAD(is_ending))
         _exit(status); /* from an exit handler, or from a second thread */
-    if (!is_first_claim(call) || !begin_ending())
+    if (!is_first_claim(call) || !begin_ending(status))
         for (;;)
             sma_progress();
     for (int pe = 0; pe < sma.pes; pe++)

@@ -21,7 +21,7 @@
 #define SMA_PORTAL     16
 #define REGION_MASK    0xffULL /* of the match bits; the rest name the initiator's operation */
 #define BLOCK_BYTES    8192    /* the most that one operation copies, to spare its caller a wait */
-#define NOTE_BYTES     24      /* with its number, a note rides in a Portals header */
+#define NOTE_BYTES     24      /* with its label, a note rides in a Portals header */
 #define LOCK_NODES     4096
 #define MOST_PES       ((int)(UINT32_MAX / LOCK_NODES))
 #define HEAP_ALIGNMENT (2UL << 20)
@@ -85,7 +85,7 @@ struct lock_node {
 
 struct note {
     char payload[NOTE_BYTES];
-    uint64_t number;
+    uint64_t label; /* twice its number, plus 1 if it is an intent */
 };
 
 /* The library's own symmetric memory. */
@@ -109,6 +109,7 @@ struct control {
 struct active_set {
     struct call call;
     int start, stride, size, own;
+    bool sends_intents; /* its notes are not data */
 };
 
 struct sma_library {
@@ -234,6 +235,7 @@ void sma_receive_note(const struct active_set *set, int from, void *payload, siz
 /* barrier.c */
 enum purpose {
     FOR_BARRIER,
+    FOR_SYNC,
     FOR_START,
     FOR_END,
     FOR_ALLOCATION,
@@ -249,6 +251,7 @@ struct intent {
 
 bool sma_agree(struct call call, struct intent intent);
 void sma_meet(struct call call, struct intent intent);
+_Noreturn void sma_fail_to_meet(struct call call);
 
 /* collectives.c */
 void sma_spread(const struct active_set *set, void *dest, const void *source, size_t bytes,
@@ -271,6 +274,8 @@ void sma_reduce(struct call call, struct reduction reduction, int start, int log
 /* ending.c */
 void sma_watch_exit(void);
 void sma_obey_notice(void);
+bool sma_is_ending(void); /* by a global exit, so that the other PEs will meet nobody */
+_Noreturn void sma_end_at_once(void);
 
 /* life.c */
 void sma_finish(struct call call, bool is_exiting);

@@ -61,10 +61,10 @@ static void start(struct call call)
     sma_announce(call.name);
 }
 
-/* Exit handlers that run later may still read the heap. */
+/* Other libraries' destructors may still read the heap. */
 void sma_finish(struct call call, bool is_exiting)
 {
-    if (!sma.is_running)
+    if (!sma.is_running || sma_is_ending())
         return;
     sma_quiet_every_context(call);
     sma_meet(call, (struct intent){.purpose = FOR_END});

@@ -32,13 +32,15 @@ void sma_close_signals(void)
 struct active_set sma_enter_set(struct call call, int start, int log_stride, int size)
 {
     sma_check_running(call);
+    if (sma_is_ending())
+        sma_end_at_once();
     if (start < 0 || size < 1 || log_stride < 0 || log_stride > LONGEST_LOG_STRIDE ||
         start + ((int64_t)(size - 1) << log_stride) >= sma.pes)
         sma_fail(call.name,
                  "PE_start %d, logPE_stride %d and PE_size %d are not a set of the job's %d PEs",
                  start, log_stride, size, sma.pes);
-    struct active_set set = {sma_own(call), start, 1 << log_stride, size,
-                             (sma.pe - start) >> log_stride};
+    struct active_set set = {
+        sma_own(call), start, 1 << log_stride, size, (sma.pe - start) >> log_stride, false};
 
     if (set.own < 0 || set.own >= size || sma_member(&set, set.own) != sma.pe)
         sma_fail(call.name,
@@ -71,15 +73,15 @@ void sma_await_signal(const struct active_set *set, int from)
         sma_progress();
 }
 
-/* A short put is stored from its first word to its last, so the number comes after the payload. */
+/* A short put is stored from its first word to its last, so the label comes after the payload. */
 void sma_send_note(const struct active_set *set, int to, const void *payload, size_t bytes)
 {
     int pe = sma_member(set, to);
-    struct note note = {.number = ++counts[pe].notes_sent};
+    uint64_t number = ++counts[pe].notes_sent;
+    struct note note = {.label = 2 * number + set->sends_intents};
 
     memcpy(note.payload, payload, bytes);
-    sma_put(set->call, &sma.control->inboxes[sma.pe].notes[note.number % 2], &note, sizeof note,
-            pe);
+    sma_put(set->call, &sma.control->inboxes[sma.pe].notes[number % 2], &note, sizeof note, pe);
 }
 
 void sma_receive_note(const struct active_set *set, int from, void *payload, size_t bytes)
@@ -88,7 +90,9 @@ void sma_receive_note(const struct active_set *set, int from, void *payload, siz
     uint64_t number = ++counts[pe].notes_taken;
     const struct note *note = &sma.control->inboxes[pe].notes[number % 2];
 
-    while (LOAD(note->number) != number)
+    while (LOAD(note->label) / 2 != number)
         sma_progress();
+    if (note->label % 2 != set->sends_intents)
+        sma_fail_to_meet(set->call);
     memcpy(payload, note->payload, bytes);
 }

@@ -45,7 +45,7 @@ struct ptl_settings ptl_host_settings(void)
  * A short put has ended as soon as it is posted, so a program may rightly exit with some still in
  * its mailbox. A service process's NIC is its own, and its bridge sees to that.
  */
-static __attribute__((destructor)) void flush_at_exit(void)
+static __attribute__((destructor(PTL_LAST_DESTRUCTOR))) void flush_at_exit(void)
 {
     if (!ptl_try_lock())
         return;

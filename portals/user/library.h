@@ -11,6 +11,9 @@
 
 #include <portals3.h>
 
+/* The priority that runs after every other, in a static program too. */
+#define PTL_LAST_DESTRUCTOR 101
+
 #pragma GCC visibility push(hidden)
 
 #define PTL_THE_NI          ((ptl_handle_ni_t)PTL_KIND_NI << PTL_KIND_SHIFT)

@@ -181,7 +181,7 @@ static void threaded_close(void)
 }
 
 /* The mutex is refused if a signal's handler has called exit from inside the firmware. */
-static __attribute__((destructor)) void await_quiet_at_exit(void)
+static __attribute__((destructor(PTL_LAST_DESTRUCTOR))) void await_quiet_at_exit(void)
 {
     if (!runner.nic || pthread_mutex_lock(&runner.mutex) != 0)
         return;

@@ -1,9 +1,11 @@
-/* A program as Cray's users wrote them, which never finalizes. */
+/* A program as Cray's users wrote them, which never finalizes. It is C99, without the generic
+ * forms. */
 #include "shmem_check.h"
 
 #include <catamount/cnos_mpi_os.h>
 #include <mpp/shmem.h>
 #include <mpp/shmemx.h>
+#include <unistd.h>
 
 static long sync_words[_SHMEM_BCAST_SYNC_SIZE];
 
@@ -21,18 +23,17 @@ static void the_heap(void)
     shfree(aligned);
 }
 
-/* The brackets get past C11's generic macros, to the routines of the same names. */
 static void untyped_routines_move_64_bits(void)
 {
     static long words[3], all[64], flag;
     long own[] = {me, 5}, back[2];
 
-    (shmem_put)(words, own, 2, next);
+    shmem_put((void *)words, own, 2, next);
     shmem_fence();
-    CHECK((shmem_swap)(&flag, 1, next) == 0);
-    (shmem_wait)(&flag, 0);
+    CHECK(shmem_swap(&flag, 1, next) == 0);
+    shmem_wait(&flag, 0);
     CHECK(words[0] == previous && words[1] == 5 && words[2] == 0);
-    (shmem_get)(back, words, 2, next);
+    shmem_get(back, words, 2, next);
     CHECK(back[0] == me && back[1] == 5);
     shmem_fcollect(all, words, 1, 0, 0, pes, sync_words);
     CHECK(all[next] == me);
@@ -52,12 +53,22 @@ static void atomics(void)
 }
 
 /* The implicit finalization must complete this put, and keep its target alive until then. */
+static char received[100000];
+
 static void exit_completes_puts(void)
 {
-    static char sent[100000], received[100000];
+    static char sent[sizeof received];
 
-    if (me == 0)
-        shmem_putmem_nbi(received, sent, sizeof sent, next);
+    mark(sent, sizeof sent, me);
+    shmem_putmem_nbi(received, sent, sizeof sent, next);
+}
+
+/* Only the flush of the streams comes after the library's destructor. */
+static ssize_t check_received(void *cookie, const char *bytes, size_t count)
+{
+    if (!is_marked(received, sizeof received, previous))
+        _exit(EXIT_FAILURE);
+    return (ssize_t)count;
 }
 
 int main(void)
@@ -69,4 +80,5 @@ int main(void)
     RUN(untyped_routines_move_64_bits);
     RUN(atomics);
     exit_completes_puts();
+    CHECK(fputc(0, fopencookie(NULL, "w", (cookie_io_functions_t){.write = check_received})) == 0);
 }

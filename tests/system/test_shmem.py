@@ -24,7 +24,10 @@ CASES = {
     "older": "the_heap untyped_routines_move_64_bits atomics",
     "threads": "threads_share_the_library",
 }
-FLAGS = {"fortran": ("-fcray-pointer", "-w", "-fallow-argument-mismatch"), "older": ("-lsma",)}
+FLAGS = {
+    "fortran": ("-fcray-pointer", "-w", "-fallow-argument-mismatch"),
+    "older": ("-lsma", "-std=gnu99", "-D_GNU_SOURCE="),
+}
 PES = {"SN": 2, "VN2": 4, "VN4": 7}
 QUICK = {
     ("cnw-gp", "VN2", "transfers"),
@@ -88,6 +91,9 @@ MISTAKES = {
     "foreign_set": "shmem_barrier: this PE is not in the set",
     "root": "shmem_broadcast64: PE_root is 1, but counts within the set",
     "lone_malloc": r"\w+: another PE has called a different collective routine",
+    "lone_sync": r"\w+: another PE has called a different collective routine",
+    "lone_sum": r"\w+: another PE has called a different collective routine",
+    "many_locks": "shmem_set_lock: .*4096",
     "early_exit": r"\w+: another PE has called .* or has ended",
     "before_init": "shmem_barrier_all: .*shmem_init",
 }
@@ -106,6 +112,20 @@ def test_a_global_exit_keeps_the_output_of_pes_that_wait(yod, program):
     result = yod("-sz", 3, "-VN2", program("shmem_endings"), "global_exit", env=HEAP)
     assert result.returncode == 7
     assert sorted(line[:4] for line in result.stdout.splitlines()) == ["PE 0", "PE 1", "PE 2"]
+
+
+@only("cnw-gp")
+@pytest.mark.parametrize(("what", "status"), [("nothing", 0), ("global_exit", 7)])
+def test_an_exit_handler_may_free_and_finalize(yod, program, what, status):
+    result = yod("-sz", 2, "-VN", program("shmem_endings"), what, "handler", env=HEAP)
+    assert (result.returncode, "shmem:" in result.stderr) == (status, False), result.stderr
+    assert status or result.stdout.count("has cleaned up") == 2
+
+
+@pytest.mark.parametrize("yod", ["cnw-gp", slow("cnl")], indirect=True)
+def test_threads_run_side_by_side(yod, program):
+    result = yod("-sz", 2, "-SN", "-d", 2, program("shmem_threads"), env=HEAP)
+    assert passed(result) == [CASES["threads"]]
 
 
 @pytest.mark.parametrize("yod", ["cnw-ap", slow("cnl")], indirect=True)

@@ -112,6 +112,18 @@ long sys_kill(int pid, int number)
     return result;
 }
 
+/* glibc ends an asynchronous read or write with this, even when it has no signal to send. */
+long sys_rt_sigqueueinfo(int pid, int number, const siginfo_t *information)
+{
+    if (!can_read(information, sizeof *information))
+        return -EFAULT;
+    long result = pid == sys_getpid() ? check_signal(number) : -ESRCH;
+
+    if (result == 0 && number)
+        signal_rank_with(number, information->si_code, information->si_value);
+    return result;
+}
+
 long sys_tkill(int id, int number)
 {
     if (id <= 0)

@@ -11,6 +11,12 @@ struct signal_action signal_actions[MAX_SIGNAL + 1];
 static uint64_t pending;   /* for any thread. An upcall may add to it at any moment */
 static uint64_t from_self; /* those of them that the rank sent itself */
 
+/* What rt_sigqueueinfo gave with a pending signal. The code is SI_USER, 0, for any other. */
+static struct {
+    int code;
+    union sigval value;
+} given[MAX_SIGNAL + 1];
+
 /* A handler may report a fault and then raise its signal again; yod should still hear where. */
 static struct {
     int number;
@@ -72,6 +78,7 @@ void forget_signal(int number)
 {
     __atomic_and_fetch(&pending, ~signal_bit(number), __ATOMIC_RELAXED);
     from_self &= ~signal_bit(number);
+    given[number].code = SI_USER;
     FOR_EACH_THREAD (thread)
         thread->pending &= ~signal_bit(number);
 }
@@ -95,6 +102,11 @@ siginfo_t take_signal(int number)
     } else {
         __atomic_and_fetch(&pending, ~bit, __ATOMIC_RELAXED);
         from_self &= ~bit;
+        if (given[number].code != SI_USER) {
+            information.si_code = given[number].code;
+            information.si_value = given[number].value;
+            given[number].code = SI_USER;
+        }
     }
     return information;
 }
@@ -135,6 +147,15 @@ void signal_rank(int number)
     if (signal_actions[number].handler == SIG_DFL)
         thread_poke(this_thread()); /* so that the sender does not run on */
     route_signals();
+}
+
+void signal_rank_with(int number, int code, union sigval value)
+{
+    if (!(from_self & signal_bit(number))) {
+        given[number].code = code;
+        given[number].value = value;
+    }
+    signal_rank(number);
 }
 
 void signal_thread(struct thread *thread, int number)

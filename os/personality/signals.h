@@ -23,6 +23,7 @@ struct signal_action {
 extern struct signal_action signal_actions[MAX_SIGNAL + 1];
 
 void signal_rank(int number);
+void signal_rank_with(int number, int code, union sigval value);
 void signal_thread(struct thread *thread, int number);
 void route_signals(void); /* pokes a thread that will take each of the rank's; needs no lock */
 uint64_t pending_signals(void);
@@ -55,6 +56,7 @@ long sys_rt_sigtimedwait(const uint64_t *set, siginfo_t *information, const stru
 long sys_pause(void);
 long sys_kill(int pid, int number);
 long sys_tkill(int id, int number);
+long sys_rt_sigqueueinfo(int pid, int number, const siginfo_t *information);
 long sys_tgkill(int pid, int id, int number);
 
 /* signal_frame.c. Points the registers at a handler; returns false if its stack has no room. */

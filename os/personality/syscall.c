@@ -50,7 +50,7 @@ system_call *const system_calls[] = {
     /* Signals. */
     CALL(rt_sigaction), CALL(rt_sigprocmask), CALL(rt_sigpending), CALL(rt_sigsuspend),
     CALL(rt_sigreturn), CALL(sigaltstack), CALL(pause), CALL(kill), CALL(tkill), CALL(tgkill),
-    CALL(rt_sigtimedwait),
+    CALL(rt_sigtimedwait), CALL(rt_sigqueueinfo),
 
     /* Time. */
     CALL(clock_gettime), CALL(clock_getres), CALL(gettimeofday), CALL(time), CALL(times),

@@ -1,6 +1,9 @@
 /* Signals that a process sends itself or earns by a fault, where Linux defines what happens. */
 #include "tests/programs/kernel_show.h"
 
+#include <aio.h>
+#include <fcntl.h>
+#include <sched.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <sys/auxv.h>
@@ -121,10 +124,29 @@ static void alternate_stack(void)
     CALL(sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL));
 }
 
+/* A cleared request asks for signal 0, which glibc duly queues. */
+static void queued_signals(void)
+{
+    handle(SIGUSR1, 0);
+    CALL(sigqueue(getpid(), SIGUSR1, (union sigval){.sival_int = 42}));
+    FACT(seen.si_code == SI_QUEUE && seen.si_value.sival_int == 42 && seen.si_pid == getpid());
+    CALL(kill(getpid(), SIGUSR1));
+    FACT(seen.si_code == SI_USER);
+
+    char byte = 0;
+    struct aiocb request = {
+        .aio_fildes = open("/dev/zero", O_RDONLY), .aio_buf = &byte, .aio_nbytes = 1};
+    CALL(aio_read(&request));
+    while (aio_error(&request) == EINPROGRESS)
+        sched_yield();
+    FACT(aio_error(&request) == 0 && aio_return(&request) == 1);
+}
+
 int main(void)
 {
     handlers();
     masks();
+    queued_signals();
     faults();
     alternate_stack();
     return 0;

@@ -25,13 +25,10 @@ static const struct setting common[] = {
 
 /* The papers' set-up: every message goes through Portals, and no memory is taken just in case. */
 static const struct setting portals_only[] = {
-    {"MPIR_CVAR_NOLOCAL", "1"},
-    {"MPIR_CVAR_CH4_SHM_POSIX_IQUEUE_NUM_CELLS", "2"},
-    {"MPIR_CVAR_CH4_CMA_ENABLE", "0"},
-    {"HWLOC_SYNTHETIC", "core:1 pu:1"},
-    {"ROMIO_HINTS", ROMIO_HINTS_PATH},
-    {"MALLOC_ARENA_MAX", "1"},
-    {NULL, NULL},
+    {"MPIR_CVAR_NOLOCAL", "1"},         {"MPIR_CVAR_CH4_SHM_POSIX_IQUEUE_NUM_CELLS", "2"},
+    {"MPIR_CVAR_CH4_CMA_ENABLE", "0"},  {"MPIR_CVAR_SHM_SYMHEAP_RETRY", "0"},
+    {"HWLOC_SYNTHETIC", "core:1 pu:1"}, {"ROMIO_HINTS", ROMIO_HINTS_PATH},
+    {"MALLOC_ARENA_MAX", "1"},          {NULL, NULL},
 };
 
 /* The best of Linux: shared memory and single copies within a node, and a heap on huge pages. */

@@ -27,6 +27,15 @@ static const char *field(const struct request *request, const char *prefix)
     return NULL;
 }
 
+static size_t count_words(const struct request *request)
+{
+    size_t count = 0;
+    const char *end = request->words + request->length;
+    for (const char *word = request->words; word < end; word += strlen(word) + 1)
+        count += *word != '\0';
+    return count;
+}
+
 static void reply(struct pmi_client *client, const char *command, const char *fields)
 {
     buffer_print(&client->replies, "cmd=%s %s\n", command, fields);
@@ -162,11 +171,21 @@ static void serve_get(const struct request *request)
         reply(request->client, "get_result", "rc=-1 msg=key_not_found");
 }
 
+/* NULL for a request with more words than it should have: PMI-1 cannot carry a space. */
+static const char *service_of(const struct request *request, size_t words)
+{
+    return count_words(request) == words ? field(request, "service=") : NULL;
+}
+
 static void serve_publish_name(const struct request *request)
 {
-    const char *service = field(request, "service=");
+    const char *service = service_of(request, 3);
     const char *port = field(request, "port=");
-    bool is_new = service && port && !find(&request->pmi->ports, service);
+    if (!service || !port) {
+        reply(request->client, "publish_result", "rc=-1 msg=space_in_name_or_port");
+        return;
+    }
+    bool is_new = !find(&request->pmi->ports, service);
     if (is_new)
         store(&request->pmi->ports, service, port);
     reply(request->client, "publish_result", is_new ? "rc=0" : "rc=-1 msg=name_taken");
@@ -174,7 +193,7 @@ static void serve_publish_name(const struct request *request)
 
 static void serve_unpublish_name(const struct request *request)
 {
-    char *pair = find(&request->pmi->ports, field(request, "service="));
+    char *pair = find(&request->pmi->ports, service_of(request, 2));
     reply(request->client, "unpublish_result", pair ? "rc=0" : "rc=-1 msg=name_not_found");
     if (pair)
         tdelete(pair, &request->pmi->ports, compare_keys);
@@ -183,7 +202,7 @@ static void serve_unpublish_name(const struct request *request)
 
 static void serve_lookup_name(const struct request *request)
 {
-    const char *pair = find(&request->pmi->ports, field(request, "service="));
+    const char *pair = find(&request->pmi->ports, service_of(request, 2));
     if (pair)
         buffer_print(&request->client->replies, "cmd=lookup_result rc=0 port=%s\n", value_of(pair));
     else

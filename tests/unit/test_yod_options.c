@@ -188,6 +188,7 @@ static void tuned_linux_is_not_handicapped(void **state __attribute__((unused)))
     assert_setting(WORDS("-target", "cnl", "a.out"), nothing, "MPIR_CVAR_NOLOCAL", "1");
     assert_setting(tuned, nothing, "MPIR_CVAR_NOLOCAL", "unset");
     assert_setting(tuned, nothing, "MPIR_CVAR_CH4_SHM_POSIX_IQUEUE_NUM_CELLS", "unset");
+    assert_setting(tuned, nothing, "MPIR_CVAR_SHM_SYMHEAP_RETRY", "unset");
     assert_setting(tuned, nothing, "MPIR_CVAR_CH4_CMA_ENABLE", "1");
 }
 

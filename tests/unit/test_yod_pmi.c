@@ -141,6 +141,9 @@ static void a_name_has_one_port_until_it_is_withdrawn(void **state __attribute__
     assert_heard(0, "cmd=publish_result rc=0\ncmd=publish_result rc=-1 msg=name_taken\n");
     say(1, "cmd=lookup_name service=a\ncmd=get key=a\n");
     assert_heard(1, "cmd=lookup_result rc=0 port=first\ncmd=get_result rc=-1 msg=key_not_found\n");
+    say(1, "cmd=lookup_name service=a b\ncmd=publish_name service=c d port=e\n");
+    assert_heard(1, "cmd=lookup_result rc=-1 msg=name_not_found\n"
+                    "cmd=publish_result rc=-1 msg=space_in_name_or_port\n");
     say(2, "cmd=unpublish_name service=a\ncmd=unpublish_name service=a\ncmd=lookup_name\n");
     assert_heard(2, "cmd=unpublish_result rc=0\ncmd=unpublish_result rc=-1 msg=name_not_found\n"
                     "cmd=lookup_result rc=-1 msg=name_not_found\n");

@@ -1,15 +1,17 @@
 """How MPICH's suite is read, spread, judged, stored and shown. Nothing here needs the suite."""
 
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 
 from cnw.analysis import suites
-from cnw.conformance import verdicts
+from cnw.conformance import command, host, verdicts
 from cnw.conformance.cases import SUITES, WRITTEN_LIST, Case, read_cases
 from cnw.conformance.ending import Ending, complaint, launch
 from cnw.conformance.exclusions import Exclusion, Ground, exclusions, matches
-from cnw.conformance.plan import NODES, SETTINGS, Trial, spread
+from cnw.conformance.plan import NODES, SETTINGS, Trial, spread, usual_trials
+from cnw.errors import SetupError
 from cnw.results import journal
 from cnw.results.journal import Outcome, Verdict
 from cnw.results.schema import ResultsError
@@ -17,6 +19,7 @@ from cnw.results.schema import ResultsError
 PLAIN = Case("coll/sum", 4)
 PASS, FAIL = Ending(0, " No Errors\n"), Ending(1, "yod: rank 0 exited with status 1\n")
 HANG, CRASH = Ending(124, "", timed_out=True), Ending(139, "")
+REFUSED = Ending(1, "yod: refused\n")
 
 
 @pytest.fixture(autouse=True)
@@ -46,6 +49,14 @@ def test_lists_are_read_with_their_subfolders(tmp_path):
     ]
 
 
+def test_a_program_that_only_a_generated_list_names_runs_once(tmp_path):
+    (tmp_path / "rma").mkdir()
+    (tmp_path / "rma/testlist").write_text("put 2")
+    (tmp_path / "rma/testlist.dtp").write_text("put 2 arg=a\nget 2 arg=b\nget 2 arg=c")
+    names = {trial.case.name for trial in usual_trials(tmp_path) if trial.case.suite == "rma"}
+    assert names == {"rma/put 2", "rma/get 2 b"}
+
+
 def test_every_suite_reaches_every_mode():
     large = [Case(f"coll/p{number}", (2, 4, 10)[number % 3]) for number in range(60)]
     trials = spread([*large, Case("group/only", 4)])
@@ -70,6 +81,8 @@ def test_every_suite_reaches_every_mode():
         (Case("init/exit", 2, ("resultTest=TestStatus",)), FAIL, True),
         (Case("init/exit", 2, ("resultTest=TestStatus",)), PASS, False),
         (Case("init/exit", 2, ("resultTest=TestStatus",)), HANG, False),
+        (Case("init/exit", 2, ("resultTest=TestStatus",)), CRASH, False),
+        (Case("init/exit", 2, ("resultTest=TestStatus",)), Ending(127, ""), False),
         (Case("init/exit", 2, ("resultTest=TestStatus",)), FAIL._replace(broken=True), False),
         (Case("init/timeout", 2, ("resultTest=TestErrFatal",)), HANG, True),
         (Case("init/timeout", 2, ("resultTest=TestErrFatal",)), FAIL, False),
@@ -100,7 +113,11 @@ def test_a_job_is_ended_at_its_limit_and_has_none_of_the_users_settings(tmp_path
         (Ground.FAILS_ON_THE_HOST, None, FAIL, "excluded"),
         (Ground.FAILS_ON_THE_HOST, FAIL, PASS, "failed"),
         (Ground.FAILS_ON_THE_HOST, PASS, PASS, "passed"),
-        (Ground.FAILS_CLEANLY, FAIL, None, "excluded"),
+        (Ground.FAILS_CLEANLY, REFUSED, None, "excluded"),
+        (Ground.FAILS_CLEANLY, PASS, None, "excluded"),
+        (Ground.FAILS_CLEANLY, Ending(0, ""), PASS, "failed"),
+        (Ground.FAILS_CLEANLY, FAIL, PASS, "failed"),
+        (Ground.FAILS_CLEANLY, Ending(0, " Found 3 errors"), PASS, "failed"),
         (Ground.FAILS_CLEANLY, HANG, PASS, "failed"),
         (Ground.FAILS_CLEANLY, CRASH, PASS, "failed"),
         (Ground.FAILS_CLEANLY, FAIL._replace(broken=True), None, "failed"),
@@ -116,9 +133,32 @@ def test_an_exclusion_stands_only_if_it_is_true(
 
     (tmp_path / "coll").mkdir()
     (tmp_path / PLAIN.program).touch()
-    monkeypatch.setattr(verdicts, "exclusion_of", lambda _: ground and Exclusion(ground, "why", ()))
+    monkeypatch.setattr(
+        verdicts, "exclusion_of", lambda _: ground and Exclusion(ground, "why", (), "refused")
+    )
     monkeypatch.setattr(verdicts.host, "run", lambda *_: on_host)
     assert verdicts.judge(Trial(PLAIN, "SN", "gp"), tmp_path, Nodes(), 1).verdict == verdict
+
+
+def test_a_hasty_launch_ends_a_case_that_has_printed_its_failure(tmp_path):
+    (tmp_path / "wrong").write_text("echo wrong sum; exec sleep 600")
+    ending = launch(["sh"], Case("wrong", 1), tmp_path, {}, 300, is_hasty=True)
+    assert (ending.output, ending.timed_out) == ("wrong sum\n", False)
+
+
+def test_a_host_where_everything_fails_excuses_nothing(tmp_path, monkeypatch):
+    monkeypatch.setattr(host, "_launch", lambda *_: FAIL)
+    with pytest.raises(SetupError, match="does not work on the host"):
+        host.run(PLAIN, tmp_path, 1)
+
+
+@pytest.mark.parametrize(("reason", "due"), [("why", False), ("another", True), (None, True)])
+def test_a_case_is_due_again_when_its_exclusion_changes(monkeypatch, reason, due):
+    record = journal.Record("build")
+    record.add(outcome(PLAIN.name, Verdict.EXCLUDED, reason="why"))
+    now = reason and Exclusion(Ground.FAILS_CLEANLY, reason, ())
+    monkeypatch.setattr(command, "exclusion_of", lambda _: now)
+    assert command.is_due(Trial(PLAIN, "SN", "gp"), record, retry=False) == due
 
 
 def test_a_program_that_is_missing_fails(tmp_path):
@@ -136,6 +176,7 @@ def test_every_exclusion_has_a_reason_and_a_suite():
     assert exclusions()
     for exclusion in exclusions():
         assert exclusion.reason.endswith(".")
+        assert bool(exclusion.shows) == (exclusion.ground == Ground.FAILS_CLEANLY)
         assert {pattern.partition("/")[0] for pattern in exclusion.patterns} <= set(SUITES)
 
 
@@ -159,18 +200,19 @@ def test_a_foreign_journal_is_refused_by_line(line):
 
 def test_the_table_hides_nothing():
     assert "make conformance" in suites.exhibits()[0].words
-    journal.note_start("build", {"usual_jobs": 9, "suite": "4.0.2", "mpich": "4.3.2"})
+    journal.note_start("build", {"usual_jobs": 5, "suite": "4.0.2", "mpich": "4.3.2"})
     for each in (
         outcome("attr/a 1"),
         outcome("attr/b 1", Verdict.EXCLUDED, reason="<why>"),
         outcome("attr/c 1", Verdict.FAILED, "VN2", "timed out"),
         outcome("rma/d 1", Verdict.FAILED),
         outcome("rma/d 1"),
+        replace(outcome("rma/d 1 -type=X"), is_usual=False),
     ):
         journal.note_outcome("build", each)
     _, unfinished, retried, table, reasons = suites.exhibits()
-    assert "9 jobs" in unfinished.words and "rma/d" in retried.words
+    assert "5 jobs" in unfinished.words and "rma/d" in retried.words
     assert list(table.cells.iloc[0])[:4] == ["attr", "1 (1)", "0, 1 FAILED", "not run"]
     assert list(table.cells["Suite"]) == list(SUITES)
-    assert table.data[["passed", "failed", "excluded"]].sum().tolist() == [2, 1, 1]
+    assert table.data[["passed", "failed", "excluded"]].sum().tolist() == [3, 1, 1]
     assert "&lt;why&gt;" in reasons.html() and "attr/c" in reasons.html()

@@ -7,12 +7,12 @@ from cnw.results import journal
 BUILDING_SECONDS = 900
 PASSING = (
     "coll/alltoallw2",
-    "io/rdwrord",
+    "io/async",
     "pt2pt/bsend2",
     "rma/fetchandadd",
     "f77/pt2pt/statusesf",
 )
-SPAWNING = "spawn/spawn1"
+SPAWNING = "spawn/spawn_rootargs"
 
 
 @pytest.fixture(autouse=True)

@@ -84,7 +84,7 @@ def _remarks(record: Record) -> list[Remark]:
             f"{about.get('mpich')}, at commit {commit}{'' if about.get('clean') else ' (changed)'}."
         )
     ]
-    if jobs < about.get("usual_jobs", 0):
+    if sum(each.is_usual for each in record.outcomes.values()) < about.get("usual_jobs", 0):
         unfinished = (
             f"A whole run has {about['usual_jobs']} jobs: `make conformance` does the rest."
         )

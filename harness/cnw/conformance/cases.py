@@ -13,6 +13,9 @@ GENERATED_LISTS = {"datatypes": "testlist.dtp", "algorithms": "testlist.cvar"}
 USUAL_SECONDS = 180
 """The suite's own limit."""
 
+# What these need in all, which their lines do not say.
+UNSTATED_GIGABYTES = {"pt2pt/manylmt": 0.7, "pt2pt/huge_anysrc": 0.7}
+
 # The suite has no list for these, and they do not print "No Errors". `shows` is what they do print.
 # The last two are benchmarks, of which we run only the start.
 BASIC = (
@@ -55,7 +58,7 @@ class Case:
     @property
     def gigabytes(self) -> float:
         """What all of its ranks need together, if that is much."""
-        return float(self.value("mem") or 0)
+        return float(self.value("mem") or UNSTATED_GIGABYTES.get(self.program, 0))
 
     def values(self, key: str) -> list[str]:
         return [word.partition("=")[2] for word in self.words if word.startswith(f"{key}=")]

@@ -2,18 +2,21 @@
 
 import argparse
 import os
+import signal
+import sys
 import textwrap
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from cnw import mpi_tree, paths
-from cnw.conformance import suite
-from cnw.conformance.cases import GENERATED_LISTS, WRITTEN_LIST, read_cases
-from cnw.conformance.exclusions import matches
+from cnw.conformance import host, suite
+from cnw.conformance.cases import GENERATED_LISTS, read_cases
+from cnw.conformance.exclusions import exclusion_of, matches
 from cnw.conformance.nodes import Nodes
-from cnw.conformance.plan import Trial, spread
+from cnw.conformance.plan import Trial, spread, usual_trials
 from cnw.conformance.verdicts import judge
 from cnw.errors import UsageError, reported
 from cnw.machine import caching
@@ -30,6 +33,7 @@ UNDER_TEST = (
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # ends the job too
     with reported():
         if not 0 < options.patience <= MOST_PATIENCE:
             raise UsageError(f"--patience is above 0 and at most {MOST_PATIENCE}")
@@ -37,13 +41,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
         build = caching.key(*(provenance.sha256(paths.built(paths.PREFIX / f)) for f in UNDER_TEST))
         record = journal.read().get(build) or Record(build)
         source = suite.ensure()
-        usual = spread(read_cases(source.tests, WRITTEN_LIST))
+        usual = {trial.key for trial in usual_trials(source.tests)}
         trials = _chosen(source, options)
-        to_do = [trial for trial in trials if _is_due(record.outcomes.get(trial.key), options)]
+        to_do = [trial for trial in trials if is_due(trial, record, options.retry)]
         journal.note_start(build, _about(source, len(usual)))
-        source.build(trial.case.program for trial in to_do)
+        source.build([host.KNOWN_GOOD.program, *(trial.case.program for trial in to_do)])
         print(f"{len(to_do)} of {len(trials)} jobs are still to run with this build", flush=True)
-        for count, outcome in enumerate(_run(to_do, source, options.patience), 1):
+        for count, found in enumerate(_run(to_do, source, options.patience), 1):
+            outcome = replace(found, is_usual=found.key in usual)
             journal.note_outcome(build, outcome)
             record.add(outcome)
             print(f"[{count}/{len(to_do)}] {_line(outcome)}", flush=True)
@@ -84,12 +89,10 @@ def _parser() -> argparse.ArgumentParser:
 
 def _chosen(source: suite.Suite, options: argparse.Namespace) -> list[Trial]:
     """A case has the same mode whatever else is chosen, so that partial runs add up."""
-    planned = {
-        trial.key: trial
-        for name in (WRITTEN_LIST, *(GENERATED_LISTS[name] for name in options.generated))
-        for trial in spread(read_cases(source.tests, name), options.every_mode)
-    }
-    trials = list(planned.values())
+    trials = usual_trials(source.tests, options.every_mode)
+    for name in options.generated:
+        trials += spread(read_cases(source.tests, GENERATED_LISTS[name]), options.every_mode)
+    trials = list({trial.key: trial for trial in trials}.values())
     for pattern in options.patterns:
         if not any(matches(trial.case, pattern) for trial in trials):
             raise UsageError(f"the suite has no folder or program {pattern!r}")
@@ -97,8 +100,13 @@ def _chosen(source: suite.Suite, options: argparse.Namespace) -> list[Trial]:
     return [trial for trial in trials if any(matches(trial.case, each) for each in patterns)]
 
 
-def _is_due(earlier: Outcome | None, options: argparse.Namespace) -> bool:
-    return not earlier or (options.retry and earlier.verdict == Verdict.FAILED)
+def is_due(trial: Trial, record: Record, retry: bool) -> bool:
+    """An outcome of `excluded` lasts only as long as its entry in the list."""
+    earlier = record.outcomes.get(trial.key)
+    if earlier and earlier.verdict == Verdict.EXCLUDED:
+        exclusion = exclusion_of(trial.case)
+        return not exclusion or exclusion.reason != earlier.reason
+    return not earlier or (retry and earlier.verdict == Verdict.FAILED)
 
 
 def _about(source: suite.Suite, jobs: int) -> dict[str, object]:

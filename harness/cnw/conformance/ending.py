@@ -20,6 +20,9 @@ TEST_OF_THE_TIME_LIMIT = "init/timeout"
 KEPT_BYTES = 1 << 20
 GRACE_SECONDS = 30
 LOOKING_SECONDS = 3
+FAULTS = (signal.SIGILL, signal.SIGBUS, signal.SIGFPE, signal.SIGSEGV)
+# A program that did not load, or that faulted, has not shown the error that its case asks for.
+ACCIDENTS = (126, 127, *(128 + number for number in FAULTS))
 
 # A user's own settings would make the verdicts depend on their shell.
 WITHHELD = ("MPI", "ROMIO_", "IOBUF_", "YOD_", "FI_", "UCX_", "LD_PRELOAD")
@@ -75,7 +78,7 @@ def complaint(case: Case, ending: Ending) -> str:
         return "" if ending.timed_out else "it was not ended at its time limit"
     if ending.timed_out:
         return "timed out"
-    if case.value("resultTest"):
+    if case.value("resultTest") and ending.status not in ACCIDENTS:
         return "" if ending.status else "the status was 0, and should show an error"
     if ending.status:
         return f"the status was {ending.status}"

@@ -24,12 +24,22 @@ class Exclusion(NamedTuple):
     ground: Ground
     reason: str
     patterns: tuple[str, ...]
+    shows: str = ""
+    """What a case that fails cleanly prints."""
+    host_variables: tuple[str, ...] = ()
+    """As NAME=value, to make the host's MPICH act as it does on several nodes."""
 
 
 @cache
 def exclusions() -> list[Exclusion]:
     return [
-        Exclusion(Ground(entry["ground"]), entry["reason"], tuple(entry["cases"]))
+        Exclusion(
+            Ground(entry["ground"]),
+            entry["reason"],
+            tuple(entry["cases"]),
+            entry.get("shows", ""),
+            tuple(entry.get("host_variables", ())),
+        )
         for entry in tomllib.loads(LIST.read_text()).get("exclusion", [])
     ]
 

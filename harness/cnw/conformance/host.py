@@ -2,21 +2,35 @@
 
 import asyncio
 import tempfile
+from functools import cache
 from pathlib import Path
 
 import rattler
 
 from cnw import mpi_tree
 from cnw.conformance.cases import Case
-from cnw.conformance.ending import Ending, launch
+from cnw.conformance.ending import Ending, complaint, launch
 from cnw.errors import SetupError
 from cnw.machine import caching
 
 LAUNCHER = "mpiexec.gforker"
 """Unlike Hydra, it listens on no port."""
+KNOWN_GOOD = Case("attr/attrt", 2)
 
 
 def run(case: Case, tests: Path, seconds: float) -> Ending:
+    _prove(tests)
+    return _launch(case, tests, seconds)
+
+
+@cache
+def _prove(tests: Path) -> None:
+    """A host on which everything fails would excuse everything."""
+    if failure := complaint(KNOWN_GOOD, _launch(KNOWN_GOOD, tests, KNOWN_GOOD.seconds)):
+        raise SetupError(f"MPICH does not work on the host: for {KNOWN_GOOD.name}, {failure}")
+
+
+def _launch(case: Case, tests: Path, seconds: float) -> Ending:
     prefix = _ensure()
     settings = {"LD_LIBRARY_PATH": str(prefix / "lib"), "UCX_TLS": "self,sm"}
     launcher = (prefix / "bin" / LAUNCHER, "-n", str(case.ranks))

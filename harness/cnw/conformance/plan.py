@@ -4,9 +4,10 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from itertools import product
+from pathlib import Path
 from typing import NamedTuple
 
-from cnw.conformance.cases import Case
+from cnw.conformance.cases import GENERATED_LISTS, WRITTEN_LIST, Case, read_cases
 from cnw.results.schema import RANKS_PER_NODE
 
 NODES = 8
@@ -29,6 +30,14 @@ class Trial(NamedTuple):
     @property
     def key(self) -> tuple[str, str, str]:
         return self.case.name, self.mode, self.portals
+
+
+def usual_trials(tests: Path, every_mode: bool = False) -> list[Trial]:
+    """The written lists, and the first line of each program that only a generated list names."""
+    written = spread(read_cases(tests, WRITTEN_LIST), every_mode)
+    generated = spread(read_cases(tests, GENERATED_LISTS["datatypes"]), every_mode)
+    first = {trial.case.program: trial.case for trial in reversed([*written, *generated])}
+    return written + [trial for trial in generated if first[trial.case.program] == trial.case]
 
 
 def spread(cases: Sequence[Case], every_mode: bool = False) -> list[Trial]:

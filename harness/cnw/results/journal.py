@@ -28,6 +28,8 @@ class Outcome:
     reason: str
     output: str
     seconds: float
+    is_usual: bool = True
+    """A plain `make conformance` has this job."""
 
     @property
     def suite(self) -> str:
@@ -51,7 +53,9 @@ class Record:
 
     def add(self, outcome: Outcome) -> None:
         self.outcomes[outcome.key] = outcome
-        if outcome.verdict == Verdict.FAILED:
+        if outcome.verdict == Verdict.EXCLUDED:
+            self.failed_once.discard(outcome.key)
+        elif outcome.verdict == Verdict.FAILED:
             self.failed_once.add(outcome.key)
 
 

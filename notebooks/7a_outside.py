@@ -5,7 +5,7 @@
 #
 # ### HPC Challenge
 #
-# Every job passed HPCC's own checks. The exact clock has no caches, TLBs or memory bus, so by it
+# A job gives figures only if it passed HPCC's own checks. The exact clock has no caches, TLBs or memory bus, so by it
 # these rates count instructions and messages, and large pages save only the kernel's own work.
 
 # %%
@@ -22,7 +22,8 @@ display(*exhibits("hpcc", "HPCC", {"rate": "all", "bandwidth": "all"}, "|".join(
 # %%
 shown = {"time": "smallest", "message_rate": "smallest", "bandwidth": "largest"}
 display(*exhibits("osu", "OSU Micro-Benchmarks", shown))
-display(*exhibits("imb", "IMB-MPI1", {"time": "smallest", "bandwidth": "largest"}))
+shown = {"time": "smallest", "time_max": "smallest", "bandwidth": "largest"}
+display(*exhibits("imb", "IMB-MPI1: time is the ranks' mean, and time max the slowest's", shown))
 display(*exhibits("npmpi", "NetPIPE", {"time": "smallest", "bandwidth": "largest"}))
 
 # %% [markdown]
@@ -30,7 +31,8 @@ display(*exhibits("npmpi", "NetPIPE", {"time": "smallest", "bandwidth": "largest
 #
 # This measures yod's I/O service, and on Linux its FUSE client too. It says nothing of a parallel
 # file system. A write is timed through `fsync`, and a rank reads and compares what another node
-# wrote. Our `iobench` does the same, for a machine without IOR.
+# wrote. IOR times that comparison, and so understates reads. Our `iobench`, for a machine without
+# IOR, leaves it out of the time.
 
 # %%
 display(*exhibits("ior", "IOR, on yod's I/O service", {"bandwidth": "all"}))

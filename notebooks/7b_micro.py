@@ -9,6 +9,8 @@
 from IPython.display import display
 
 from cnw.analysis.lineups import exhibits
+from cnw.analysis.plots import spectrum_plot
+from cnw.results.reader import read_latest
 
 display(*exhibits("overlap", "Overlap", {"overlap": "all", "time": "largest"}))
 
@@ -17,7 +19,7 @@ display(*exhibits("overlap", "Overlap", {"overlap": "all", "time": "largest"}))
 
 # %%
 title = "Collectives, with MPI_COLL_OPT_ON and without"
-display(*exhibits("collectives", title, {"time": "smallest"}))
+display(*exhibits("collectives", title, {"time": "ends"}))
 
 # %% [markdown]
 # ## Protocols, BLAS and the kernels' costs
@@ -38,3 +40,9 @@ display(*exhibits("oscost", "Traps, interrupts and first touches", {"time": "all
 shown = {"disturbance_rate": "all", "time_lost": "all"}
 display(*exhibits("ftq", "Noise in fixed intervals", shown))
 display(*exhibits("fwq", "Noise in fixed work", shown))
+
+# %% [markdown]
+# In the spectrum of `ftq`'s counts, a periodic detour is a line at its frequency, with harmonics.
+
+# %%
+display(spectrum_plot(read_latest(["ftq"]).rows, "spectrum", "The spectrum of noise, by core"))

@@ -43,8 +43,10 @@ class osu(InstalledCheck):
     def options(self) -> str:
         count = (WINDOWS if self.test in WINDOWED else ITERATIONS)[self.size]
         options = f"-m {SMALLEST_BYTES}:{LARGEST_BYTES[self.size]} -i {count} -x 1"
-        can_validate = VALIDATION_OPTION in self.program.read_bytes()
-        return f"{options} -c -u 0" if can_validate else options
+        if VALIDATION_OPTION not in self.program.read_bytes():
+            return options
+        # Without the validation's warm-up, which is slow to emulate, latency reads 3% too high.
+        return f"{options} -c" if self.test == "latency" else f"{options} -c -u 0"
 
     def expected(self) -> list[tuple[str, int]]:
         powers = range(SMALLEST_BYTES.bit_length() - 1, LARGEST_BYTES[self.size].bit_length())

@@ -29,8 +29,8 @@ class overlap(BenchmarkCheck):
     @run_after("init")
     def choose_protocol(self) -> None:
         self.variant = self.protocol
-        is_direct = self.protocol == "direct"
-        self.env_vars["MPIR_CVAR_CH4_OFI_EAGER_THRESHOLD"] = -1 if is_direct else RENDEZVOUS_BYTES
+        if self.protocol == "rendezvous":
+            self.env_vars["MPIR_CVAR_CH4_OFI_EAGER_THRESHOLD"] = RENDEZVOUS_BYTES
 
     def options(self) -> str:
         return f"{SIZES[self.size]} --samples {SAMPLES[self.spec.clock]}"

@@ -67,12 +67,29 @@ def test_only_the_checks_own_failures_are_named():
     assert "give no figures: 02-hpcc-cnl." in warning.words
 
 
+def test_a_run_that_failed_whole_is_not_hidden_by_an_older_one():
+    made_up.saved(job("hpcc", hpl(3)))
+    made_up.saved(job("hpcc", []))
+    made_up.saved(job("osu", []))
+    warning, _, table = exhibits("hpcc", "HPCC", {"rate": "all"})
+    assert warning.warning and "Every job of hpcc failed" in warning.words
+    assert table.cells["CNW GP"].tolist() == ["3.00"]
+    assert "Every job of osu failed" in exhibits("osu", "OSU", {"time": "all"})[0].words
+
+
+def test_a_collective_that_sends_nothing_is_not_shown():
+    sizes = [(case, size) for case in ("bcast", "pingpong") for size in (0, 4, 64, 512)]
+    made_up.saved(job("imb", [Measurement(case, "time", "us", "lower", 1, n) for case, n in sizes]))
+    _, table = exhibits("imb", "IMB", {"time": "ends"})
+    assert table.cells["Size"].tolist() == ["4 B", "512 B", "0 B", "512 B"]
+
+
 def test_a_skipped_check_says_how_to_provide_its_program():
     session = Session(["-r"], Choices())
     session.add(job("hpcc", hpl(3)))
     session.absent["ior"] = "put it on PATH"
     session.save()
     assert [each.words for each in exhibits("ior", "IOR", {"bandwidth": "all"})] == [
-        "The latest run skipped ior: put it on PATH."
+        "Its latest run skipped ior: put it on PATH."
     ]
     assert "run `reframe -r osu`" in exhibits("osu", "OSU", {"time": "all"})[0].words

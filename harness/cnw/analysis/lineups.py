@@ -1,7 +1,7 @@
 """One check's figures, with a column for each kernel."""
 
 from collections.abc import Mapping
-from typing import Literal
+from typing import Any, Literal
 
 import pandas as pd
 
@@ -9,9 +9,9 @@ from cnw.analysis import labels, overview
 from cnw.analysis.exhibits import Remark, Table, not_run
 from cnw.analysis.statistics import ORIGIN, QUANTITY, summarize
 from cnw.results.reader import Run, read_latest
-from cnw.results.schema import CLOCK_CASE, MIXED_NOTE
+from cnw.results.schema import CLOCK_CASE, MIXED_NOTE, PALLAS_COLLECTIVES
 
-Sizes = Literal["smallest", "largest", "all"]
+Sizes = Literal["smallest", "largest", "ends", "all"]
 LINE = [*ORIGIN, *QUANTITY, "ranks", "ranks_per_node", "mode", "page_column"]
 
 
@@ -23,12 +23,12 @@ def exhibits(
     `shown` has the metrics, each with its sizes of message, and `cases` is a regular expression.
     """
     latest = read_latest([check])
+    setbacks = next(filter(None, (_setbacks(run, check) for run in latest.passed_over)), [])
+    warnings = [*setbacks, *(Remark(f"Left out: {why}", True) for why in latest.unreadable)]
     if latest.rows.empty:
-        advice = (run.manifest.get("skipped", {}).get(check) for run in latest.runs)
-        skips = [Remark(f"The latest run skipped {check}: {why}.", True) for why in advice if why]
-        return [*skips] or [not_run(check)]
+        return [*warnings] if setbacks else [*warnings, not_run(check)]
     table = lineup(latest.rows, check, title, shown, cases)
-    return [*_about(latest.runs[-1], check), table]
+    return [*warnings, *_about(latest.runs[-1], check), table]
 
 
 def lineup(
@@ -78,18 +78,37 @@ def _summary(rows: pd.DataFrame) -> pd.DataFrame:
 def _of_sizes(data: pd.DataFrame, sizes: Sizes) -> pd.DataFrame:
     if sizes == "all":
         return data
+    sends_nothing = data["case"].str.startswith(PALLAS_COLLECTIVES) & data["message_bytes"].isin(
+        [0]
+    )
+    data = data[~sends_nothing]
     size = data["message_bytes"]
-    extreme = size.groupby(data["case"]).transform("min" if sizes == "smallest" else "max")
-    return data[size.isna() | (size == extreme)]
+    is_smallest = (size == size.groupby(data["case"]).transform("min")) & (sizes != "largest")
+    is_largest = (size == size.groupby(data["case"]).transform("max")) & (sizes != "smallest")
+    return data[size.isna() | is_smallest | is_largest]
 
 
 def _size_name(size: float) -> str:
     return "" if pd.isna(size) else labels.size_name(size)
 
 
+def _setbacks(run: Run, check: str) -> list[Remark]:
+    """Why a run that was asked for the check has no figures of it."""
+    if why := run.manifest.get("skipped", {}).get(check):
+        return [Remark(f"Its latest run skipped {check}: {why}.", True)]
+    if _jobs(run, check):
+        words = f"Every job of {check} failed in its latest run. See {run.folder / 'raw'}."
+        return [Remark(words, True)]
+    return []
+
+
+def _jobs(run: Run, check: str) -> list[dict[str, Any]]:
+    return [job for job in run.manifest["jobs"] if f"-{check}-" in str(job.get("name"))]
+
+
 def _about(run: Run, check: str) -> list[Remark]:
     """The run and the program's version, and the check's own jobs that failed."""
-    jobs = [job for job in run.manifest["jobs"] if f"-{check}-" in str(job.get("name"))]
+    jobs = _jobs(run, check)
     programs = {str(job.get("command")).partition(" ")[0] for job in jobs}
     versions = {
         str(each.get("version"))

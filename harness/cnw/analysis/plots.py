@@ -18,11 +18,13 @@ from cnw.analysis.drawing import (
     size_ticks,
 )
 from cnw.analysis.exhibits import Plot, Remark, not_run
+from cnw.analysis.spectrum import fundamental, spectra
 from cnw.analysis.statistics import summarize
 from cnw.analysis.views import NS_PER_US
 
 NS_PER_MS = 1e6
 MS_PER_SECOND = 1e3
+FAINTEST_POWER = 1e-14
 CROWDED_TRACE = 500
 
 
@@ -73,6 +75,37 @@ def noise_plot(rows: pd.DataFrame, cases: Sequence[str], name: str, title: str) 
     for axes in grid[-1]:
         axes.set(xlabel="time, ms", xlim=(0, seconds * MS_PER_SECOND))
     return Plot(name, title, figure)
+
+
+def spectrum_plot(rows: pd.DataFrame, name: str, title: str) -> Plot | Remark:
+    """Of each core of ftq's fullest mode. One seed stands for all."""
+    ftq = rows[rows["benchmark"] == "ftq"]
+    seeds, modes = ftq["seed"].fillna(0), ftq["ranks_per_node"]
+    data = spectra(ftq[(seeds == seeds.min()) & (modes == modes.max())])
+    if data.empty:
+        return not_run("ftq")
+    kernels = labels.configurations(data)
+    columns, ranks = labels.in_usual_order(kernels), sorted(set(data["rank"]))
+    figure, grid = panels(len(ranks), len(columns), f"{title} [{labels.kinds(data)}]", "all", 1.4)
+    for axes_row, rank in zip(grid, ranks, strict=True):
+        for axes, kernel in zip(axes_row, columns, strict=True):
+            _draw_spectrum(axes, data[(kernels == kernel) & (data["rank"] == rank)], kernel)
+        axes_row[0].set_ylabel("power")
+    for axes in grid[-1]:
+        axes.set(xlabel="frequency, Hz", yscale="log")
+    return Plot(name, title, figure)
+
+
+def _draw_spectrum(axes: Axes, spectrum: pd.DataFrame, kernel: str) -> None:
+    if spectrum.empty:
+        say(axes, "not run")
+        return
+    axes.set_title(plain(f"{kernel}, core {spectrum['core'].iloc[0]}"), loc="left", size="medium")
+    colour = STYLES.get(kernel, OTHER_STYLE)["color"]
+    power = spectrum["power"].clip(lower=FAINTEST_POWER)
+    axes.plot(spectrum["frequency_hz"], power, color=colour, linewidth=0.7)
+    if line := fundamental(spectrum):
+        axes.set_title(f"lowest line {line:,.0f} Hz", loc="right", size="x-small", color="#555555")
 
 
 def _draw_curves(axes: Axes, summary: pd.DataFrame) -> None:

@@ -53,8 +53,10 @@ def fundamental(spectrum: pd.DataFrame) -> float | None:
 
     A periodic detour has harmonics that are as strong as its own frequency, so the strongest line
     would not tell. On a silent core, the rounding of the counts can make a faint line of its own.
+    With fewer than about 13 periods in the series, the lines merge and none may be found.
     """
     power = spectrum["power"]
-    least = max(SHARE_OF_STRONGEST * power.max(), TIMES_THE_FLOOR * power.median())
-    peaks = spectrum[(power > least) & (power >= power.shift(-1, fill_value=0))]
-    return None if peaks.empty else float(peaks["frequency_hz"].iloc[0])
+    if not power.max() > TIMES_THE_FLOOR * power.median():
+        return None
+    is_peak = (power > SHARE_OF_STRONGEST * power.max()) & (power >= power.shift(-1, fill_value=0))
+    return float(spectrum.loc[is_peak, "frequency_hz"].iloc[0])

@@ -33,6 +33,8 @@ class Latest:
     rows: pd.DataFrame
     runs: list[Run]
     unreadable: list[str]
+    passed_over: list[Run]
+    """Later runs that had none of the rows still wanted, the latest first."""
 
 
 def read_published() -> pd.DataFrame:
@@ -55,6 +57,7 @@ def read_latest(benchmarks: Sequence[str] = schema.BENCHMARKS) -> Latest:
     frames: list[pd.DataFrame] = []
     runs: list[Run] = []
     unreadable: list[str] = []
+    passed_over: list[Run] = []
     for folder in reversed(run_folders()):
         if not wanted:
             break
@@ -64,12 +67,14 @@ def read_latest(benchmarks: Sequence[str] = schema.BENCHMARKS) -> Latest:
             unreadable.append(str(error))
             continue
         rows = run.rows[run.rows["benchmark"].isin(wanted)]
+        if rows.empty:
+            passed_over.append(run)
         if len(rows) or not runs:
             runs.append(run)
             frames.append(rows)
             wanted -= set(rows["benchmark"])
     empty = _typed(Path(), pd.DataFrame(columns=list(schema.COLUMNS), dtype=str))
-    return Latest(pd.concat([empty, *frames], ignore_index=True), runs, unreadable)
+    return Latest(pd.concat([empty, *frames], ignore_index=True), runs, unreadable, passed_over)
 
 
 def _read_manifest(folder: Path) -> dict[str, Any]:

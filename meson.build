@@ -22,9 +22,13 @@ project_includes = include_directories('.', 'portals/include')
 libexec_dir = get_option('libexecdir') / 'cnw'
 share_dir = get_option('datadir') / 'cnw'
 
-subdir('portals')
-subdir('os/load')
-subdir('os/scratch')
+parts = get_option('parts')
+
+if 'system' in parts
+  subdir('portals')
+  subdir('os/load')
+  subdir('os/scratch')
+endif
 
 if get_option('unit_tests')
   subdir('tests/unit')
@@ -34,21 +38,26 @@ endif
 
 # MPICH, which `make` installs first. Its own needs, our provider among them, are met at run time.
 mpi_dir = get_option('prefix') / 'mpi'
+mpi_prefix = get_option('mpi_prefix') == '' ? mpi_dir : get_option('mpi_prefix')
 mpi_dep = declare_dependency(
-  compile_args: ['-isystem', mpi_dir / 'include'],
+  compile_args: ['-isystem', mpi_prefix / 'include'],
   link_args: [
-    '-L' + mpi_dir / 'lib',
-    '-Wl,-rpath,' + mpi_dir / 'lib',
+    '-L' + mpi_prefix / 'lib',
+    '-Wl,-rpath,' + mpi_prefix / 'lib',
     '-Wl,--allow-shlib-undefined',
     '-lmpi',
   ],
 )
 
-subdir('portals/collectives')
-subdir('portals/provider')
-subdir('os')
-subdir('machine/fabric')
-subdir('os/iobuf')
-subdir('os/yod')
-subdir('machine/linux')
+if 'system' in parts
+  subdir('portals/collectives')
+  subdir('portals/provider')
+  subdir('os')
+  subdir('machine/fabric')
+  subdir('os/iobuf')
+  subdir('os/yod')
+endif
+if 'linux-node' in parts
+  subdir('machine/linux')
+endif
 subdir('benchmarks')

@@ -1,17 +1,29 @@
 # Portable MPI programs. They see MPI and each other, and nothing else of this project.
 
-benchmark_common = static_library(
-  'benchmark_common',
+benchmark_includes = include_directories('.')
+benchmark_frame_sources = files(
   'common/benchmark.c',
-  'common/choice.c',
   'common/cores.c',
   'common/options.c',
+  'common/timer.c',
+)
+
+if 'proxies' in parts
+  subdir('proxies')
+endif
+if 'micro-benchmarks' not in parts
+  subdir_done()
+endif
+
+benchmark_common = static_library(
+  'benchmark_common',
+  benchmark_frame_sources,
+  'common/choice.c',
   'common/protocols.c',
   'common/rounds.c',
   'common/samples.c',
   'common/series.c',
   'common/stamp.c',
-  'common/timer.c',
   'common/traffic.c',
   dependencies: mpi_dep,
 )
@@ -40,30 +52,46 @@ foreach name, sources : benchmark_sources
   )
 endforeach
 
-# The run path names the serial BLIS, whichever the system prefers. OpenBLAS would map 128 MiB.
-blis_dir = '/usr/lib/x86_64-linux-gnu/blis-serial'
-executable(
-  'dgemm',
-  'dgemm/dgemm.c',
-  link_with: benchmark_common,
-  dependencies: [mpi_dep, cc.find_library('blis', dirs: blis_dir)],
-  install: true,
-  install_dir: libexec_dir / 'benchmarks',
-  install_rpath: blis_dir,
-)
+# The run path names this BLAS, whichever the system prefers. OpenBLAS would map 128 MiB.
+if get_option('blas').length() > 0
+  executable(
+    'dgemm',
+    'dgemm/dgemm.c',
+    link_with: benchmark_common,
+    dependencies: mpi_dep,
+    link_args: get_option('blas'),
+    install: true,
+    install_dir: libexec_dir / 'benchmarks',
+    install_rpath: import('fs').parent(get_option('blas')[0]),
+  )
+endif
+
+portals_prefix = get_option('portals_prefix')
+has_portals = 'system' in parts or portals_prefix != ''
+if portals_prefix != ''
+  portals_dep = declare_dependency(
+    compile_args: ['-isystem', portals_prefix / 'include'],
+    link_args: ['-L' + portals_prefix / 'lib', '-Wl,-rpath,' + portals_prefix / 'lib', '-lportals'],
+  )
+  shmem_dep = declare_dependency(link_args: '-lshmem', dependencies: portals_dep)
+endif
 
 executable(
   'halo',
   'halo/exchange.c',
   'halo/halo.c',
   'halo/one_sided.c',
-  c_args: '-DWITH_SHMEM',
+  c_args: has_portals ? '-DWITH_SHMEM' : [],
   link_with: benchmark_common,
-  dependencies: [mpi_dep, shmem_dep],
+  dependencies: [mpi_dep, has_portals ? shmem_dep : []],
   install: true,
   install_dir: libexec_dir / 'benchmarks',
   install_rpath: '$ORIGIN/../../../lib',
 )
+
+if not has_portals
+  subdir_done()
+endif
 
 # This one also calls Portals, by its public header.
 executable(

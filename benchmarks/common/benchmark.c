@@ -40,7 +40,7 @@ static void print_help(void)
 {
     printf("usage: %s [options] %s\n\n%s\n\n", running->name,
            running->operands ? running->operands : "", running->summary);
-    options_print_help(running->settings);
+    options_print_help(running->settings, running->selections);
 }
 
 char **benchmark_start(const struct benchmark *benchmark, int argc, char **argv)
@@ -50,7 +50,8 @@ char **benchmark_start(const struct benchmark *benchmark, int argc, char **argv)
     MPI_Comm_rank(MPI_COMM_WORLD, &world_rank);
     MPI_Comm_size(MPI_COMM_WORLD, &world_size);
 
-    struct parsed_options parsed = options_parse(benchmark->settings, argv + 1);
+    struct parsed_options parsed =
+        options_parse(benchmark->settings, benchmark->selections, argv + 1);
     if (parsed.help) {
         if (world_rank == 0)
             print_help();
@@ -86,8 +87,7 @@ void benchmark_print_header(void)
         return;
 
     printf("benchmark name=%s format=%d ranks=%d", running->name, running->format, world_size);
-    for (const struct setting *setting = running->settings; setting->name; setting++)
-        printf(" %s=%ld", setting->name, *setting->value);
+    options_print_values(running->settings, running->selections);
     printf("\n");
     for (int rank = 0; rank < world_size; rank++)
         printf("place rank=%d node=%s core=%d\n", rank, places[rank].node, places[rank].core);

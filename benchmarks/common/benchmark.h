@@ -18,6 +18,7 @@ struct benchmark {
     const char *summary;
     const char *operands; /* for the usage line; NULL if it takes none */
     const struct setting *settings;
+    const struct selection *selections;
 };
 
 /* This process's place in MPI_COMM_WORLD. */

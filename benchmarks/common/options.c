@@ -7,20 +7,39 @@
 
 #define DECIMAL 10
 
-static const struct setting *find_setting(const struct setting *settings, const char *word)
+static bool is_option(const char *word, const char *name)
 {
     if (strncmp(word, "--", 2) != 0)
-        return NULL;
-    const char *name = word + 2;
-    size_t length = strcspn(name, "=");
-    for (; settings->name; settings++)
-        if (strlen(settings->name) == length && strncmp(settings->name, name, length) == 0)
-            return settings;
-    return NULL;
+        return false;
+    const size_t length = strcspn(word + 2, "=");
+    return strlen(name) == length && strncmp(name, word + 2, length) == 0;
+}
+
+/* Finds the word at `place`, and returns its length, or 0 past the last. */
+static int word_at(const struct selection *selection, int place, const char **word)
+{
+    *word = selection->words;
+    for (; place > 0 && **word; place--) {
+        *word += strcspn(*word, "|");
+        *word += **word == '|';
+    }
+    return (int)strcspn(*word, "|");
+}
+
+static bool store_word(const struct selection *selection, const char *text)
+{
+    const char *word = NULL;
+    for (int place = 0, length; (length = word_at(selection, place, &word)); place++) {
+        if (strncmp(word, text, length) == 0 && !text[length]) {
+            *selection->value = place;
+            return true;
+        }
+    }
+    return false;
 }
 
 /* Stores the number in `text`. Returns false if it is none, or is out of range. */
-static bool store(const struct setting *setting, const char *text)
+static bool store_number(const struct setting *setting, const char *text)
 {
     char *suffix = NULL;
     errno = 0;
@@ -43,23 +62,33 @@ static bool store(const struct setting *setting, const char *text)
 }
 
 /* Reads the option at `words`. Returns how many words it took; a bad one leaves an error. */
-static int parse_option(const struct setting *settings, char **words, struct parsed_options *parsed)
+static int parse_option(const struct setting *setting, const struct selection *selection,
+                        char **words, char *error)
 {
-    const struct setting *setting = find_setting(settings, words[0]);
-    if (!setting) {
-        snprintf(parsed->error, sizeof parsed->error, "unknown option '%s'; try --help", words[0]);
+    while (setting->name && !is_option(words[0], setting->name))
+        setting++;
+    while (selection && selection->name && !is_option(words[0], selection->name))
+        selection++;
+    const char *equals = strchr(words[0], '=');
+    const char *text = equals ? equals + 1 : words[1] ? words[1] : "";
+    if (setting->name) {
+        if (!store_number(setting, text))
+            snprintf(error, OPTIONS_ERROR_BYTES,
+                     "--%s takes a whole number from %ld to %ld, not '%s'", setting->name,
+                     setting->minimum, setting->maximum, text);
+    } else if (selection && selection->name) {
+        if (!store_word(selection, text))
+            snprintf(error, OPTIONS_ERROR_BYTES, "--%s takes one of %s, not '%s'", selection->name,
+                     selection->words, text);
+    } else {
+        snprintf(error, OPTIONS_ERROR_BYTES, "unknown option '%s'; try --help", words[0]);
         return 1;
     }
-    const char *equals = strchr(words[0], '=');
-    const char *text = equals ? equals + 1 : words[1];
-    if (!text || !store(setting, text))
-        snprintf(parsed->error, sizeof parsed->error,
-                 "--%s takes a whole number from %ld to %ld, not '%s'", setting->name,
-                 setting->minimum, setting->maximum, text ? text : "");
-    return equals || !text ? 1 : 2;
+    return equals || !words[1] ? 1 : 2;
 }
 
-struct parsed_options options_parse(const struct setting *settings, char **words)
+struct parsed_options options_parse(const struct setting *settings,
+                                    const struct selection *selections, char **words)
 {
     struct parsed_options parsed = {.operands = words};
     char **next_operand = words;
@@ -67,7 +96,7 @@ struct parsed_options options_parse(const struct setting *settings, char **words
         if (strcmp(*words, "--help") == 0 || strcmp(*words, "-h") == 0)
             parsed.help = true;
         else if (**words == '-')
-            words += parse_option(settings, words, &parsed);
+            words += parse_option(settings, selections, words, parsed.error);
         else
             *next_operand++ = *words++;
     }
@@ -75,9 +104,30 @@ struct parsed_options options_parse(const struct setting *settings, char **words
     return parsed;
 }
 
-void options_print_help(const struct setting *settings)
+void options_print_help(const struct setting *settings, const struct selection *selections)
 {
-    for (; settings->name; settings++)
-        printf("  --%-14s %s (default %ld)\n", settings->name, settings->help, *settings->value);
+    for (; selections && selections->name; selections++) {
+        const char *word = NULL;
+        const int length = word_at(selections, *selections->value, &word);
+        printf("  --%-14s %s: %s (default %.*s)\n", selections->name, selections->words,
+               selections->help, length, word);
+    }
+    for (; settings->name; settings++) {
+        printf("  --%-14s %s", settings->name, settings->help);
+        if (*settings->value >= settings->minimum)
+            printf(" (default %ld)", *settings->value);
+        printf("\n");
+    }
     printf("\nA number may end in K (1024) or M (1048576).\n");
+}
+
+void options_print_values(const struct setting *settings, const struct selection *selections)
+{
+    for (; selections && selections->name; selections++) {
+        const char *word = NULL;
+        const int length = word_at(selections, *selections->value, &word);
+        printf(" %s=%.*s", selections->name, length, word);
+    }
+    for (; settings->name; settings++)
+        printf(" %s=%ld", settings->name, *settings->value);
 }

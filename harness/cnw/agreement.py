@@ -19,7 +19,13 @@ from cnw.errors import MachineError, reported
 from cnw.machine import model
 from cnw.machine.spec import host_cores
 from cnw.outside.installed import PACKAGES
-from cnw.results.schema import PALLAS_METHOD_OF_IMB, PALLAS_TESTS, RANKS_PER_NODE, ResultsError
+from cnw.results.schema import (
+    PALLAS_COLLECTIVES,
+    PALLAS_METHOD_OF_IMB,
+    PALLAS_TESTS,
+    RANKS_PER_NODE,
+    ResultsError,
+)
 
 PALLAS = paths.LIBEXEC / "benchmarks" / "pallas"
 KERNELS = {name.lower().replace(" ", "-"): pair for pair, name in labels.CONFIGURATIONS.items()}
@@ -29,7 +35,6 @@ SIZES = (0, *(STEP**power for power in range(5)))
 REPETITIONS = 50
 SEEDS = range(1, 6)
 """Ranks that swap messages fall into one of several rhythms, which the seed decides."""
-COLLECTIVES = ("bcast", "reduce", "allreduce", "allgather", "alltoall")
 MOST_PERCENT = 5
 HANG_SECONDS = 3600
 
@@ -66,7 +71,7 @@ def paired(ours: Times, theirs: Times) -> pd.DataFrame:
     rows = [
         (test, size, time, theirs[test, size])
         for (test, size), time in ours.items()
-        if size or test not in COLLECTIVES
+        if size or test not in PALLAS_COLLECTIVES
     ]
     return pd.DataFrame(rows, columns=["test", "bytes", "pallas", "imb"])
 

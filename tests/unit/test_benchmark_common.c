@@ -42,7 +42,7 @@ static void options_and_operands_may_be_mixed(void **state)
 {
     (void)state;
     char *words[] = {"first", "--bytes", "3", "second", "--bytes=64K", NULL};
-    struct parsed_options parsed = options_parse(settings, words);
+    struct parsed_options parsed = options_parse(settings, NULL, words);
     assert_string_equal(parsed.error, "");
     assert_int_equal(bytes, 65536);
     assert_string_equal(parsed.operands[0], "first");
@@ -56,7 +56,7 @@ static void bad_numbers_are_refused_with_the_range(void **state)
     char *bad[] = {"", "x", "1", "-4", "5M", "3.5", "4G", "9007199254740992M", NULL};
     for (size_t index = 0; index < sizeof bad / sizeof *bad; index++) {
         char *words[] = {"--bytes", bad[index], NULL};
-        struct parsed_options parsed = options_parse(settings, words);
+        struct parsed_options parsed = options_parse(settings, NULL, words);
         assert_non_null(strstr(parsed.error, "--bytes takes a whole number from 2 to 4194304"));
     }
 }
@@ -65,8 +65,25 @@ static void part_of_a_name_is_no_option(void **state)
 {
     (void)state;
     char *words[] = {"--byte=4", NULL};
-    struct parsed_options parsed = options_parse(settings, words);
+    struct parsed_options parsed = options_parse(settings, NULL, words);
     assert_non_null(strstr(parsed.error, "unknown option '--byte=4'"));
+}
+
+static void a_selection_takes_only_its_whole_words(void **state)
+{
+    (void)state;
+    int place = 0;
+    const struct selection selections[] = {{"way", &place, "on|only|off", "a way"}, {0}};
+    char *words[] = {"--way", "off", "--bytes=9", "--way=only", NULL};
+    assert_string_equal(options_parse(settings, selections, words).error, "");
+    assert_int_equal(place, 1);
+
+    char *bad[] = {"", "o", "onl", "only|off", "offer", NULL};
+    for (size_t index = 0; index < sizeof bad / sizeof *bad; index++) {
+        struct parsed_options parsed =
+            options_parse(settings, selections, (char *[]){"--way", bad[index], NULL});
+        assert_non_null(strstr(parsed.error, "--way takes one of on|only|off, not '"));
+    }
 }
 
 static void the_median_is_the_middle_or_between_two(void **state)
@@ -83,6 +100,7 @@ int main(void)
         cmocka_unit_test(options_and_operands_may_be_mixed),
         cmocka_unit_test(bad_numbers_are_refused_with_the_range),
         cmocka_unit_test(part_of_a_name_is_no_option),
+        cmocka_unit_test(a_selection_takes_only_its_whole_words),
         cmocka_unit_test(the_median_is_the_middle_or_between_two),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -61,6 +61,8 @@ PALLAS_TESTS = (
     "allgather",
     "alltoall",
 )
+# Those of them that send nothing at 0 bytes.
+PALLAS_COLLECTIVES = ("bcast", "reduce", "allreduce", "allgather", "alltoall")
 # The options that give IMB their method, and so the papers', which it has since left.
 PALLAS_METHOD_OF_IMB = "-sync off -root_shift on"
 # Our addition to them: 64 messages at a time, as in OSU's test of bandwidth.
@@ -96,6 +98,12 @@ HALO_WORD_BYTES = 4
 OSCOST_PROBES = ("null-trap", "interrupt", "timer-signal", "mapping", "first-touch")
 # And each one's part of a `case`.
 IOBENCH_LAYOUTS = {"file-per-process": "per-process", "shared-file": "shared"}
+PROXIES = (
+    *("cth", "sage", "partisn", "umt2k", "pop", "gtc", "s3d"),
+    *("lsms", "vh1", "sppm", "pronto", "cam", "pstswm"),
+)
+# Between the answers of two runs of one problem: what rounding and a solver's tolerance allow.
+PROXY_AGREEMENT = 1e-7
 RANKS_PER_NODE = {"SN": 1, "VN2": 2, "VN4": 4}
 
 # The `case` of selfish's figures and of its trace, in peace and under incoming messages.

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator
 
 from cnw.results.output import NS_PER_SECOND, Output
-from cnw.results.parsers import messages, node, noise
-from cnw.results.schema import Measurement, ResultsError
+from cnw.results.parsers import messages, node, noise, proxies
+from cnw.results.schema import PROXIES, Measurement, ResultsError
 
 __all__ = ["NS_PER_SECOND", "measurements"]
 
@@ -21,6 +21,7 @@ _PARSERS: dict[str, Callable[[Output], Iterator[Measurement]]] = {
     "pallas": messages.pallas,
     "selfish": noise.selfish,
     "streams": node.streams,
+    **dict.fromkeys(PROXIES, proxies.proxy),
 }
 
 

@@ -12,7 +12,7 @@ C_FILES = $(shell find $(wildcard benchmarks machine os portals tests) -name '*.
 
 export PATH := $(CURDIR)/build/bin:$(CURDIR)/$(VENV)/bin:$(PATH)
 
-.PHONY: all emulator compare conformance matrix launch-benchmark report test test-all unit-tests fuzz fuzz-briefly fuzzer lint format clean system test-tools slow-test-tools
+.PHONY: all emulator compare conformance matrix agreement spack unspack launch-benchmark report test test-all unit-tests fuzz fuzz-briefly fuzzer lint format clean system test-tools slow-test-tools
 .DELETE_ON_ERROR:
 .NOTPARALLEL:
 
@@ -35,6 +35,17 @@ conformance: all
 # REQUIRE=osu,ior fails, and does not skip, the checks of programs that the site lacks.
 matrix: all
 	@$(RUN) cnw.matrix --require '$(REQUIRE)'
+
+# Our pallas against the site's IMB-MPI1.
+agreement: all
+	@$(RUN) cnw.agreement
+
+# With the `spack` on PATH, or SPACK=its path. The checks then run its builds, until `make unspack`.
+spack: all
+	@$(RUN) cnw.spack.install
+
+unspack:
+	rm -f build/spack/installed.json
 
 launch-benchmark: all
 	@$(RUN) cnw.launch_benchmark

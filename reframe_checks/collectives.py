@@ -7,7 +7,7 @@ import reframe as rfm
 from reframe.core.builtins import parameter, run_after
 
 from cnw.checks import session
-from cnw.checks.base import PROGRAMS
+from cnw.checks.base import program_named
 from cnw.checks.choices import MOST_NODES
 from cnw.checks.sparing import SparingCheck, by_case
 from cnw.checks.verdicts import require_all
@@ -34,7 +34,7 @@ class collectives(SparingCheck):
         self.env_vars["MPI_COLL_OPT_ON"] = int(self.aware == "on")
 
     def locate(self) -> Path:
-        return PROGRAMS / "pallas"
+        return program_named("pallas")
 
     def options(self) -> str:
         """Repetitions are kept apart, or a Bcast's would overlap and hide its latency."""

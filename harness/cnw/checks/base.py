@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from cnw import paths
+from cnw import paths, spack
 from cnw.checks import session
 from cnw.checks.job import JobCheck
 from cnw.checks.verdicts import require, require_all
@@ -10,9 +10,14 @@ from cnw.results import parsers
 from cnw.results.output import Output, read_output
 from cnw.results.schema import Measurement
 
-__all__ = ["BenchmarkCheck", "require", "require_all"]
+__all__ = ["BenchmarkCheck", "program_named", "require", "require_all"]
 
 PROGRAMS = paths.LIBEXEC / "benchmarks"
+
+
+def program_named(name: str) -> Path:
+    """Spack's build, after `make spack`, and otherwise that of `make`."""
+    return spack.program(name) or PROGRAMS / name
 
 
 class BenchmarkCheck(JobCheck):
@@ -23,9 +28,10 @@ class BenchmarkCheck(JobCheck):
         raise NotImplementedError
 
     def locate(self) -> Path:
-        return PROGRAMS / type(self).__name__
+        return program_named(type(self).__name__)
 
     def measure(self, record: session.Job) -> list[Measurement]:
+        record.spack_spec = spack.spec_of(self.program)
         standard_output, _ = record.collect()
         output = read_output(standard_output)
         found = parsers.measurements(output)

@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from cnw import spack
 from cnw.checks.choices import Choices
 from cnw.checks.machines import Machines
 from cnw.errors import UsageError
@@ -40,6 +41,8 @@ class Job:
     executable: Path | None = None
     version: str | None = None
     """Of an outside program."""
+    spack_spec: dict[str, Any] | None = None
+    """The concrete spec of a program that Spack built, as its spec.json has it."""
     kept_files: list[Path] = field(default_factory=list)
     kept: dict[str, bytes] = field(default_factory=dict)
     """Those of them that the job left, by name."""
@@ -95,6 +98,7 @@ class Job:
             "exit_status": self.exit_status,
             "placement": self.placement,
             "seed": self.seed,
+            **({"spack_hash": spack.hash_of(self.spack_spec)} if self.spack_spec else {}),
             **(self.simulation._asdict() if self.simulation else {}),
         }
 
@@ -106,6 +110,8 @@ class Session:
         self.folder: Path | None = None
         self.absent: dict[str, str] = {}
         """For each check that was skipped, how to provide its program."""
+        self.answers: dict[str, tuple[str, dict[str, float]]] = {}
+        """For each problem that a proxy has solved, the first job to do so and its answers."""
         self._arguments = arguments
         self._started = datetime.now(UTC)
         self._host = provenance.host()
@@ -136,6 +142,11 @@ class Session:
                 job.binary: {"path": str(job.executable), "version": job.version}
                 for job in self._jobs
                 if job.version
+            },
+            "spack_specs": {
+                spack.hash_of(job.spack_spec): job.spack_spec
+                for job in self._jobs
+                if job.spack_spec
             },
             "machines": {job.partition: job.machine for job in self._jobs},
             "skipped": self.absent,

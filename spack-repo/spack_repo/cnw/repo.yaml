@@ -1,0 +1,3 @@
+repo:
+  namespace: cnw
+  api: v2.2

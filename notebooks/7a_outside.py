@@ -5,8 +5,9 @@
 #
 # ### HPC Challenge
 #
-# A job gives figures only if it passed HPCC's own checks. The exact clock has no caches, TLBs or memory bus, so by it
-# these rates count instructions and messages, and large pages save only the kernel's own work.
+# A job gives figures only if it passed HPCC's own checks. The exact clock has no caches, TLBs or
+# memory bus, so by it these rates count instructions and messages, and large pages save only the
+# kernel's own work.
 
 # %%
 from IPython.display import display

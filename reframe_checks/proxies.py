@@ -1,4 +1,4 @@
-"""The proxies of the papers' applications, in the papers' layouts. docs/proxies.md describes them."""
+"""The proxies of the papers' applications. docs/proxies.md describes them."""
 
 import reframe as rfm
 

@@ -28,7 +28,7 @@ static void untyped_routines_move_64_bits(void)
     static long words[3], all[64], flag;
     long own[] = {me, 5}, back[2];
 
-    shmem_put((void *)words, own, 2, next);
+    shmem_put(words, own, 2, next);
     shmem_fence();
     CHECK(shmem_swap(&flag, 1, next) == 0);
     shmem_wait(&flag, 0);

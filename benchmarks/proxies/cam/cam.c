@@ -1,4 +1,6 @@
 /* After CAM: spectral dynamics on some of the ranks, and the physics of columns on any of them. */
+#include <sys/param.h>
+
 #include "column.h"
 #include "remap.h"
 #include "shared/numbers.h"
@@ -109,7 +111,7 @@ static void choose_shape(struct cam *cam)
         benchmark_refuse("%ld blocks take the truncation past %d; try --scaling strong",
                          proxy.blocks, MAX_TRUNCATION);
     const int latitudes = sphere_latitudes(cam->truncation);
-    const long most = (long)lesser(latitudes, (double)((world_size - 1) / stride) + 1);
+    const long most = MIN(latitudes, (world_size - 1) / stride + 1);
     cam->longitudes = 2 * latitudes;
     if (dynamics_ranks > most)
         benchmark_refuse(
@@ -144,6 +146,12 @@ static double create(struct cam *cam)
     return round_trip_error;
 }
 
+static double label_of(const struct holding *holding, long word, int way)
+{
+    const long label = holding->column[word / levels] * levels + word % levels + way;
+    return (double)label;
+}
+
 /* Each column's number makes the trip in place of its levels. */
 static void try_remap(const struct remap *remap)
 {
@@ -152,11 +160,10 @@ static void try_remap(const struct remap *remap)
     for (int way = 0; way < 2; way++) {
         const struct holding *from = sides[way], *to = sides[!way];
         for (long word = 0; word < from->columns * levels; word++)
-            from->data[word] = (double)(from->column[word / levels] * levels + word % levels + way);
+            from->data[word] = label_of(from, word, way);
         remap_run(remap, from, to);
         for (long word = 0; word < to->columns * levels; word++)
-            strays += to->data[word] !=
-                      (double)(to->column[word / levels] * levels + word % levels + way);
+            strays += to->data[word] != label_of(to, word, way);
     }
     verify("remap", strays, 0);
 }

@@ -45,6 +45,8 @@ static void shine(const double *levels, int count, double sun, double *heating,
 static void radiate(const double *levels, int count, double *heating, struct budget *budget)
 {
     double clear[MAX_LEVELS], glow[MAX_LEVELS];
+    if (count < 1)
+        return;
     for (int level = 0; level < count; level++)
         glow[level] = square(square(MEAN_DEPTH + levels[level])) / THERMAL_BANDS;
     for (int band = 0; band < THERMAL_BANDS; band++) {

@@ -84,7 +84,7 @@ static void run_trial(struct cth *cth)
     const double tension = 0.25;
     const struct grid *grid = &cth->grid;
     struct mixture *mixture = &cth->mixture;
-    double weights[MAX_MATERIALS], state[MAX_VARIABLES];
+    double weights[MAX_MATERIALS] = {0}, state[MAX_VARIABLES];
     for (int material = 0; material < materials; material++) {
         weights[material] = 0.5 + material / (materials - 1.0);
         mixture->softness[material] = weights[material] / (GAS_GAMMA - 1);
@@ -130,7 +130,7 @@ static int material_at(const struct grid *grid, const struct cell *cell)
 static void set_charge(struct cth *cth)
 {
     struct mixture *mixture = &cth->mixture;
-    double densities[MAX_MATERIALS], state[MAX_VARIABLES] = {0};
+    double densities[MAX_MATERIALS] = {0}, state[MAX_VARIABLES] = {0};
     for (int material = 0; material < materials; material++) {
         const bool is_solid = material >= FIRST_SHELL;
         const double gamma = is_solid ? 2 + 0.3 * (material % 3) : GAS_GAMMA + 0.2 * material;

@@ -1,6 +1,6 @@
 #include "mesh.h"
 
-#define FACE_CHILDREN (CHILDREN / 2)
+#define FACE_CHILDREN 4
 
 void mesh_prepare(struct mesh *mesh, int edge, int words)
 {

@@ -9,7 +9,7 @@
 void factorize(long number, int axes, int factors[AXES])
 {
     factors[X] = factors[Y] = factors[Z] = 1;
-    for (int axis = axes - 1; axis > X; axis--) {
+    for (int axis = axes == AXES ? Z : axes == 2 ? Y : X; axis > X; axis--) {
         for (long factor = 2; pow(factor, axis + 1) <= (double)number + 0.5; factor++)
             if (number % factor == 0)
                 factors[axis] = (int)factor;

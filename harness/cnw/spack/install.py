@@ -1,4 +1,4 @@
-"""`make spack`: installs the checkout's recipes with the user's Spack, in an environment of ours."""
+"""`make spack`: installs the checkout's recipes with the user's Spack, in our own environment."""
 
 import json
 import os

@@ -7,7 +7,7 @@ from cnw.results.schema import CHOICES, Measurement, ResultsError
 
 
 def proxy(output: Output) -> Iterator[Measurement]:
-    """The whole run is the case with no name, as in the published figures. The others are phases."""
+    """The whole run is the case with no name, as in the published figures. Others are phases."""
     for kind in ("total", "phase", "merit", "verify", "answer", "signature"):
         if not output.all(kind):
             raise ResultsError(f"the output of {output.benchmark} has no {kind!r} line")

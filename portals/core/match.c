@@ -37,12 +37,14 @@ static bool descriptor_takes(const struct ptl_descriptor *md, struct ptl_transfe
 {
     const struct ptl_header *header = &transfer->header;
     uint32_t options = md->spec.options;
-    uint32_t needed = (header->kind == PTL_MESSAGE_GET ? 0 : PTL_MD_OP_PUT) |
-                      (header->kind == PTL_MESSAGE_PUT ? 0 : PTL_MD_OP_GET);
+    uint32_t needed = PTL_MD_OP_PUT, wanted = header->length;
     uint64_t offset = options & PTL_MD_MANAGE_REMOTE ? header->offset : md->offset;
-    uint32_t wanted = ptl_bytes_wanted(header);
     uint64_t room = md->bytes - offset;
 
+    if (__builtin_expect(header->kind != PTL_MESSAGE_PUT, false)) {
+        needed = PTL_MD_OP_GET | (header->kind == PTL_MESSAGE_GET ? 0 : PTL_MD_OP_PUT);
+        wanted = ptl_bytes_wanted(header);
+    }
     if (!ptl_is_active(md) || (options & needed) != needed || offset > md->bytes)
         return false;
     if (wanted > room && (!(options & PTL_MD_TRUNCATE) || ptl_is_atomic(header)))

@@ -16,7 +16,7 @@ PTL_ALWAYS_INLINE void ptl_copy_short(uint8_t *to, const uint8_t *from, size_t l
         __builtin_memcpy(to + done, from + done, sizeof(uint64_t));
         __asm__(""); /* or the compiler would make these loops a call of memcpy */
     }
-    while (done < length) {
+    while (__builtin_expect(done < length, 0)) {
         if (done + sizeof(uint32_t) <= length) {
             __builtin_memcpy(to + done, from + done, sizeof(uint32_t));
             done += sizeof(uint32_t);
@@ -100,6 +100,18 @@ static inline bool ptl_apply_atomic(struct ptl_memory memory, const struct ptl_m
     return result == word || ptl_write_short(memory, transfer->buffer, (uint8_t *)&result, width);
 }
 
+/* Finishes a get or a swap. */
+PTL_ALWAYS_INLINE bool ptl_serve_reply(struct ptl_memory memory, const struct ptl_message *message,
+                                       const struct ptl_transfer *transfer, uint8_t *old)
+{
+    if (!ptl_read_short(memory, transfer->buffer, old, transfer->length))
+        return false;
+    if (ptl_is_atomic(&transfer->header))
+        return ptl_apply_atomic(memory, message, transfer, old);
+    return transfer->header.kind == PTL_MESSAGE_GET ||
+           ptl_write_short(memory, transfer->buffer, message->payload, transfer->length);
+}
+
 /* Finishes a short message. Returns whether there is a response to send. */
 PTL_ALWAYS_INLINE bool ptl_serve_short(struct ptl_ni *ni, struct ptl_memory memory,
                                        const struct ptl_message *message,
@@ -108,13 +120,11 @@ PTL_ALWAYS_INLINE bool ptl_serve_short(struct ptl_ni *ni, struct ptl_memory memo
 {
     uint8_t kind = transfer->header.kind;
     bool replies = kind == PTL_MESSAGE_GET || kind == PTL_MESSAGE_SWAP;
-    bool is_done = true;
+    bool is_done;
 
-    if (replies)
-        is_done = ptl_read_short(memory, transfer->buffer, response->payload, transfer->length);
-    if (is_done && ptl_is_atomic(&transfer->header))
-        is_done = ptl_apply_atomic(memory, message, transfer, response->payload);
-    else if (is_done && kind != PTL_MESSAGE_GET)
+    if (__builtin_expect(replies, 0))
+        is_done = ptl_serve_reply(memory, message, transfer, response->payload);
+    else
         is_done = ptl_write_short(memory, transfer->buffer, message->payload, transfer->length);
     ptl_finish(ni, transfer, !is_done);
     if (!is_done || !(replies || transfer->owes_ack))

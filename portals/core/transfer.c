@@ -105,10 +105,10 @@ static void write_header(const struct ptl_ni *ni, const struct ptl_command *comm
     bool is_get = command->operation == PTL_OP_GET;
 
     header->kind = command->operation;
-    if (command->operation == PTL_OP_SWAP)
-        header->atomic = request->atomic;
+    if (__builtin_expect(command->operation == PTL_OP_PUT, true))
+        header->wants_ack = request->wants_ack != 0;
     else
-        header->wants_ack = !is_get && request->wants_ack;
+        header->atomic = is_get ? 0 : request->atomic;
     header->portal = request->portal;
     header->access = request->access;
     header->source_pid = ni->config.id.pid;

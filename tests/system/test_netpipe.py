@@ -113,7 +113,18 @@ def test_the_check_stores_its_curves_and_the_narrowest_bandwidth(tmp_path, monke
     monkeypatch.setenv("CNW_RUNS_DIR", str(tmp_path / "my runs"))
     machine = tmp_path / "narrow.toml"
     machine.write_text('base = "xt4"\nlink_mb_per_s = 700\n')
-    case = ["--system", "qemu:cnw", "-p", "ap", "-S", f"machine={machine}", "-S", "size=short"]
+    case = [
+        "-x",
+        "npmpi",
+        "--system",
+        "qemu:cnw",
+        "-p",
+        "ap",
+        "-S",
+        f"machine={machine}",
+        "-S",
+        "size=short",
+    ]
     command = [paths.BIN / "reframe", "-r", "netpipe", *case, "-S", "executable_opts=--max-bytes=2"]
     session = run(command, timeout=HANG_SECONDS)
     assert session.returncode == 0, session.stdout

@@ -16,7 +16,7 @@
 
 struct interface {
     struct generic_client client;
-    struct pin_cache pins;
+    struct pin_cache *pins;
     struct ptl_region shared;
     void *tables;
     struct ptl_segment *segments;
@@ -93,7 +93,7 @@ static void free_memory(struct interface *interface)
     if (interface->shared.hold)
         pin_release(interface->shared.hold);
     interface->shared = (struct ptl_region){0};
-    pin_cache_close(&interface->pins);
+    pin_cache_close(interface->pins);
     kvfree(interface->tables);
     kfree(interface->segments);
 }
@@ -102,11 +102,14 @@ static int start_interface(struct interface *interface, const struct ptl_device_
 {
     struct ptl_ni_config config = {
         .id.pid = request->id.pid, .capacity = request->capacity, .release = pin_release};
-    int error = interface->owner ? -EBUSY : pin_cache_open(&interface->pins);
+    int error;
 
-    if (error)
-        return error;
-    pin_window(&interface->pins, request->shared, ptl_shared_bytes(config.capacity),
+    if (interface->owner)
+        return -EBUSY;
+    interface->pins = pin_cache_open();
+    if (IS_ERR(interface->pins))
+        return PTR_ERR(interface->pins);
+    pin_window(interface->pins, request->shared, ptl_shared_bytes(config.capacity),
                &interface->shared);
     interface->tables = kvmalloc(ptl_table_bytes(config.capacity), GFP_KERNEL);
     interface->segments = kmalloc(ptl_segment_bytes(config.capacity), GFP_KERNEL);
@@ -154,9 +157,9 @@ static noinline int execute(struct interface *interface, const struct ptl_comman
     int result;
 
     if (use == PTL_USES_BUFFER)
-        pin_buffer(&interface->pins, start, length, &region);
+        pin_buffer(interface->pins, start, length, &region);
     else if (use == PTL_USES_QUEUE)
-        pin_window(&interface->pins, start, length, &region);
+        pin_window(interface->pins, start, length, &region);
     local_irq_disable();
     result = generic_submit(&portals_nic, &interface->client, command, &region);
     local_irq_enable();

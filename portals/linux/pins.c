@@ -102,20 +102,40 @@ static const struct mmu_notifier_ops notifier_operations = {
     .invalidate_range_end = after_change,
 };
 
-int pin_cache_open(struct pin_cache *cache)
+/* Removing a notifier waits some 15 ms for a grace period, which MPI_Finalize should not. */
+static void retire(struct work_struct *work)
 {
+    struct pin_cache *cache = container_of(work, struct pin_cache, retirement);
+
+    mmu_notifier_unregister(&cache->notifier, cache->notifier.mm);
+    kfree(cache);
+}
+
+struct pin_cache *pin_cache_open(void)
+{
+    struct pin_cache *cache = kmalloc(sizeof *cache, GFP_KERNEL);
+    int error;
+
+    if (!cache)
+        return ERR_PTR(-ENOMEM);
     *cache = (struct pin_cache){.notifier.ops = &notifier_operations, .tree = RB_ROOT_CACHED};
     spin_lock_init(&cache->lock);
     INIT_LIST_HEAD(&cache->recent);
     INIT_WORK(&cache->burial, bury);
-    return mmu_notifier_register(&cache->notifier, current->mm);
+    INIT_WORK(&cache->retirement, retire);
+    error = mmu_notifier_register(&cache->notifier, current->mm);
+    if (error)
+        kfree(cache);
+    return error ? ERR_PTR(error) : cache;
 }
 
 void pin_cache_close(struct pin_cache *cache)
 {
-    mmu_notifier_unregister(&cache->notifier, cache->notifier.mm);
+    spin_lock(&cache->lock);
     evict_range(cache, 0, ULONG_MAX);
+    spin_unlock(&cache->lock);
     flush_work(&cache->burial);
+    queue_work(system_unbound_wq, &cache->retirement);
 }
 
 static bool take_pages(struct pin *pin, bool writable)

@@ -19,13 +19,13 @@ struct pin_cache {
     unsigned long changes;   /* how many changes to the address space have begun */
     unsigned changing;       /* and how many of them have not ended */
     struct llist_head dead;  /* pins whose last hold went where nothing may sleep */
-    struct work_struct burial;
+    struct work_struct burial, retirement;
 };
 
-/* Serves the current process. Returns 0 or a negated errno. */
-int pin_cache_open(struct pin_cache *cache);
+/* Serves the current process. Returns the cache, or an ERR_PTR. */
+struct pin_cache *pin_cache_open(void);
 
-/* Every hold must have been released. */
+/* Unpins everything and gives the cache up. Every hold must have been released. */
 void pin_cache_close(struct pin_cache *cache);
 
 /*

@@ -21,7 +21,7 @@ proxy_sources = {
   'gtc': files('gtc/gtc.c', 'gtc/particles.c', 'gtc/torus.c'),
   'lsms': files('lsms/lsms.c', 'lsms/lu.c'),
   'partisn': files('partisn/partisn.c', 'partisn/sweep.c'),
-  'pop': files('pop/baroclinic.c', 'pop/barotropic.c', 'pop/node_sum.c', 'pop/pop.c'),
+  'pop': files('pop/baroclinic.c', 'pop/barotropic.c', 'pop/node_sum.c', 'pop/pop.c', 'pop/trials.c'),
   'pronto': files('pronto/contact.c', 'pronto/pronto.c', 'pronto/solid.c'),
   'pstswm': files('pstswm/pstswm.c'),
   's3d': files('s3d/flow.c', 's3d/s3d.c'),
@@ -32,7 +32,7 @@ proxy_sources = {
 }
 
 # By the ending of a program's name. None gives up NaN, on which the checks rely.
-proxy_flags = {'': []}
+proxy_flags = {'': ['-O2']}
 if get_option('flag_variants')
   proxy_flags += {
     '-O0': ['-O0'],

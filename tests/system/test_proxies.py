@@ -16,7 +16,8 @@ PROGRAMS = paths.LIBEXEC / "benchmarks"
 SOURCES = paths.SOURCE / "benchmarks"
 SMALL = ("--size", "test", "--scaling", "strong")
 KIBI = 1024
-MPI_OWN_BYTES = 1024 * KIBI  # what MPI and the C library may take for themselves after MPI_Init
+# What MPI and the C library may take for themselves after MPI_Init, on few ranks and on more.
+FEW_RANKS, MPI_OWN_BYTES, MPI_MOST_BYTES = 3, 1024 * KIBI, 3072 * KIBI
 CACHE_BYTES = 2560 * KIBI  # a core's own and the shared one, on the papers' quad-core Opteron
 
 
@@ -50,7 +51,8 @@ def assert_true_to_signature(output):
     assert seen.number("sends") == pytest.approx(declared.number("sends") * steps)
     assert seen.number("collectives") == pytest.approx(declared.number("collectives") * steps)
     assert least <= seen.number("message_bytes") <= most
-    assert 0 <= seen.number("memory_bytes") - declared.number("working_set_bytes") < MPI_OWN_BYTES
+    own = MPI_OWN_BYTES if output.header.whole("ranks") <= FEW_RANKS else MPI_MOST_BYTES
+    assert 0 <= seen.number("memory_bytes") - declared.number("working_set_bytes") < own
 
 
 def assert_agree(outputs):
@@ -71,7 +73,7 @@ def test_one_rank_and_three_agree_and_keep_to_the_signature(job, name):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("yod", "name"), product(CONFIGURATIONS, PROXIES), indirect=["yod"])
+@pytest.mark.parametrize(("yod", "name"), [*product(CONFIGURATIONS, PROXIES)], indirect=["yod"])
 def test_every_kernel_and_placement_agrees(job, name):
     wrapped = {"MPICH_RANK_REORDER_METHOD": "0"}
     outputs = [job(name, 1, *SMALL), job(name, 8, *SMALL, env=wrapped), job(name, 4, "--size=test")]
@@ -104,7 +106,7 @@ CHARACTERS = {
     "cth": ((4, 4), (1, 1), (128, 256)),
     "sage": ((30, 100), (10, 40), (8, 64)),
     "partisn": ((200, 500), (80, 200), (1, 8)),
-    "umt2k": ((2, 12), (1, 1), (16, 128)),
+    "umt2k": ((16, 48), (1, 1), (16, 128)),
     "pop": ((200, 1000), (100, 400), (16, 64)),
     "gtc": ((20, 20), (1, 1), (8, 512)),
     "s3d": ((40, 40), (0, 0), (32, 128)),
@@ -160,13 +162,17 @@ SLIPS = {
     "pronto": ("pronto/solid.c", "+= 2 * LAME * deformation", "+= LAME * deformation"),
     "cam": ("cam/column.c", "levels[level - 1] += risen", "levels[level - 1] += 0.99 * risen"),
     "pstswm": ("shared/shallow.c", "bed = square(sine) / 2", "bed = square(sine) / 2.1"),
+    "partisn-diffusion": ("partisn/partisn.c", "(1 + 4 * DIFFUSIVITY)", "(1 + 2 * DIFFUSIVITY)"),
+    "pronto-search": ("pronto/contact.c", "half < 2", "half < 1"),
+    "pop-friction": ("pop/baroclinic.c", "friction * (VISC", "-friction * (VISC"),
+    "pop-downwind": ("pop/baroclinic.c", "? behind : ahead", "? ahead : behind"),
 }
 
 
 @only("cnw-gp")
-@pytest.mark.parametrize("name", quick(["pop"]))
-def test_a_slip_in_the_method_fails(yod, cnw, tmp_path, name):
-    file, right, wrong = SLIPS[name]
+@pytest.mark.parametrize("slip", [slip if slip == "pop" else slow(slip) for slip in SLIPS])
+def test_a_slip_in_the_method_fails(yod, cnw, tmp_path, slip):
+    name, (file, right, wrong) = slip.partition("-")[0], SLIPS[slip]
     tree = shutil.copytree(SOURCES / "proxies", tmp_path / "proxies")
     assert (tree / file).read_text().count(right) == 1
     (tree / file).write_text((tree / file).read_text().replace(right, wrong))

@@ -4,6 +4,7 @@
  */
 #include "shared/cg.h"
 #include "shared/halo.h"
+#include "shared/numbers.h"
 #include "sweep.h"
 
 #define SCATTERING  (0.6 * TOTAL_CROSS_SECTION)
@@ -152,6 +153,44 @@ static void run_trial(struct partisn *partisn)
         sweep->source[word] = 0;
 }
 
+static double bowl(const struct grid *grid, const struct cell *cell)
+{
+    double flux = 1;
+    for (int axis = X; axis < AXES; axis++)
+        flux += ramp_slope[axis] * square(grid->first[axis] + cell->at[axis] + 0.5);
+    return flux;
+}
+
+/* What a cell absorbs and lets out: by Fick's law to its neighbours, and Marshak's to the vacuum.
+ */
+static double loss_from_bowl(const struct grid *grid, const struct cell *cell)
+{
+    const double flux = bowl(grid, cell), resistance = 3 * TOTAL_CROSS_SECTION;
+    double loss = (TOTAL_CROSS_SECTION - SCATTERING) * flux;
+    for (int axis = X; axis < AXES; axis++) {
+        for (int side = 0; side < SIDES; side++) {
+            const int face = grid->first[axis] + cell->at[axis] + side;
+            const double outward_slope = (side ? 2 : -2) * ramp_slope[axis] * face;
+            const bool is_outer = face == 0 || face == grid->whole[axis];
+            loss += is_outer ? flux / (2 + resistance / 2) : -outward_slope / resistance;
+        }
+    }
+    return loss;
+}
+
+/* The diffusion's differences are exact for a flux that is quadratic in space. */
+static void run_diffusion_trial(struct partisn *partisn)
+{
+    const struct grid *grid = &partisn->grid;
+    FOR_EACH_CELL (cell, grid)
+        partisn->correction[cell.index] = bowl(grid, &cell);
+    apply_diffusion(partisn, partisn->correction, partisn->shortfall);
+    struct trial trial = {0};
+    FOR_EACH_CELL (cell, grid)
+        trial_add(&trial, 0, partisn->shortfall[cell.index], loss_from_bowl(grid, &cell));
+    trial_verify(&trial, "diffusion", ROUNDING);
+}
+
 /* What the sweep was given, it removed or let out. */
 static void verify_balance(const struct partisn *partisn)
 {
@@ -173,6 +212,7 @@ int main(int argc, char **argv)
     create(&partisn);
     benchmark_print_header();
     run_trial(&partisn);
+    run_diffusion_trial(&partisn);
 
     proxy_time(step, &partisn);
     struct signature signature = {.collectives = (double)partisn.cg.sums / proxy.steps,

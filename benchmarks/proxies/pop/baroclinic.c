@@ -2,7 +2,6 @@
 #include "ocean.h"
 #include "shared/numbers.h"
 
-#define VISCOSITY       2e4
 #define VERTICAL_MIXING 1e-3
 
 static void swap(double **first, double **second)

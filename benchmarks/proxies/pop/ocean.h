@@ -15,6 +15,7 @@
 #define TIME_STEP 1800.0
 #define GRAVITY   9.81
 #define CORIOLIS  2e-5
+#define VISCOSITY 2e4
 
 /* The share by which a degree makes water lighter, and a part in a thousand of salt heavier. */
 #define THERMAL_EXPANSION  2e-4

@@ -3,14 +3,11 @@
 #include "ocean.h"
 #include "shared/dump.h"
 #include "shared/numbers.h"
+#include "trials.h"
 
 #define SECONDS_A_YEAR (365 * SECONDS_A_DAY)
 #define SECONDS_A_DAY  86400.0
 #define SALT           35.0
-
-/* The trial's are so slight that the equations are linear. */
-#define TRIAL_WARMTH  1e-3
-#define TRIAL_CURRENT 1e-4
 
 enum {
     BAROCLINIC,
@@ -75,57 +72,6 @@ static void step(void *state)
     dump_write(&pop->dump, pop->ocean.tracers);
 }
 
-static double angle_of(const struct grid *grid, const struct cell *cell)
-{
-    return TURN * (grid_position(grid, cell, X) + grid_position(grid, cell, Y));
-}
-
-/*
- * Water that is warmer by a sine, at every depth, drifts along X. In one step the Earth turns the
- * drift, the pressure shears the water, and the surface holds back part of the mean flow.
- */
-static void run_trial(struct ocean *ocean)
-{
-    const struct grid *grid = &ocean->grid;
-    FOR_EACH_CELL (cell, grid) {
-        ocean->is_wet[cell.index] = 1;
-        for (int level = 0; level < levels; level++) {
-            level_of(ocean, ocean->tracers, TEMPERATURE, level)[cell.index] =
-                TRIAL_WARMTH * sin(angle_of(grid, &cell));
-            level_of(ocean, ocean->velocity, X, level)[cell.index] = TRIAL_CURRENT;
-        }
-    }
-    ocean_begin(ocean);
-    advance(ocean);
-
-    const double wavenumber[] = {TURN / (grid->whole[X] * SPACING),
-                                 TURN / (grid->whole[Y] * SPACING)};
-    const double stiffness =
-        GRAVITY * DEPTH * square(TIME_STEP) * (square(wavenumber[X]) + square(wavenumber[Y]));
-    const double swell = THERMAL_EXPANSION * TRIAL_WARMTH * DEPTH / 2 * stiffness / (1 + stiffness);
-    struct trial surface = {0}, flow = {0};
-    double turning = 0;
-    FOR_EACH_CELL (cell, grid) {
-        trial_add(&surface, 0, ocean->surface[cell.index], swell * sin(angle_of(grid, &cell)));
-        for (int level = 0; level < levels; level++) {
-            const double lift =
-                THERMAL_EXPANSION * TRIAL_WARMTH * DEPTH * (level + 0.5) / levels - swell;
-            const double slope =
-                wavenumber[X] * cos(angle_of(grid, &cell) - wavenumber[X] * SPACING / 2);
-            trial_add(&flow, 0,
-                      level_of(ocean, ocean->velocity, X, level)[cell.index] - TRIAL_CURRENT,
-                      TIME_STEP * GRAVITY * lift * slope);
-            turning += level_of(ocean, ocean->velocity, Y, level)[cell.index];
-        }
-    }
-    const double limit =
-        0.1 * square(wavenumber[Y] * SPACING) + 1e-3; /* the levels' mixing is left out above */
-    trial_verify(&surface, "surface", limit);
-    trial_verify(&flow, "shear", limit);
-    turning = sum_of_ranks(turning) / (grid_cells(grid) * levels);
-    verify("turning", turning / (-CORIOLIS * TIME_STEP * TRIAL_CURRENT) - 1, 1e-6);
-}
-
 /* The salt is even, and must stay so. */
 static void set_basin(struct ocean *ocean)
 {
@@ -170,6 +116,7 @@ static void judge(struct ocean *ocean, double heat)
            CG_TOLERANCE);
     cg_verify(&ocean->cg, "residual", ocean->right_side, ocean->surface);
     print_answer("surface", grid_fingerprint(&ocean->grid, ocean->surface, 0));
+    print_answer("warmth", grid_fingerprint(&ocean->grid, ocean->tracers, 0));
     print_answer("current", grid_fingerprint(&ocean->grid, ocean->velocity, 0));
 }
 
@@ -200,7 +147,7 @@ int main(int argc, char **argv)
     if (is_by_node)
         node_sum = node_sum_create();
     benchmark_print_header();
-    run_trial(ocean);
+    run_trials(ocean);
 
     set_basin(ocean);
     const double heat = heat_of(ocean);

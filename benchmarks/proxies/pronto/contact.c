@@ -2,7 +2,6 @@
 
 #include "shared/numbers.h"
 
-#define SPRING 0.5
 #define BIN_WIDTH                                                                                  \
     1.0 /* no point of a triangle is further than this from its centre, along an axis */
 #define BIN_SLACK 4

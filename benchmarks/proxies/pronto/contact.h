@@ -7,6 +7,8 @@
 
 #include "solid.h"
 
+#define SPRING 0.5
+
 struct bounds {
     double low[AXES], high[AXES];
 };

@@ -112,14 +112,11 @@ static void run_trial(struct pronto *pronto)
     verify("patch-forces", stray_force / top_load, 1e-8);
 }
 
-/* The upper plate is turned half around and tilted, so that its nodes meet other ranks' triangles.
- */
-static void set_impact(struct pronto *pronto)
+/* The upper plate is turned half around, so that its nodes meet other ranks' triangles. */
+static void place_plates(struct pronto *pronto, const double shift[2], double tilt, double overlap)
 {
-    static const double shift[2] = {0.2871, 0.4143};
     struct solid *solid = &pronto->solid;
     const struct grid *grid = &solid->grid;
-    const double tilt = FAR_GAP / (grid->whole[X] + grid->whole[Y]);
     FOR_EACH_CELL (node, grid) {
         double position[AXES];
         rest_position(solid, &node, position);
@@ -127,15 +124,47 @@ static void set_impact(struct pronto *pronto)
             const double height = position[Z] - (double)layers - 1;
             for (int axis = X; axis <= Y; axis++)
                 position[axis] = grid->whole[axis] - 1 - position[axis] + shift[axis];
-            position[Z] += tilt * (position[X] + position[Y] - 1) - 1;
+            position[Z] += tilt * (position[X] + position[Y] - 1) - 1 - overlap;
             position[X] -= tilt * height;
             position[Y] -= tilt * height;
-            solid->velocity[Z * grid->volume + node.index] = -IMPACT_SPEED;
         }
         for (int axis = X; axis < AXES; axis++)
             solid->position[axis * grid->volume + node.index] = position[axis];
     }
+    pronto->contact.touches = 0;
     find_forces(pronto);
+}
+
+/* Where flat plates overlap, one node presses on each square: on its first triangle, or its other.
+ */
+static void run_contact_trial(struct pronto *pronto)
+{
+    static const double shifts[][2] = {{0.3, 0.4}, {0.7, 0.6}}, overlap = 0.01;
+    const struct solid *solid = &pronto->solid;
+    const double squares = (solid->grid.whole[X] - 1.0) * (solid->grid.whole[Y] - 1);
+    double missed = 0, force_error = 0;
+    for (int each = 0; each < 2; each++) {
+        place_plates(pronto, shifts[each], 0, overlap);
+        double lift = 0;
+        FOR_EACH_CELL (node, &solid->grid)
+            if (solid_plate(solid, &node) == UPPER)
+                lift += solid->force[Z * solid->grid.volume + node.index];
+        missed += fabs(sum_of_ranks(pronto->contact.touches) - squares);
+        force_error += fabs(sum_of_ranks(lift) / (squares * SPRING * overlap) - 1);
+    }
+    verify("contacts", missed, 0);
+    verify("contact-force", force_error, 1e-8);
+}
+
+static void set_impact(struct pronto *pronto)
+{
+    static const double shift[2] = {0.2871, 0.4143};
+    struct solid *solid = &pronto->solid;
+    const struct grid *grid = &solid->grid;
+    place_plates(pronto, shift, FAR_GAP / (grid->whole[X] + grid->whole[Y]), 0);
+    FOR_EACH_CELL (node, grid)
+        if (solid_plate(solid, &node) == UPPER)
+            solid->velocity[Z * grid->volume + node.index] = -IMPACT_SPEED;
     pronto->contact.touches = pronto->contact.sends = 0;
 }
 
@@ -169,7 +198,7 @@ static void judge(const struct pronto *pronto, struct totals before)
     const double drift =
         sum_of_ranks(after.kinetic + after.stored - before.kinetic - before.stored);
     verify("energy", drift / sum_of_ranks(after.stored), ENERGY_LIMIT + 1 / square(proxy.steps));
-    verify("missed-contact", sum_of_ranks(pronto->contact.touches) == 0, 0);
+    verify("no-impact", sum_of_ranks(pronto->contact.touches) == 0, 0);
     print_answer("speed", grid_fingerprint(&pronto->solid.grid, pronto->solid.velocity, Z));
     print_answer("touches", pronto->contact.touches);
 }
@@ -185,6 +214,7 @@ int main(int argc, char **argv)
     contact_prepare(&pronto.contact, &pronto.solid);
     benchmark_print_header();
     run_trial(&pronto);
+    run_contact_trial(&pronto);
 
     set_impact(&pronto);
     const struct totals before = add_up(&pronto);

@@ -13,6 +13,8 @@ FOLDER = paths.PREFIX / "spack"
 RECORD = FOLDER / "installed.json"
 PROGRAMS = Path("libexec", "cnw", "benchmarks")
 SPEC_FILE = Path(".spack", "spec.json")
+# Of the programs, and of the Portals and SHMEM that two of them load from Spack's prefix.
+SOURCES = ("benchmarks/**/*", "portals/**/*", "os/include/*", "meson.*", "spack-repo/**/*.py")
 ADVICE = "run `make spack` again, or `make unspack` to go back to the builds of `make`"
 
 
@@ -23,7 +25,8 @@ def note_installed(prefixes: list[Path], sources: str) -> None:
 
 
 def source_hash() -> str:
-    files = sorted(file for file in (paths.SOURCE / "benchmarks").rglob("*") if file.is_file())
+    found = (file for pattern in SOURCES for file in paths.SOURCE.glob(pattern))
+    files = sorted(file for file in found if file.is_file())
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
 
 
@@ -54,7 +57,7 @@ def prefixes() -> list[Path]:
     except (ValueError, KeyError, TypeError):
         raise SetupError(f"{RECORD} is damaged; {ADVICE}") from None
     if sources != source_hash():
-        raise SetupError(f"benchmarks/ has changed since Spack built it; {ADVICE}")
+        raise SetupError(f"the source has changed since Spack built it; {ADVICE}")
     for prefix in found:
         if not (prefix / SPEC_FILE).exists():
             raise SetupError(f"Spack's installation in {prefix} is gone; {ADVICE}")

@@ -13,6 +13,12 @@ class Cnw(MesonPackage):
 
     version("main", branch="main")
 
+    variant(
+        "buildtype",
+        default="debugoptimized",
+        values=("plain", "debug", "debugoptimized", "release", "minsize"),
+        description="Meson's build type. The default is -O2, as without Spack",
+    )
     variant("linux", default=True, description="Build the daemon of the Linux baseline's nodes")
     variant("qemu", default=True, description="Depend on QEMU, which runs the nodes")
 

@@ -13,6 +13,12 @@ class CnwBenchmarks(MesonPackage):
 
     version("main", branch="main")
 
+    variant(
+        "buildtype",
+        default="debugoptimized",
+        values=("plain", "debug", "debugoptimized", "release", "minsize"),
+        description="Meson's build type. The default is -O2, as without Spack",
+    )
     variant("portals", default=True, description="Build netpipe, and halo's SHMEM protocols")
     variant("blas", default=True, description="Build dgemm")
 

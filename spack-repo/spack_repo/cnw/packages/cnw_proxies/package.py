@@ -14,6 +14,12 @@ class CnwProxies(MesonPackage):
     version("main", branch="main")
 
     variant(
+        "buildtype",
+        default="debugoptimized",
+        values=("plain", "debug", "debugoptimized", "release", "minsize"),
+        description="Meson's build type. The default is -O2, as without Spack",
+    )
+    variant(
         "flag_variants",
         default=True,
         description="Build POP and PSTSWM with several sets of compiler flags too",

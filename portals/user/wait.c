@@ -11,7 +11,9 @@
 #define POLLS_PER_REST    8
 #define COLD_POLLS        3 /* those just after a rest are slow, and their pace says nothing */
 #define SHORTEST_REST_NS  25000
-#define LONGEST_REST_NS   800000
+#define DOUBLED_REST_NS   800000 /* beyond it, a rest is an eighth of the wait so far */
+#define SLOW_GROWTH       8
+#define LONGEST_REST_NS   10000000
 #define BUSY_GAP_FACTOR   4
 #define LEAST_GAP_CYCLES  64
 #define WORK_CYCLES       50000 /* no loop that only polls is this slow, however regular */
@@ -51,8 +53,10 @@ static void rest_if_idle(uint32_t activity, int64_t timeout_ns)
     if (idle.polls_left-- > 0)
         return;
     idle.polls_left = POLLS_PER_REST;
-    if (idle.rest_ns < LONGEST_REST_NS)
+    if (idle.rest_ns < DOUBLED_REST_NS)
         idle.rest_ns = idle.rest_ns ? 2 * idle.rest_ns : SHORTEST_REST_NS;
+    else if (idle.rest_ns < LONGEST_REST_NS)
+        idle.rest_ns += idle.rest_ns / SLOW_GROWTH;
     bool is_cut_short = timeout_ns >= 0 && timeout_ns < idle.rest_ns;
     ptl_library.settings.bridge->sleep(activity, is_cut_short ? timeout_ns : idle.rest_ns);
 }

@@ -142,3 +142,5 @@ executable(
   install: true,
   install_dir: share_dir,
 )
+
+shared_library('cnw-witness', 'witness/witness.c', install: true)

@@ -13,6 +13,7 @@ struct rank_start {
     uint32_t core, core_count;
     uint32_t yod;
     uint64_t memory_bytes;
+    uint64_t page_bytes;
     struct qk_clock clock;
     uint64_t boot_time_ns; /* the time of day at which the cycle counter read 0 */
     uint64_t start_ns;     /* since then, when the job started */

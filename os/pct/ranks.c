@@ -17,7 +17,6 @@ static struct qk_notice notices[QK_MAX_CORES];
 static struct rank {
     struct rank_start *start; /* in its own memory; NULL if no rank is here */
     uint32_t number, place, core_count;
-    bool has_small_pages;
     struct qk_counters before; /* of its cores, as it started */
 } ranks[QK_MAX_CORES];
 
@@ -53,14 +52,14 @@ static bool create_rank(const struct agent_job *job, const struct qk_process_spe
     ranks[spec->core] = (struct rank){.start = (struct rank_start *)(memory + QK_RUNTIME_START),
                                       .number = rank,
                                       .place = spec->place,
-                                      .core_count = spec->core_count,
-                                      .has_small_pages = spec->small_pages};
+                                      .core_count = spec->core_count};
     *ranks[spec->core].start = (struct rank_start){
         .rank = rank,
         .core = spec->core,
         .core_count = spec->core_count,
         .yod = job->yod,
         .memory_bytes = spec->private_extent.bytes,
+        .page_bytes = spec->small_pages ? PAGE_BYTES : LARGE_PAGE_BYTES,
         .clock = this_node.clock,
     };
     return true;
@@ -165,7 +164,7 @@ static struct load_rank_stats stats_of(size_t core)
         .nid = this_node.nid,
         .first_core = core,
         .core_count = rank->core_count,
-        .page_bytes = rank->has_small_pages ? PAGE_BYTES : LARGE_PAGE_BYTES,
+        .page_bytes = rank->start->page_bytes,
         .interrupts = interrupts_in(&after) - interrupts_in(&rank->before),
         .system_calls = tally->system_calls + after.calls - rank->before.calls,
         .page_faults = after.page_faults - rank->before.page_faults,

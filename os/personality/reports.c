@@ -177,5 +177,6 @@ void report_status(struct text *text)
     print(text, "Uid:\t%u\t%u\t%u\t%u\n", JOB->uid, JOB->uid, JOB->uid, JOB->uid);
     print(text, "Gid:\t%u\t%u\t%u\t%u\n", JOB->gid, JOB->gid, JOB->gid, JOB->gid);
     print(text, "VmSize:\t%8lu kB\nVmRSS:\t%8lu kB\n", mapped, mapped);
+    print(text, "THP_enabled:\t%u\n", RANK_START->page_bytes > PAGE_BYTES);
     print(text, "Threads:\t%u\nCpus_allowed:\t%x\n", count, threads[0]->allowed_cores);
 }

@@ -35,6 +35,8 @@ void job_gather(struct job *job, struct options *options)
         job->environments[i] = environment_for_part(options, &options->parts[i], environ);
         preload_iobuf(&job->environments[i]);
         preload_collectives(&job->environments[i]);
+        if (options->witness)
+            preload_library(&job->environments[i], "lib", "libcnw-witness.so");
         preload_thread_spreader(&job->environments[i], options->target, options->parts[i].depth);
         preload_mpi_for_python(&job->environments[i], options->parts[i].command[0]);
         job->programs[i] = program_gather(options->parts[i].command[0], &job->environments[i]);

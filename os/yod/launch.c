@@ -58,6 +58,7 @@ static void start_ranks(struct launch *launch)
     struct simulation *simulation = simulation_of(launch);
     uint64_t epoch_ns = simulation->exact ? EXACT_EPOCH_NS : nanoseconds_by(CLOCK_REALTIME);
     simulation_note_start(simulation);
+    times_note(&launch->times, simulation, MOMENT_STARTED);
     launch->drift.start_ns = drift_now();
     agents_send(&launch->agents, (struct load_message){LOAD_START, .start.epoch_ns = epoch_ns});
     enter(launch, PHASE_RUNNING, NEVER);
@@ -113,11 +114,19 @@ static bool has_finalized(const struct launch *launch, uint32_t rank)
     return launch->service->streams.pmi.clients[rank].finalized;
 }
 
+static void note_run_end(struct launch *launch)
+{
+    if (launch->times.latest < MOMENT_FINALIZED)
+        times_note(&launch->times, simulation_of(launch), MOMENT_FINALIZED);
+}
+
 static void count_end(struct launch *launch, uint32_t rank)
 {
     service_end_rank(launch->service, rank);
     if (++launch->ranks_ended == launch->placement->ranks) {
         simulation_note_end(simulation_of(launch));
+        note_run_end(launch);
+        times_note(&launch->times, simulation_of(launch), MOMENT_ENDED);
         free_nodes(launch);
     }
 }
@@ -174,8 +183,11 @@ static void hear_message(void *context, const struct load_message *message)
         if (++launch->nodes_ready == launch->placement->node_count)
             start_ranks(launch);
     } else if (message->kind == LOAD_RECEIPT && launch->receipts_due > 0) {
-        if (--launch->receipts_due == 0 && launch->keys_are_out)
+        if (--launch->receipts_due == 0 && launch->keys_are_out) {
+            if (launch->times.latest <= MOMENT_ACQUAINTED)
+                times_note(&launch->times, simulation_of(launch), MOMENT_ACQUAINTED);
             pmi_open_barrier(&launch->service->streams.pmi);
+        }
     } else if (message->kind == LOAD_REFUSED) {
         verdict_refused(&launch->verdict, nid_of(launch, node), message);
         free_nodes(launch);
@@ -369,6 +381,8 @@ static void watch_streams(struct launch *launch)
     }
     if (launch->deserted && pmi->in_use && launch->phase == PHASE_RUNNING)
         begin_grace(launch);
+    if (pmi->finalized == pmi->ranks)
+        note_run_end(launch);
     watch_barrier(launch, pmi);
     publish_keys(launch, pmi); /* first, or endless signals would keep a barrier shut */
     pass_on_signals(launch, pmi);
@@ -411,6 +425,7 @@ void launch_begin(struct launch *launch, const struct options *options, struct s
     launch->nodes = allocate(placement->node_count, sizeof *launch->nodes);
     agents_open(&launch->agents, service->network, service->job, placement, images,
                 (struct agents_audience){hear_message, hear_loss, launch});
+    times_note(&launch->times, simulation_of(launch), MOMENT_OFFERED);
     agents_send(&launch->agents, (struct load_message){.kind = LOAD_OFFER});
     enter(launch, PHASE_LOADING, LOAD_PATIENCE);
 }

@@ -6,6 +6,7 @@
 #include "os/yod/drift.h"
 #include "os/yod/options.h"
 #include "os/yod/service.h"
+#include "os/yod/times.h"
 #include "os/yod/verdict.h"
 
 /* A job only moves down this list. Every phase but RUNNING has a deadline. */
@@ -33,6 +34,7 @@ struct launch {
     milliseconds deadline;
     uint64_t grace_began_ns, grace_seen_ns; /* by the exact clock */
     struct drift drift;
+    struct times times;
     enum node_state *nodes;
     uint32_t nodes_ready;
     uint32_t nodes_done;

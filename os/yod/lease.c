@@ -87,6 +87,8 @@ static struct child start_holder(const struct options *options)
         words[count++] = text_of("--seed=%" PRIu64, options->seed);
     if (options->machine)
         words[count++] = text_of("--machine=%s", options->machine);
+    if (options->kernel)
+        words[count++] = text_of("--kernel=%s", options->kernel);
     struct child holder = child_start(words, environ, false);
     while (count > 0)
         free(words[--count]);

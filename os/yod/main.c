@@ -95,6 +95,8 @@ static int conclude(struct launch *launch, struct lease *lease)
     if (launch->stats && launch->ranks_ended)
         stats_print(stderr, launch->stats, launch->placement->ranks);
     free(launch->stats);
+    if (launch->options->times && launch->ranks_ended == launch->placement->ranks)
+        times_report(&launch->times);
     if (remark)
         complain(remark);
     free(remark);

@@ -37,6 +37,7 @@ executable(
   'streams.c',
   'support.c',
   'text_file.c',
+  'times.c',
   'tmp_names.c',
   'trace.c',
   'values.c',

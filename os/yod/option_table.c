@@ -85,6 +85,8 @@ static bool set_switch(struct options *options, const char *word)
     options->core_files |= strcmp(word, "core") == 0;
     options->stats |= strcmp(word, "stats") == 0;
     options->strace |= strcmp(word, "strace") == 0;
+    options->times |= strcmp(word, "times") == 0;
+    options->witness |= strcmp(word, "witness") == 0;
     return true;
 }
 
@@ -151,6 +153,12 @@ static bool set_machine(struct options *options, const char *word)
     return *word != '\0';
 }
 
+static bool set_kernel(struct options *options, const char *word)
+{
+    options->kernel = word;
+    return *word != '\0';
+}
+
 static bool set_action(struct options *options, const char *word)
 {
     options->action = strcmp(word, "help") == 0 ? ACTION_HELP : ACTION_VERSION;
@@ -201,6 +209,10 @@ const struct option option_table[] = {
      .help = "on CNW, inject detours: catamount, or as in 1000Hz:25us:aligned:ranks=0-3"},
     {"stats", set_switch, .implied = "stats",
      .help = "end with each rank's cores, interrupts, kernel entries and page faults"},
+    {"times", set_switch, .implied = "times",
+     .help = "end with the times that the job took to load, start up, run and exit"},
+    {"witness", set_switch, .implied = "witness",
+     .help = "have each rank say, as it exits, which kernel, cores and pages it had"},
     {"target", set_target, "OS", .expected = "cnw, cnl or cnl-tuned",
      .help = "the nodes' kernel: cnw (the default), cnl or cnl-tuned"},
     {"portals", set_portals, "MODE", .expected = "gp or ap",
@@ -213,6 +225,8 @@ const struct option option_table[] = {
      .help = "the memory of each node, such as 512M or 2G"},
     {"machine", set_machine, "NAME", .expected = "a machine's name or file",
      .help = "a running machine (see cnw boot), a model such as xt3, or a file"},
+    {"kernel", set_kernel, "FILE", .expected = "a kernel image",
+     .help = "boot this image of the kernel, and not the one that was built"},
     {"help", set_action, .implied = "help", .help = "print this message"},
     {"Version", set_action, .implied = "version", .help = "print the version"},
     {0},

@@ -240,6 +240,7 @@ static void serve_barrier_in(const struct request *request)
 
 static void serve_finalize(const struct request *request)
 {
+    request->pmi->finalized += !request->client->finalized;
     request->client->finalized = true;
     reply(request->client, "finalize_ack", "rc=0");
 }

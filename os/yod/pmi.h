@@ -27,6 +27,7 @@ struct pmi {
     void *ports;   /* likewise, those that ranks have published, by the name of their service */
     bool has_news; /* a rank has put something that the nodes have not been given */
     uint32_t in_barrier;
+    uint32_t finalized;
     uint64_t barriers_opened;
     bool in_use;      /* some rank has said init, and so will wait for all the others */
     uint64_t signals; /* that ranks want sent to the whole job, from bit 0 for signal 1 */

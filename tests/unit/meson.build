@@ -1,6 +1,6 @@
 yod_options = ['os/yod/noise.c', 'os/yod/option_table.c', 'os/yod/options.c', 'os/yod/support.c', 'os/yod/values.c']
 yod_placement = ['os/yod/placement.c', 'os/yod/rank_order.c', 'os/yod/support.c', 'os/yod/text_file.c', 'os/yod/values.c']
-yod_launch = yod_placement + ['os/yod/drift.c', 'os/yod/launch.c', 'os/yod/pmi.c', 'os/yod/verdict.c', 'os/yod/waits.c']
+yod_launch = yod_placement + ['os/yod/drift.c', 'os/yod/launch.c', 'os/yod/pmi.c', 'os/yod/times.c', 'os/yod/verdict.c', 'os/yod/waits.c']
 
 # test_NAME.c, and the sources that it tests, named from the top of the tree.
 unit_tests = {

@@ -5,6 +5,7 @@ import json
 import sys
 import time
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
 from cnw.errors import CnwError, MachineError, UsageError
 from cnw.machine import (
@@ -153,6 +154,7 @@ def lease_options(parser: ArgumentParser) -> None:
     parser.add_argument("--label", default="")
     parser.add_argument("--ranks", type=int)
     parser.add_argument("--memory")
+    parser.add_argument("--kernel")
     parser.add_argument("--seed", type=int, default=spec.Spec.seed)
 
 
@@ -167,6 +169,7 @@ def hold_lease(options: Namespace) -> int:
             scatter=options.scatter,
             label=options.label,
             ranks=options.ranks,
+            kernel=options.kernel and str(Path(options.kernel).absolute()),
         )
         lease.serve(need, options.machine)
     except (CnwError, OSError) as error:

@@ -129,7 +129,9 @@ def _fit(need: Need, model_name: str | None) -> Spec:
     if need.clock == "wall" and model_name is None:
         cores = max(DEFAULT_CORES, *(part.cores for part in need.parts))
     chosen = model_name or model.DEFAULT
-    spec = Spec(need.os, need.clock, 1, cores, need.memory, model=chosen, seed=need.seed)
+    spec = Spec(
+        need.os, need.clock, 1, cores, need.memory, need.kernel, model=chosen, seed=need.seed
+    )
     most = min(MOST_NODES, spec.hardware.torus.places)
     nodes = [description.node(spec, nid) for nid in range(most)]
     if objection := need.objection(nodes):
@@ -203,6 +205,10 @@ def _mismatch(need: Need, machine: Description) -> str | None:
         return f"runs {machine['os']}, not {need.os}"
     if machine["clock"] != need.clock:
         return f"keeps the {machine['clock']} clock, not the {need.clock} clock"
+    if need.kernel:
+        wanted = images.files(need.os, need.kernel)["kernel"]
+        if not images.is_same(machine["images"]["kernel"], wanted):
+            return f"runs another kernel than {wanted}"
     return need.objection(machine["nodes"])
 
 

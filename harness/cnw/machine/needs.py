@@ -54,6 +54,8 @@ class Need:
     label: str
     """The job's command line. This and `ranks` are only for `cnw status`."""
     ranks: int | None
+    kernel: str | None = None
+    """The path of an image to boot instead of the one that `make` built."""
 
     def __post_init__(self) -> None:
         if len(self.parts) > MOST_PARTS:

@@ -26,6 +26,7 @@ class collectives(SparingCheck):
 
     mode = parameter(["VN2", "VN4"])
     aware = parameter(["off", "on"])
+    is_for_host = False
 
     @run_after("init")
     def fill_nodes(self) -> None:

@@ -34,6 +34,7 @@ class commtest(SparingCheck):
     descr = "One pair and many, within and between nodes, in each MPI protocol"
 
     short_modes = ("VN2",)
+    is_for_host = False
 
     def options(self) -> str:
         return f"{SIZES[self.size]} {EFFORTS[self.spec.clock][self.size]}"

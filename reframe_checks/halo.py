@@ -31,6 +31,7 @@ class halo(SparingCheck):
 
     order = parameter(REORDER_METHODS)
     short_modes = ("VN2",)
+    is_for_host = False
 
     @run_after("init")
     def place_ranks(self) -> None:

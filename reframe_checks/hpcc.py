@@ -66,13 +66,14 @@ class hpcc(Scaled, BuiltCheck):
     mode = parameter([*RANKS_PER_NODE, MIXED])
     ranks = parameter([MIXED_RANKS], inherit_params=True)
     recipe = built.HPCC
+    effort = 8.0
     kept_files = ("hpccoutf.txt",)
 
     @run_after("init")
     def choose_cases(self) -> None:
         if self.ranks == MIXED_RANKS and self.mode != MIXED:
             self.valid_systems = []
-        elif self.size == "short" and self.valid_systems:
+        elif self.size == "short" and self.valid_systems and not self.is_on_host:
             self._spare_the_host()
 
     def _spare_the_host(self) -> None:
@@ -89,8 +90,8 @@ class hpcc(Scaled, BuiltCheck):
         return ""
 
     def inputs(self) -> dict[str, str]:
-        rows = math.isqrt(self.ranks)
-        grid = {"rows": rows, "columns": self.ranks // rows}
+        rows = math.isqrt(self.num_tasks)
+        grid = {"rows": rows, "columns": self.num_tasks // rows}
         return {"hpccinf.txt": INPUT.format(order=ORDERS[self.size], block=BLOCK, **grid)}
 
     def expected(self) -> list[tuple[str, None]]:

@@ -34,6 +34,11 @@ class ior(InstalledCheck):
         return f"{self.api}-{self.files}{self._suffix}"
 
     @property
+    def is_for_host(self) -> bool:
+        """It is yod that loads iobuf."""
+        return self.iobuf == "off"
+
+    @property
     def _suffix(self) -> str:
         return IOBUF_SUFFIX if self.iobuf == "on" else ""
 

@@ -34,6 +34,7 @@ class netpipe(BenchmarkCheck):
 
     mode = parameter(["SN"])
     num_tasks = 2
+    is_for_host = False
 
     def options(self) -> str:
         return f"{SIZES[self.size]} {EFFORTS[self.spec.clock][self.size]}"

@@ -22,6 +22,8 @@ LEAST_INTERRUPT_NS = 100
 class oscost(SparingCheck):
     descr = "A null system call, a message's interrupt, a timer's signal and new memory"
 
+    is_for_host = False
+
     @run_after("init")
     def add_a_sender(self) -> None:
         """Only a full node has a rank on core 0, which takes the NIC's interrupts."""

@@ -33,8 +33,8 @@ class osu(InstalledCheck):
         if self.test in PAIRS:
             self.num_tasks = 2
         usual = "VN2" if self.test == "mbw_mr" else "SN"
-        is_idle = self.test in PAIRS and self.mode == "VN4"
-        if is_idle or (self.size == "short" and self.mode != usual):
+        is_idle = self.test in PAIRS and self.mode == "VN4" and not self.is_on_host
+        if is_idle or (self.size == "short" and self.mode != usual and not self.is_on_host):
             self.valid_systems = []
 
     def program_name(self) -> str:

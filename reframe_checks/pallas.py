@@ -1,10 +1,14 @@
 """MPI latency and bandwidth: the ten Pallas tests, and a stream."""
 
-import reframe as rfm
+from pathlib import Path
 
-from cnw.checks.base import BenchmarkCheck, require, require_all
+import reframe as rfm
+from reframe.core.builtins import parameter
+
+from cnw.checks.base import BenchmarkCheck, program_named, require, require_all
+from cnw.checks.sparing import by_case
 from cnw.results.output import Output
-from cnw.results.schema import PALLAS_STREAM, PALLAS_TESTS, Measurement
+from cnw.results.schema import PALLAS_OF_PAPERS, PALLAS_STREAM, PALLAS_TESTS, Measurement
 
 SIZES = {"short": "--max-bytes 64K --step 4", "full": "--max-bytes 4M --step 2"}
 
@@ -22,6 +26,8 @@ EFFORTS = {
 class pallas(BenchmarkCheck):
     descr = "Point-to-point and collective MPI operations, over a range of sizes"
 
+    effort = 2.0
+
     def options(self) -> str:
         return f"{SIZES[self.size]} {EFFORTS[self.spec.clock][self.size]}"
 
@@ -37,3 +43,25 @@ class pallas(BenchmarkCheck):
             test: [sample for sample in found if sample.case == test and not sample.message_bytes]
             for test in ("pingpong", "barrier")
         }
+
+
+@rfm.simple_test
+class pallas16(BenchmarkCheck):
+    descr = "The tests that the 2008 report also ran on 16 ranks"
+
+    mode = parameter(["VN4"])
+    num_tasks = 16
+    effort = 2.0
+
+    def locate(self) -> Path:
+        return program_named("pallas")
+
+    def options(self) -> str:
+        tests = " ".join(PALLAS_OF_PAPERS)
+        return f"{tests} {SIZES[self.size]} {EFFORTS[self.spec.clock][self.size]}"
+
+    def judge(self, output: Output) -> None:
+        require_all(PALLAS_OF_PAPERS, (timing.text("test") for timing in output.all("timing")))
+
+    def headlines(self, found: list[Measurement]) -> dict[str, list[Measurement]]:
+        return by_case([sample for sample in found if sample.message_bytes in (None, 4)])

@@ -1,11 +1,15 @@
-"""The choices of method that Worley (2007) and the 2008 report tried in POP and CAM."""
+"""The choices of method that Worley (2007) and the 2008 report tried in POP, CAM and PSTSWM."""
 
 import reframe as rfm
 from reframe.core.builtins import parameter, run_after
 
-from cnw.checks.proxy import ProxyCheck
+from cnw.checks.proxy import MethodCheck
+from cnw.results.schema import RANKS_PER_NODE
 
 RANKS = 8
+LEVELS = 4
+STEPS = 2
+LARGEST_SHORT = 42
 POP = {
     "plain": "",
     "chronopoulos-gear": "--solver chronopoulos-gear",
@@ -23,7 +27,7 @@ CAM = {
 }
 
 
-class OptionsCheck(ProxyCheck):
+class OptionsCheck(MethodCheck):
     """On four nodes of two ranks, as on the XT4 that Worley had."""
 
     mode = parameter(["VN2"])
@@ -52,3 +56,20 @@ class cam_options(OptionsCheck):
 
     def further_options(self) -> str:
         return CAM[self.method]
+
+
+@rfm.simple_test
+class pstswm_sizes(MethodCheck):
+    descr = "The PSTSWM proxy from T5 to T85, as one copy on a node and as two"
+
+    mode = parameter(["SN", "VN2"])
+    truncation = parameter([5, 10, 21, 42, 85])
+
+    @run_after("init")
+    def keep_to_one_node(self) -> None:
+        self.num_tasks, self.variant = RANKS_PER_NODE[self.mode], f"t{self.truncation}"
+        if self.size == "short" and self.truncation > LARGEST_SHORT:
+            self.valid_systems = []
+
+    def further_options(self) -> str:
+        return f"--split levels --truncation {self.truncation} --levels {LEVELS} --steps {STEPS}"

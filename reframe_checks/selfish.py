@@ -27,7 +27,7 @@ class selfish(BenchmarkCheck):
         """The busy case has one node in the fullest mode, and a rank on a second node."""
         if self.network == "busy":
             self.num_tasks = RANKS_PER_NODE[self.mode] + 1
-            self.variant = "busy"
+            self.variant, self.is_for_host = "busy", False
             if self.mode != self.modes_that_fit()[-1]:
                 self.valid_systems = []
 

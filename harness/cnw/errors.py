@@ -28,11 +28,15 @@ class MachineError(CnwError):
 
 
 @contextmanager
-def reported(program: str = "cnw") -> Iterator[None]:
+def reported(program: str = "cnw", status: int = 1) -> Iterator[None]:
     """Turn a failure in the body into a message on standard error and a non-zero exit."""
     try:
         yield
     except (CnwError, OSError) as error:
-        sys.exit("\n".join([f"{program}: {error}", *getattr(error, "__notes__", [])]))
+        message = "\n".join([f"{program}: {error}", *getattr(error, "__notes__", [])])
+        if status == 1:
+            sys.exit(message)
+        print(message, file=sys.stderr)
+        sys.exit(status)
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED_STATUS)

@@ -1,29 +1,41 @@
 """The `reframe` command: the real ReFrame, set up for this project, that also takes bare names."""
 
 import os
+import random
 import re
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
+from reframe.core import fields
 from reframe.core.settings import site_configuration as builtin_configuration
 from reframe.frontend import cli, dependencies
 
 from cnw import paths
 from cnw.checks import session
+from cnw.checks.backends import few_at_a_time
 from cnw.checks.choices import Choices, split_choices
-from cnw.checks.tally import Tally, counting
+from cnw.checks.draft import Draft
+from cnw.checks.progress import effort
+from cnw.checks.tally import Tally, case_name, counting
 from cnw.errors import UsageError, reported
+from cnw.machine import caching
+from cnw.results import provenance
 from cnw.results.folders import writable_runs_folder
 
 CONFIGURATION = paths.SOURCE / "reframe_checks" / "config" / "settings.py"
 SIZES = ("short", "full")
+LONGEST_SHARE = 0.02
+"""Of a session's effort. A case that begins late with more would leave the other cores idle."""
 
+# A word that sets a variable, with the one before it.
+SETS = re.compile(r"(-S|--setvar) |.* (-S.|--setvar=)")
 # ReFrame's options that take no value, so that the next word can only be a name.
 FLAG = re.compile(
     r"-[lLqrRv]+|--(run|dry-run|describe|list|list-detailed|list-tags|verbose|quiet|nocolor|failed"
@@ -57,8 +69,8 @@ def announce(outcome: Outcome) -> None:
         print(f"Skipped {check}: {advice}")
 
 
-def run(arguments: Sequence[str]) -> Outcome:
-    """Run one session of ReFrame in this process."""
+def run(arguments: Sequence[str], draft: Draft | None = None) -> Outcome:
+    """Run one session of ReFrame in this process. With a draft, go on from where that ends."""
     choices, others = split_choices(arguments)
     names, options = split_names(others)
     will_run = any(re.fullmatch(r"-[qRv]*r[qRv]*|--run", word) for word in options)
@@ -72,9 +84,14 @@ def run(arguments: Sequence[str]) -> Outcome:
         # Before it reads our configuration, ReFrame would leave an empty log in /tmp.
         patch.dict(builtin_configuration["logging"][0], handlers=[]),
         _arranged(names, will_run),
+        # Its own log reads its deprecated fields, and walks the whole stack for each.
+        patch.object(fields, "user_deprecation_warning", lambda *_, **__: None),
+        few_at_a_time(),
         counting() as tally,
         session.opened(arguments, choices) as opened,
     ):
+        if draft and will_run:
+            opened.resume(draft, _settings(choices, options))
         status = _call_reframe()
     return Outcome(status, opened.folder, tally, opened.absent)
 
@@ -92,6 +109,14 @@ def split_names(arguments: Sequence[str]) -> tuple[list[str], list[str]]:
             names += word.strip("/").split("/")
         previous = word
     return names, options
+
+
+def _settings(choices: Choices, options: Sequence[str]) -> str:
+    """All that changes what a case does. Which cases are chosen does not."""
+    machine = choices.spec("cnw", 1)
+    kernel = choices.kernel and provenance.sha256(Path(choices.kernel))
+    values = [word for before, word in pairwise(["", *options]) if SETS.match(f"{before} {word}")]
+    return caching.key(choices.clock, choices.is_host, machine.hardware.text, kernel, values)
 
 
 def _policy(choices: Choices, options: Sequence[str]) -> str:
@@ -154,7 +179,11 @@ def _arranged(names: Sequence[str], will_run: bool) -> Iterator[None]:
             cases = _select(sort(*arguments, **keywords), names)
             if will_run:
                 writable_runs_folder()
-        return cases if any(case.deps for case in cases) else _by_machine(cases)
+        passed = session.current().passed_earlier
+        cases = [case for case in cases if case_name(*case) not in passed]
+        if any(case.deps for case in cases):
+            return cases
+        return _mixed(cases) if session.current().choices.is_exact else _by_machine(cases)
 
     with patch.object(dependencies, "toposort", arrange):
         yield
@@ -176,6 +205,13 @@ def _select(cases: list[Any], names: Sequence[str]) -> list[Any]:
 
 def _names_of(check: Any) -> set[str]:
     return {type(check).__name__, getattr(check, "family", "")} - {""}
+
+
+def _mixed(cases: list[Any]) -> list[Any]:
+    """Shuffled, so that those done are a fair sample for the time left. The longest come first."""
+    order = random.Random(0).sample(cases, len(cases))
+    longest = LONGEST_SHARE * sum(map(effort, cases))
+    return sorted(order, key=lambda case: effort(case) < longest)
 
 
 def _by_machine(cases: list[Any]) -> list[Any]:

@@ -2,7 +2,8 @@
 
 from os import environ
 
-import cnw.checks.backends  # noqa: F401  (registers the launcher and the scheduler)
+import cnw.checks.backends
+import cnw.checks.host  # noqa: F401  (and the host's launcher)
 from cnw import paths
 from cnw.machine.spec import DEFAULT_CORES, host_cores
 
@@ -44,9 +45,24 @@ site_configuration = {
                 partition("cnl", ["gp"]),
                 partition("cnl-tuned", ["gp"]),
             ],
-        }
+        },
+        {
+            "name": "host",
+            "descr": "This machine's own Linux, on real cores",
+            "hostnames": ["^$"],
+            "prefix": str(PREFIX),
+            "partitions": [
+                partition("cnl", ["none"])
+                | {
+                    "name": "linux",
+                    "descr": "One node, under mpiexec",
+                    "launcher": "host-mpiexec",
+                    "extras": {"os": "host", "pages": "4k", "prefixes": PREFIXES},
+                }
+            ],
+        },
     ],
-    "environments": [{"name": "gp"}, {"name": "ap"}],
+    "environments": [{"name": "gp"}, {"name": "ap"}, {"name": "none"}],
     "general": [
         {
             "check_search_path": [str(paths.SOURCE / "reframe_checks")],

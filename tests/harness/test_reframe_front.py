@@ -11,7 +11,7 @@ from cnw.checks.choices import Choices, split_choices
 from cnw.errors import MachineError
 from cnw.machine import Spec
 from cnw.reframe_front import split_names
-from conftest import run
+from conftest import run, slow
 
 
 @pytest.fixture
@@ -53,6 +53,7 @@ def test_the_sessions_choices_are_taken_from_among_the_options(typed, choices, o
     assert split_choices(typed.split()) == (choices, others.split())
 
 
+@pytest.mark.slow
 def test_the_wall_clocks_matrix_has_40_cases_and_visits_each_machine_once(reframe):
     session = reframe("--dry-run", "selfish/pallas/streams", "-S", "clock=wall", "--nocolor")
     assert session.returncode == 0, session.stdout
@@ -61,6 +62,7 @@ def test_the_wall_clocks_matrix_has_40_cases_and_visits_each_machine_once(refram
     assert cases == [("cnw", 20), ("cnl", 10), ("cnl-tuned", 10)]
 
 
+@pytest.mark.slow
 def test_there_is_a_case_for_each_seed_and_each_mode_that_the_machine_has_cores_for(reframe):
     session = reframe("-l", "selfish", "-S", "machine=redstorm", "-S", "seeds=2")
     cases = re.findall(r"%mode=(\w+) %seed=(\d) %network=(\w+)", session.stdout)
@@ -80,15 +82,17 @@ def test_names_and_reframes_own_filters_narrow_each_other(reframe, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "complaint"),
     [
-        (["selfish/palas", "-n", "pallas|selfish"], "no check; choose from pallas, selfish"),
-        (["self"], "'self' selects no check"),
-        (["-n", "selfish/pallas"], "select no check"),
-        (["pallas", "-n", "busy"], "'pallas' selects no check"),
+        (["selfish/palas", "-n", "streams|selfish"], "no check; choose from selfish, streams"),
+        slow(["self"], "'self' selects no check"),
+        slow(["-n", "selfish/pallas"], "select no check"),
+        slow(["pallas", "-n", "busy"], "'pallas' selects no check"),
+        (["--system", "host", "-S", "seeds=2"], "the system host has no seeds"),
+        (["-S", "kernel=absent"], "absent is missing"),
         (["-S", "clock=sun"], "there is no clock 'sun'"),
         (["-S", "seeds=0"], "seeds is a number from 1 to 100, not '0'"),
         (["-S", "machine=xt9"], "there is no machine file 'xt9'"),
         (["-S", "seeds=6", "-S", "clock=wall"], "the wall clock has no seeds"),
-        (["pallas", "-S", "size=huge"], "size is short or full, not 'huge'"),
+        slow(["pallas", "-S", "size=huge"], "size is short or full, not 'huge'"),
         (["-S", "clock=wall", "--exec-policy", "async"], "one at a time"),
     ],
 )
@@ -100,6 +104,7 @@ def test_a_bad_request_gets_one_line_and_leaves_nothing(reframe, tmp_path, argum
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_nothing_runs_if_its_results_could_not_be_kept(reframe, tmp_path):
     (tmp_path / "file").touch()
     session = reframe("-r", "selfish", runs=tmp_path / "file" / "runs")

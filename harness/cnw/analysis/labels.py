@@ -1,13 +1,16 @@
 """How things are named and numbers are written, alike in the terminal, the page and the plots."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
 
-from cnw.results.schema import kind_label
+from cnw.analysis.statistics import FEWEST_SAMPLES
+from cnw.results.schema import PROXIES, SHIPPED_PREFIX, kind_label
 
 KIBIBYTE = 1024
+SECONDS_PER_MINUTE = 60
 SIGNIFICANT_DIGITS = 3
 ABSENT = "-"
 
@@ -16,14 +19,22 @@ CONFIGURATIONS = {
     ("cnw", "ap"): "CNW AP",
     ("cnl", "gp"): "cnl",
     ("cnl-tuned", "gp"): "cnl-tuned",
+    ("host", "none"): "host",
 }
 _SPELLINGS = {name.lower(): name for name in ("PingPong", "PingPing", "RandomAccess", "Pronto3D")}
 
 
+def configuration_of(os: str, portals: str) -> str:
+    """A paper may not say which mode of Portals it used."""
+    return CONFIGURATIONS.get((os, portals), f"{os.replace('cnw', 'CNW')} {portals}".strip())
+
+
+def configuration(row: Any) -> str:
+    return configuration_of(row.os, row.portals)
+
+
 def configurations(frame: pd.DataFrame) -> "pd.Series[str]":
-    pairs = zip(frame["os"], frame["portals"], strict=True)
-    names = [CONFIGURATIONS.get(pair, " ".join(pair)) for pair in pairs]
-    return pd.Series(names, frame.index, dtype=str)
+    return pd.Series(map(configuration_of, frame["os"], frame["portals"]), frame.index, dtype=str)
 
 
 def in_usual_order(names: "pd.Series[str]") -> list[str]:
@@ -39,7 +50,33 @@ def by_kernel(frame: pd.DataFrame) -> pd.DataFrame:
 
 def kinds(frame: pd.DataFrame) -> str:
     """The label that a table or plot of these rows must carry."""
-    return "; ".join(dict.fromkeys(map(kind_label, frame["kind"], frame["indicative"])))
+    pairs = frame[["kind", "indicative"]].drop_duplicates()
+    label = "; ".join(dict.fromkeys(map(kind_label, pairs["kind"], pairs["indicative"])))
+    shipped = [source.startswith(SHIPPED_PREFIX) for source in runs_of(frame)]
+    if not any(shipped):
+        return label
+    return f"{label}, {'' if all(shipped) else 'partly '}from the shipped run"
+
+
+def runs_of(frame: pd.DataFrame) -> list[str]:
+    ours = frame.loc[frame["kind"] != "published"]
+    return sorted(set(ours["source"].dropna())) if "source" in frame else []
+
+
+def basis(summary: pd.DataFrame) -> str:
+    """A plot's label: the kind, and the samples behind each point."""
+    counts = summary.loc[summary["kind"] != "published", "samples"].tolist()
+    return f"[{kinds(summary)}] {sample_counts(counts)}".strip()
+
+
+def sample_counts(counts: Sequence[int]) -> str:
+    if not counts:
+        return ""
+    least, most = min(counts), max(counts)
+    size = f"n = {least}" if least == most else f"n = {least} to {most}"
+    if most < FEWEST_SAMPLES:
+        return f"{size}, too few for intervals"
+    return f"{size}, with 95% intervals{'' if least >= FEWEST_SAMPLES else ' from n = 6'}"
 
 
 def mode_name(ranks_per_node: Any) -> str:
@@ -58,7 +95,8 @@ def quantity_name(row: Any) -> str:
     """Such as "PingPong 64 KB, within a node" or "CTH shaped4"."""
     if row.benchmark not in ("pallas", "streams"):
         case = benchmark_name(row.case) if row.benchmark == "hpcc" else row.case
-        return f"{benchmark_name(row.benchmark)} {case}".strip()
+        is_proxy = row.benchmark in PROXIES and row.kind != "published"
+        return f"{benchmark_name(row.benchmark)}{' proxy' * is_proxy} {case}".strip()
     name = case_name(row.case)
     if not pd.isna(row.message_bytes):
         name += f" {size_name(row.message_bytes)}"
@@ -73,14 +111,22 @@ def size_name(size: float) -> str:
     return f"{size:g} B"
 
 
-def number(value: float) -> str:
-    """Three significant digits, and never an exponent."""
+def number(value: float, digits: int = SIGNIFICANT_DIGITS) -> str:
+    """With so many significant digits, and never an exponent."""
     if pd.isna(value):
         return ABSENT
     if value == 0:
         return "0"
-    decimals = SIGNIFICANT_DIGITS - 1 - math.floor(math.log10(abs(value)))
+    decimals = digits - 1 - math.floor(math.log10(abs(value)))
     return f"{value:,.{max(decimals, 0)}f}"
+
+
+def duration(seconds: float) -> str:
+    """Of a wait, no more exactly than anyone wants it."""
+    minutes = round(seconds / SECONDS_PER_MINUTE)
+    if seconds < 2 * SECONDS_PER_MINUTE:
+        return f"{seconds:.0f} s"
+    return f"{minutes} min" if minutes < 120 else f"{minutes / 60:.1f} h"
 
 
 def figure(value: float, kind: str) -> str:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 from functools import cache
-from typing import Any
+from statistics import median
 
 import pandas as pd
 
@@ -14,7 +14,7 @@ FEWEST_SAMPLES = 6
 # Figures may be set against each other only if all of these are the same.
 ORIGIN = ["source", "table", "machine", "kind", "indicative"]
 QUANTITY = ["benchmark", "case", "message_bytes", "metric", "unit", "better"]
-SETTING = ["os", "portals", "ranks", "ranks_per_node"]
+SETTING = ["os", "portals", "pages", "ranks", "ranks_per_node"]
 
 
 def median_interval(samples: Iterable[float]) -> tuple[float, float]:
@@ -25,27 +25,33 @@ def median_interval(samples: Iterable[float]) -> tuple[float, float]:
 
 
 def summarize(rows: pd.DataFrame) -> pd.DataFrame:
-    """One row for each quantity in each setting: its median `value`, `low`, `high`, `samples`.
+    """One row for each quantity in each setting, with the columns of `medians` and its `path`.
 
     The measurements of one seed are bound to each other, so their median is a single sample.
     """
     keys = ORIGIN + QUANTITY + SETTING
     seeded = rows["seed"].notna()
     of_seeds = rows[seeded].groupby([*keys, "seed"], dropna=False, sort=False)
-    samples = of_seeds.agg(path=("path", "first"), value=("value", "median")).reset_index()
-    groups = pd.concat([rows[~seeded], samples]).groupby(keys, dropna=False, sort=False)
-    summary: pd.DataFrame = groups.agg(path=("path", "first"), **median_of("value"))
-    return summary.reset_index()
+    samples = of_seeds.agg(path=("path", "first"), job=("job", "first"), value=("value", "median"))
+    return medians(pd.concat([rows[~seeded], samples.reset_index()]), keys, "path")
 
 
-def median_of(column: str) -> dict[str, Any]:
-    """For a group's `agg`: the column's median as `value`, and `low`, `high` and `samples`."""
-    return {
-        "value": (column, "median"),
-        "low": (column, lambda values: median_interval(values)[0]),
-        "high": (column, lambda values: median_interval(values)[1]),
-        "samples": (column, "size"),
-    }
+def medians(samples: pd.DataFrame, keys: list[str], *kept: str) -> pd.DataFrame:
+    """For each group: the median `value`, `low`, `high`, `samples`, first `job` and `draws`."""
+    numbers = samples.groupby(keys, dropna=False, sort=False).ngroup()
+    draws: dict[int, list[float]] = {}
+    for number, value in zip(numbers.tolist(), samples["value"].tolist(), strict=True):
+        draws.setdefault(number, []).append(value)
+    groups = list(draws.values())
+    intervals = list(map(median_interval, groups))
+    firsts = samples.loc[~numbers.duplicated().to_numpy(), [*keys, *kept, "job"]]
+    return firsts.reset_index(drop=True).assign(
+        value=pd.Series(map(median, groups), dtype=float),
+        low=pd.Series((low for low, _ in intervals), dtype=float),
+        high=pd.Series((high for _, high in intervals), dtype=float),
+        samples=pd.Series(map(len, groups), dtype=int),
+        draws=pd.Series(map(tuple, groups), dtype=object),
+    )
 
 
 @cache

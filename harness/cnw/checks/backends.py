@@ -3,14 +3,21 @@
 import os
 import select
 import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+from typing import Any
+from unittest.mock import patch
 
 from reframe.core.backends import register_launcher, register_scheduler
 from reframe.core.launchers import JobLauncher
 from reframe.core.schedulers import Job
 from reframe.core.schedulers.local import LocalJobScheduler
+from reframe.frontend.executors.policies import AsynchronousExecutionPolicy
 
 from cnw import paths
 from cnw.checks.layouts import size_options
+from cnw.machine.spec import host_cores
 
 YOD = paths.BIN / "yod"
 POLL_SECONDS = 10
@@ -36,3 +43,15 @@ class QuietScheduler(LocalJobScheduler):
                 finally:
                     os.close(process)
         super().poll(*jobs)
+
+
+@contextmanager
+def few_at_a_time() -> Iterator[None]:
+    """ReFrame would stage every case at once and visit each at every poll, for half a core."""
+    advance = AsynchronousExecutionPolicy._advance_all
+
+    def advance_the_first(policy: Any, tasks: Any, timeout: float | None = None) -> None:
+        advance(policy, list(islice(tasks, 2 * host_cores())), timeout)
+
+    with patch.object(AsynchronousExecutionPolicy, "_advance_all", advance_the_first):
+        yield

@@ -36,15 +36,5 @@ class BenchmarkCheck(JobCheck):
         output = read_output(standard_output)
         found = parsers.measurements(output)
         record.placement = [place.fields for place in output.all("place")]
-        self._judge_placement(output)
         self.judge(output)
         return found
-
-    def _judge_placement(self, output: Output) -> None:
-        """The job proves from inside that it had the nodes of its mode, and a core a rank."""
-        cores = {(place.text("node"), place.text("core")) for place in output.all("place")}
-        nodes = {node for node, _ in cores}
-        require(
-            len(cores) == self.num_tasks and len(nodes) == self.layout.nodes,
-            f"the ranks ran on {len(cores)} cores of {len(nodes)} nodes, which is not {self.mode}",
-        )

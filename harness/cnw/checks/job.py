@@ -11,13 +11,16 @@ import reframe.utility.sanity as sn
 from reframe.core.builtins import parameter, run_after, run_before, sanity_function, variable
 
 from cnw import paths
-from cnw.checks import layouts, session
+from cnw.checks import host, layouts, proof, session
 from cnw.checks.backends import YodLauncher
 from cnw.checks.choices import MOST_NODES
+from cnw.checks.tally import case_name
 from cnw.checks.verdicts import failing_the_case, require
+from cnw.machine import variations
 from cnw.results import provenance, schema
 from cnw.results.schema import Measurement
 from cnw.results.simulation import read_simulation
+from cnw.results.witness import read_witnesses
 
 RANKS = 4
 DECIMALS = 3
@@ -44,6 +47,9 @@ class JobCheck(rfm.RunOnlyRegressionTest):
     scale = ""  # and likewise a further number of ranks or size of page
     family = ""  # a second name that selects the check
     kept_files: tuple[str, ...] = ()  # which the job writes in its folder, and the run keeps
+    model = ""  # a machine file that the check needs, whatever the session's is
+    is_for_host = True  # whether it makes sense on one node, without Portals
+    effort = 1.0  # the host's time for each rank, against a usual job's
 
     def locate(self) -> Path:
         """The program to run."""
@@ -79,7 +85,7 @@ class JobCheck(rfm.RunOnlyRegressionTest):
 
     def modes_that_fit(self) -> list[str]:
         """From the emptiest to the fullest."""
-        spec = session.current().choices.spec("cnw", MOST_NODES)
+        spec = session.current().choices.spec("cnw", MOST_NODES, self.model)
         cores = min(map(spec.cores_of, range(spec.nodes)))
         return [mode for mode, ranks in schema.RANKS_PER_NODE.items() if ranks <= cores]
 
@@ -87,12 +93,33 @@ class JobCheck(rfm.RunOnlyRegressionTest):
     def layout(self) -> layouts.Layout:
         return layouts.Layout(self.mode, self.num_tasks)
 
+    @property
+    def is_on_host(self) -> bool:
+        return session.current().choices.is_host
+
     @run_after("init")
     def fit_machine(self) -> None:
-        if self.mode not in (*self.modes_that_fit(), layouts.MIXED):
+        if not self.is_on_host and self.mode not in (*self.modes_that_fit(), layouts.MIXED):
             self.valid_systems = []
         # ReFrame limits jobs by partition, except that all local jobs share the host's limit.
         self.local = session.current().choices.is_exact
+
+    @run_after("init", always_last=True)
+    def fit_host(self) -> None:
+        """The host is one node, so one mode stands for all, with no more ranks than it has."""
+        if not self.is_on_host:
+            return
+        modes = type(self).param_space["mode"]
+        stands_for_all = self.mode == (host.mode() if host.mode() in modes else modes[0])
+        self.mode, most = host.mode(), schema.RANKS_PER_NODE[host.mode()]
+        if self.num_tasks == RANKS and not self.has_fixed_ranks():
+            self.num_tasks = most
+        if not (self.is_for_host and stands_for_all and self.num_tasks <= most):
+            self.valid_systems = []
+
+    def has_fixed_ranks(self) -> bool:
+        """Whether the number of ranks is what the case is about."""
+        return False
 
     @run_after("setup")
     def describe_job(self) -> None:
@@ -102,12 +129,16 @@ class JobCheck(rfm.RunOnlyRegressionTest):
             self.program = self.locate()
         self.executable = shlex.quote(str(self.program))
         self.executable_opts[:0] = self.options().split()
+        if self.is_on_host:
+            return
         has_other_pages = self.page_size() != self.current_partition.extras["pages"]
         self.job.launcher = YodLauncher()
         self.job.launcher.options += [
             *("-target", self.spec.os),
             *("-portals", self.current_environ.name),
             *("-clock", self.spec.clock),
+            *(("-kernel", shlex.quote(self.spec.kernel)) if self.spec.kernel else ()),
+            "-witness",
             *(("-seed", str(self.seed)) if self.seed else ()),
             *(("-small_pages",) if has_other_pages else ()),
             *map(shlex.quote, self.yod_options()),
@@ -130,7 +161,13 @@ class JobCheck(rfm.RunOnlyRegressionTest):
 
     @sanity_function
     def passes(self) -> bool:
-        record = self._record
+        try:
+            self._judge(self._record)
+        finally:
+            session.current().finish(self._record)
+        return True
+
+    def _judge(self, record: session.Job) -> None:
         record.exit_status = self.job.exitcode
         _, standard_error = record.collect()
         record.simulation = read_simulation(standard_error)
@@ -142,19 +179,32 @@ class JobCheck(rfm.RunOnlyRegressionTest):
         require(ran_with == self.seed, "yod did not keep the clock and seed that were asked for")
         with failing_the_case():
             found = self.measure(record)
+        if proof.can_testify(self.program):
+            self._require_proof(record, standard_error)
         record.measurements = found + self.figures_of_machine()
         self._publish(found)
-        return True
+
+    def _require_proof(self, record: session.Job, standard_error: bytes) -> None:
+        """The host's kernel and pages are whatever the ranks find."""
+        record.witnesses = read_witnesses(standard_error)
+        proof.require_places(record.witnesses, self.layout)
+        if self.is_on_host:
+            record.pages = record.witnesses[0].pages
+        else:
+            proof.require_kernel(record.witnesses, self.spec.os)
+            proof.require_pages(record.witnesses, record.pages)
 
     def _choose_machine(self) -> None:
-        os = self.current_partition.extras["os"]
-        self.spec = session.current().choices.spec(os, self.layout.nodes)
+        os = "cnl" if self.is_on_host else self.current_partition.extras["os"]
+        self.spec = session.current().choices.spec(os, self.layout.nodes, self.model)
         if self.layout.is_mixed:
             file = Path(self.stagedir, MIXED_MACHINE_FILE)
-            file.write_text(layouts.mixed_machine(self.spec.hardware))
+            file.write_text(variations.with_cores(self.spec.hardware, layouts.CORES_OF_KIND))
             self.spec = replace(self.spec, model=str(file))
 
     def _find_machine(self) -> dict[str, Any]:
+        if self.is_on_host:
+            return host.status()
         machines = session.current().machines
         if machines.must_boot(self.spec):
             self.logger.info(f"[   BOOT   ] {self.spec.os}: {self.spec.shape}, wall clock")
@@ -166,12 +216,14 @@ class JobCheck(rfm.RunOnlyRegressionTest):
         partition, portals = self.current_partition.name, self.current_environ.name
         seed = f"seed{self.seed}" if self.seed else ""
         words = type(self).__name__, self.variant, self.mode, self.scale, partition, portals, seed
+        machine = self.mode if self.layout.is_mixed else self.model
         self._record = session.Job(
             name="-".join(filter(None, words)),
             program=type(self).__name__,
             sha256=provenance.sha256(self.program),
             command=command,
-            partition=f"{partition}-{self.mode}" if self.layout.is_mixed else partition,
+            partition="-".join(filter(None, (partition, machine))),
+            case=case_name(self, self.current_partition, self.current_environ),
             machine=status,
             seed=self.seed,
             portals=portals,

@@ -1,13 +1,9 @@
 """How a case's ranks lie on nodes: equally many on each, or on a mix of one- and two-core nodes."""
 
-import json
 import math
 import shlex
-from collections.abc import Mapping
 from dataclasses import dataclass
 
-from cnw.machine.model import Model
-from cnw.machine.model_file import Parameter
 from cnw.results.schema import RANKS_PER_NODE
 
 MIXED = "mixed"
@@ -47,17 +43,3 @@ class Layout:
 
 def size_options(ranks: int, ranks_per_node: int) -> list[str]:
     return ["-sz", str(ranks), "-SN" if ranks_per_node == 1 else f"-VN{ranks_per_node}"]
-
-
-def mixed_machine(model: Model) -> str:
-    """A machine file like the model's, but whose nodes have one core and two in turn."""
-    layout = {"layout": Parameter(list(CORES_OF_KIND))}
-    tables = (
-        f"\n[kinds.{kind}]\n{_lines({**model.kind_of(nid).parameters, 'cores': Parameter(cores)})}"
-        for nid, (kind, cores) in enumerate(CORES_OF_KIND.items())
-    )
-    return _lines({**model.parameters, **layout}) + "".join(tables)
-
-
-def _lines(parameters: Mapping[str, Parameter]) -> str:
-    return "".join(f"{key} = {json.dumps(each.value)}\n" for key, each in parameters.items())

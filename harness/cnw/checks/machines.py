@@ -23,6 +23,12 @@ class Place(NamedTuple):
     """For the manifest."""
 
 
+def lasting_status(spec: Spec) -> dict[str, Any]:
+    """What a manifest records of a machine that yod boots for one job."""
+    status = description.compose(plan.prepare(spec), Folder("private"), [])
+    return {key: value for key, value in status.items() if key not in ONLY_OF_A_RUNNING_MACHINE}
+
+
 class Machines:
     def __init__(self) -> None:
         self._name = f"checks-{os.getpid()}"
@@ -67,10 +73,7 @@ class Machines:
     def _private(self, spec: Spec, stage: Path) -> Place:
         """yod starts it, from a copy of the very text that the manifest records."""
         if spec not in self._statuses:
-            status = description.compose(plan.prepare(spec), Folder(self._name), [])
-            self._statuses[spec] = {
-                key: value for key, value in status.items() if key not in ONLY_OF_A_RUNNING_MACHINE
-            }
+            self._statuses[spec] = lasting_status(spec)
         lasting = self._statuses[spec]
         copy = Path("machine", lasting["model"])
         (stage / copy.parent).mkdir(exist_ok=True)

@@ -10,12 +10,11 @@ from cnw.checks import session
 from cnw.checks.base import BenchmarkCheck, program_named, require
 from cnw.checks.choices import MOST_NODES
 from cnw.checks.job import RANKS
-from cnw.checks.scaled import Scaled
+from cnw.checks.scaled import SMALL_PAGES, Scaled
 from cnw.results.output import Output
 from cnw.results.parsers.proxies import answers
 from cnw.results.schema import PROXY_AGREEMENT, RANKS_PER_NODE, Measurement
 
-SIZES = {"short": "test", "full": "emulated"}
 MOST_RANKS = MOST_NODES * max(RANKS_PER_NODE.values())
 # These choose a method, and every other setting in a header helps to define the problem.
 METHODS = {
@@ -29,12 +28,13 @@ class ProxyCheck(BenchmarkCheck):
 
     family = "proxies"
     ending = ""  # of the program's name
+    effort = 2.0
 
     def locate(self) -> Path:
         return program_named(type(self).__name__.partition("_")[0] + self.ending)
 
     def options(self) -> str:
-        return f"--size {SIZES[self.size]} {self.further_options()}"
+        return f"--size emulated {self.further_options()}"
 
     def further_options(self) -> str:
         return ""
@@ -69,11 +69,38 @@ class ProxyCheck(BenchmarkCheck):
 
 
 class ApplicationCheck(Scaled, ProxyCheck):
-    """In the papers' layouts, with each size of page."""
+    """In the papers' layouts, with each size of page.
+
+    The short size has CNW's GP and cnl in each layout, and the others only on one full node.
+    """
+
+    @run_after("init")
+    def spare_cases(self) -> None:
+        is_one_full_node = self.mode == self.modes_that_fit()[-1] and self.ranks == RANKS
+        if (
+            self.size == "full"
+            or self.is_on_host
+            or (is_one_full_node and self.pages != SMALL_PAGES)
+        ):
+            return
+        if self.pages != SMALL_PAGES:
+            self.keep_to("cnw")
+        else:
+            self.keep_to("cnl", *(["cnw"] if is_one_full_node else []))
 
 
-class ScalingCheck(ProxyCheck):
-    """From one rank to 16, on full nodes. The short size has only the ends and the middle."""
+class MethodCheck(ProxyCheck):
+    """Of something that the papers varied on Catamount alone, as the short size does."""
+
+    @run_after("init")
+    def spare_kernels(self) -> None:
+        if self.size == "short" and self.valid_systems and not self.is_on_host:
+            self.valid_systems: list[str] = ["%os=cnw"]
+            self.valid_prog_environs = ["gp"]
+
+
+class ScalingCheck(MethodCheck):
+    """From one rank to 16, on full nodes. The short size leaves out 8."""
 
     mode = parameter(["VN4"])
     scaling = parameter(["weak", "strong"])
@@ -83,14 +110,17 @@ class ScalingCheck(ProxyCheck):
     @run_after("init")
     def take_scale(self) -> None:
         self.num_tasks, self.variant, self.scale = self.ranks, self.scaling, f"{self.ranks}ranks"
-        if self.size == "short" and self.ranks not in (1, RANKS, MOST_RANKS):
+        if self.size == "short" and self.ranks not in (1, 2, RANKS, MOST_RANKS):
             self.valid_systems = []
 
     def further_options(self) -> str:
         return f"--scaling {self.scaling}"
 
+    def has_fixed_ranks(self) -> bool:
+        return True
 
-class FlagsCheck(ProxyCheck):
+
+class FlagsCheck(MethodCheck):
     """Of the same source, compiled in several ways."""
 
     mode = parameter(["VN4"])

@@ -23,6 +23,12 @@ class Scaled(rfm.RegressionTestPlugin):
     def page_size(self) -> str:
         return str(self.pages)
 
+    def keep_to(self, *kernels: str) -> None:
+        """Those of them that have this case's pages, in GP alone."""
+        has_pages = [os for os in kernels if (os, self.pages) != ("cnl", LARGE_PAGES)]
+        self.valid_prog_environs = ["gp"]
+        self.valid_systems = [f"%os={os}" for os in has_pages if self.valid_systems]
+
     @run_after("init")
     def take_scale(self) -> None:
         self.num_tasks = self.ranks

@@ -9,12 +9,15 @@ from pathlib import Path
 from typing import Any
 
 from cnw import spack
+from cnw.checks import draft
 from cnw.checks.choices import Choices
+from cnw.checks.draft import Draft, Entry
 from cnw.checks.machines import Machines
 from cnw.errors import UsageError
 from cnw.results import folders, provenance, schema
 from cnw.results.schema import Measurement, Row
 from cnw.results.simulation import Simulation
+from cnw.results.witness import Witness
 
 
 @dataclass
@@ -32,10 +35,13 @@ class Job:
     ranks: int
     ranks_per_node: int
     files: tuple[Path, Path]
+    case: str = ""
+    """Its name in ReFrame."""
     seed: int | None = None
     exit_status: int | None = None
     simulation: Simulation | None = None
     placement: list[dict[str, str]] = field(default_factory=list)
+    witnesses: list[Witness] = field(default_factory=list)
     measurements: list[Measurement] = field(default_factory=list)
     streams: tuple[bytes, ...] = ()
     executable: Path | None = None
@@ -74,7 +80,7 @@ class Job:
         shared: Row = {
             "source": run,
             "table": self.program,
-            "machine": f"qemu-{self.machine['accelerator']}",
+            "machine": schema.machine_name(self.machine),
             "benchmark": self.program,
             "os": self.machine["os"],
             "portals": self.portals,
@@ -97,14 +103,29 @@ class Job:
             "passed": bool(self.measurements),
             "exit_status": self.exit_status,
             "placement": self.placement,
+            "witnesses": [each._asdict() for each in self.witnesses],
             "seed": self.seed,
             **({"spack_hash": spack.hash_of(self.spack_spec)} if self.spack_spec else {}),
             **(self.simulation._asdict() if self.simulation else {}),
         }
 
+    def entry(self, run: str) -> Entry:
+        outside = {"path": str(self.executable), "version": self.version}
+        spec = self.spack_spec
+        facts: dict[str, dict[str, Any]] = {
+            "binaries": {self.binary: self.sha256},
+            "outside_programs": {self.binary: outside} if self.version else {},
+            "spack_specs": {spack.hash_of(spec): spec} if spec else {},
+            "machines": {self.partition: self.machine},
+        }
+        programs = {str(self.executable): self.sha256}
+        return Entry(self.case, self.described(), list(self.rows(run)), self.raw(), facts, programs)
+
 
 class Session:
-    def __init__(self, arguments: Sequence[str], choices: Choices) -> None:
+    def __init__(
+        self, arguments: Sequence[str], choices: Choices, program: str = "reframe"
+    ) -> None:
         self.choices = choices
         self.machines = Machines()
         self.folder: Path | None = None
@@ -112,46 +133,66 @@ class Session:
         """For each check that was skipped, how to provide its program."""
         self.answers: dict[str, tuple[str, dict[str, float]]] = {}
         """For each problem that a proxy has solved, the first job to do so and its answers."""
-        self._arguments = arguments
-        self._started = datetime.now(UTC)
-        self._host = provenance.host()
+        started = datetime.now(UTC)
+        self._name = folders.run_name(started)
+        self._about = provenance.about(started, shlex.join([program, *arguments]))
         self._jobs: list[Job] = []
+        self._earlier: list[Entry] = []
+        self._draft: Draft | None = None
+        self._terms: dict[str, str] = {}
+
+    @property
+    def passed_earlier(self) -> set[str]:
+        return {entry.case for entry in self._earlier if entry.described["passed"]}
+
+    def resume(self, kept: Draft, settings: str) -> None:
+        """Go on with the draft's run, if nothing has changed. From now on, keep each job in it."""
+        self._draft, self._terms = kept, {"binaries": draft.binaries(), "settings": settings}
+        head, entries = kept.read()
+        changed = [name for name, key in self._terms.items() if head.get(name) != key]
+        if entries and not changed and draft.are_unchanged(entries):
+            self._name, self._about, self._earlier = head["name"], head["about"], entries
+            self.answers = head["answers"]
+            print(f"Going on with run {self._name}: {len(self.passed_earlier)} cases have passed.")
+            return
+        if entries:
+            _write(head["name"], head["about"], entries)
+            what = " and ".join(changed) or "binaries"
+            print(f"Starting a new run, since the {what} are not those of {head['name']}.")
+        kept.clear()
 
     def add(self, job: Job) -> None:
         """Count a job in. It gains a number, which keeps repeats of one case apart."""
-        job.name = f"{len(self._jobs) + 1:02}-{job.name}"
+        numbers = (int(entry.described["name"].partition("-")[0]) for entry in self._earlier)
+        job.name = f"{max(numbers, default=0) + len(self._jobs) + 1:02}-{job.name}"
         self._jobs.append(job)
 
-    def save(self) -> None:
-        if not self._jobs:
-            return
-        name = folders.run_name(self._started)
-        rows = [row for job in self._jobs for row in job.rows(name)]
-        raw = {file: data for job in self._jobs for file, data in job.raw().items()}
-        self.folder = folders.write_run(name, self._manifest(), rows, raw)
+    def finish(self, job: Job) -> None:
+        """The job has been judged."""
+        if self._draft:
+            head = {"name": self._name, "about": self._about, "answers": self.answers}
+            self._draft.write_head(head | self._terms)
+            self._draft.write(job.entry(self._name))
 
-    def _manifest(self) -> dict[str, Any]:
-        return {
-            "started": self._started.isoformat(timespec="seconds"),
-            "command": shlex.join(["reframe", *self._arguments]),
-            **provenance.checkout(),
-            "host": self._host,
-            "compiler": provenance.compiler(),
-            "binaries": {job.binary: job.sha256 for job in self._jobs},
-            "outside_programs": {
-                job.binary: {"path": str(job.executable), "version": job.version}
-                for job in self._jobs
-                if job.version
-            },
-            "spack_specs": {
-                spack.hash_of(job.spack_spec): job.spack_spec
-                for job in self._jobs
-                if job.spack_spec
-            },
-            "machines": {job.partition: job.machine for job in self._jobs},
-            "skipped": self.absent,
-            "jobs": [job.described() for job in self._jobs],
-        }
+    def save(self) -> None:
+        if entries := [*self._earlier, *(job.entry(self._name) for job in self._jobs)]:
+            self.folder = _write(self._name, self._about | {"skipped": self.absent}, entries)
+
+
+def _write(name: str, about: dict[str, Any], entries: Sequence[Entry]) -> Path:
+    manifest = dict(about)
+    for entry in entries:
+        for table, facts in entry.facts.items():
+            manifest.setdefault(table, {}).update(facts)
+    passed = {entry.case for entry in entries if entry.case and entry.described["passed"]}
+    manifest["jobs"] = [
+        entry.described | ({"passed_later": True} if is_mended else {})
+        for entry in entries
+        for is_mended in [entry.case in passed and not entry.described["passed"]]
+    ]
+    rows = [row for entry in entries for row in entry.rows]
+    raw = {file: data for entry in entries for file, data in entry.raw.items()}
+    return folders.write_run(name, manifest, rows, raw)
 
 
 _open: list[Session] = []

@@ -16,7 +16,7 @@ class SparingCheck(BenchmarkCheck):
     def spare_modes(self) -> None:
         fit = self.modes_that_fit()
         wanted = {mode if mode in fit else fit[-1] for mode in self.short_modes}
-        if self.size == "short" and self.mode not in wanted:
+        if self.size == "short" and self.mode not in wanted and not self.is_on_host:
             self.leave_out()
 
     def leave_out(self) -> None:

@@ -34,7 +34,7 @@ def counting() -> Iterator[Tally]:
         finally:
             tasks = {task.testcase: task for task in runner.stats.tasks(None)}.values()
             tally.passed = sum(task.succeeded and not task.skipped for task in tasks)
-            tally.failed = [_name(task.testcase) for task in tasks if task.failed]
+            tally.failed = [case_name(*task.testcase) for task in tasks if task.failed]
             tally.skipped = sum(task.skipped for task in tasks)
             tally.unfinished = len(cases) - tally.passed - len(tally.failed) - tally.skipped
 
@@ -42,5 +42,5 @@ def counting() -> Iterator[Tally]:
         yield tally
 
 
-def _name(case: Any) -> str:
-    return f"{case.check.display_name} @{case.partition.name}+{case.environ.name}"
+def case_name(check: Any, partition: Any, environment: Any) -> str:
+    return f"{check.display_name} @{partition.name}+{environment.name}"

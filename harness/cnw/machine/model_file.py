@@ -123,7 +123,8 @@ NODE_KEYS = {
     **NIC_KEYS,
 }
 OPTIONAL_KEYS = ("memory_mb",)
-MACHINE_KEYS = {"cpu_model": _processor, "quantum": _whole(10, 100_000), **FABRIC_KEYS}
+LEAST_QUANTUM = 10
+MACHINE_KEYS = {"cpu_model": _processor, "quantum": _whole(LEAST_QUANTUM, 100_000), **FABRIC_KEYS}
 _TOP_KEYS = {**MACHINE_KEYS, **NODE_KEYS, "layout": _names}
 
 

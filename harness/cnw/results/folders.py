@@ -1,5 +1,6 @@
 """Where runs are kept, and how one is added: whole or not at all."""
 
+import argparse
 import json
 import os
 import shutil
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from cnw import paths
+from cnw.errors import UsageError
 from cnw.results import schema
 from cnw.results.schema import ResultsError, Row
 from cnw.results.sheets import to_csv
@@ -22,9 +24,35 @@ def runs_folder() -> Path:
     return Path(os.environ.get(RUNS_VARIABLE) or paths.SOURCE / "results" / "runs").absolute()
 
 
-def run_folders() -> list[Path]:
+def run_folders(runs: Path | None = None) -> list[Path]:
     """The runs, oldest first. One that is still being written is hidden by a leading dot."""
-    return sorted(path for path in runs_folder().glob("[!.]*") if path.is_dir())
+    return sorted(path for path in (runs or runs_folder()).glob("[!.]*") if path.is_dir())
+
+
+def add_runs_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--runs",
+        type=Path,
+        metavar="FOLDER",
+        help=f"the folder of runs (default: ${RUNS_VARIABLE}, or else results/runs)",
+    )
+
+
+def chosen_runs(options: argparse.Namespace) -> Path:
+    runs: Path | None = options.runs
+    if runs and not runs.is_dir():
+        raise UsageError(f"there is no folder {runs}")
+    if runs and (runs / schema.MANIFEST).exists():
+        raise UsageError(f"{runs} is one run; name the folder that holds it")
+    return runs or runs_folder()
+
+
+def find_run(name: str, runs: Path) -> Path:
+    """A run's folder, or its name among the runs."""
+    for folder in (Path(name), runs / name):
+        if name and (folder / schema.MANIFEST).exists():
+            return folder.resolve()
+    raise UsageError(f"{name!r} is not a run: no such folder has a manifest, here or in {runs}")
 
 
 def run_name(started: datetime) -> str:
@@ -46,9 +74,9 @@ def writable_runs_folder() -> Path:
 def write_run(
     name: str, manifest: Mapping[str, Any], rows: Sequence[Row], raw: Mapping[str, bytes]
 ) -> Path:
-    """Add a run with its raw output files, and return its folder."""
+    """Add a run with its raw output, or replace one that has gone on. Return its folder."""
     folder = writable_runs_folder() / name
-    draft = folder.with_name(f".{name}")
+    draft, former = folder.with_name(f".{name}"), folder.with_name(f".{name}.former")
     cells = ([row[column] for column in schema.COLUMNS] for row in rows)
     described = {"format": schema.FORMAT, **manifest, "rows": len(rows)}
     files = {
@@ -57,10 +85,14 @@ def write_run(
         **{f"{schema.RAW}/{file}": data for file, data in raw.items()},
     }
     try:
-        (draft / schema.RAW).mkdir(parents=True)
+        (draft / schema.RAW).mkdir(parents=True, exist_ok=True)
         for file, data in files.items():
             (draft / file).write_bytes(data)
+        if folder.exists():
+            shutil.rmtree(former, ignore_errors=True)
+            folder.rename(former)
         draft.rename(folder)
+        shutil.rmtree(former, ignore_errors=True)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
     return folder

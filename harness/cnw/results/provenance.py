@@ -4,8 +4,10 @@ import hashlib
 import json
 import os
 import platform
+import re
 import shlex
 import subprocess
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +15,19 @@ from cnw import paths
 
 BUILD_TREE = paths.PREFIX / "meson"
 CODE_FLAGS = ("-O", "-m", "-std=", "-D", "-f")
+FLAG_VARIANT = re.compile(r"-(O[0-9]|fast)\.")
 NOT_CODE_FLAGS = ("-fdiagnostics",)
+
+
+def about(started: datetime, command: str) -> dict[str, Any]:
+    """How every manifest begins."""
+    return {
+        "started": started.isoformat(timespec="seconds"),
+        "command": command,
+        **checkout(),
+        "host": host(),
+        "compiler": compiler(),
+    }
 
 
 def checkout() -> dict[str, Any]:
@@ -35,7 +49,7 @@ def host() -> dict[str, Any]:
 
 
 def compiler() -> dict[str, Any] | None:
-    """The compiler and the flags that shaped the benchmarks' code, if the build tree remains."""
+    """The compiler and the flags of make's usual build of the benchmarks, if its tree remains."""
     try:
         compilers = json.loads((BUILD_TREE / "meson-info" / "intro-compilers.json").read_text())
         commands = json.loads((BUILD_TREE / "compile_commands.json").read_text())
@@ -44,7 +58,7 @@ def compiler() -> dict[str, Any] | None:
     words = (
         word
         for entry in commands
-        if entry["output"].startswith("benchmarks/")
+        if entry["output"].startswith("benchmarks/") and not FLAG_VARIANT.search(entry["output"])
         for word in shlex.split(entry["command"])
     )
     flags = (word for word in words if word.startswith(CODE_FLAGS))

@@ -10,6 +10,8 @@ FORMAT = 2
 MANIFEST = "manifest.json"
 MEASUREMENTS = "measurements.csv"
 RAW = "raw"
+# Begins the name of the run that comes with CNW.
+SHIPPED_PREFIX = "shipped-"
 
 PUBLISHED_COLUMNS = (
     "source",
@@ -47,6 +49,9 @@ CHOICES = {
 }
 KIND_OF_CLOCK = {"wall": "measured", "exact": "simulated"}
 
+# The `os` and `machine` of a job on the host's own Linux.
+HOST = "host"
+
 # Those of `make compare` and of the report's overview.
 BENCHMARKS = ("selfish", "pallas", "streams")
 PALLAS_TESTS = (
@@ -61,7 +66,9 @@ PALLAS_TESTS = (
     "allgather",
     "alltoall",
 )
-# Those of them that send nothing at 0 bytes.
+# Those of them that the 2008 report tabulates.
+PALLAS_OF_PAPERS = ("barrier", "pingpong", "sendrecv", "allreduce", "allgather", "alltoall")
+# Those that send nothing at 0 bytes.
 PALLAS_COLLECTIVES = ("bcast", "reduce", "allreduce", "allgather", "alltoall")
 # The options that give IMB their method, and so the papers', which it has since left.
 PALLAS_METHOD_OF_IMB = "-sync off -root_shift on"
@@ -140,9 +147,13 @@ class Measurement:
 
 
 def indicative(machine: Mapping[str, Any]) -> str:
-    """The wall clock is right only under KVM, with a host core for each of the machine's."""
-    faithful = machine["accelerator"] == "kvm" and not machine["oversubscribed"]
+    """The wall clock is right only on the host or under KVM, with a real core for each."""
+    faithful = machine["accelerator"] in ("kvm", "none") and not machine["oversubscribed"]
     return "yes" if machine["clock"] == "wall" and not faithful else "no"
+
+
+def machine_name(machine: Mapping[str, Any]) -> str:
+    return HOST if machine["os"] == HOST else f"qemu-{machine['accelerator']}"
 
 
 def kind_label(kind: str, indicative: str) -> str:

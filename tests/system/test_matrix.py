@@ -1,0 +1,86 @@
+"""`make matrix` stops and goes on, each job proves what it had, and the host runs the checks."""
+
+import json
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from cnw import paths
+from cnw.checks import host
+from cnw.results.folders import run_folders
+from cnw.results.reader import read_run
+from conftest import run, slow
+from simulated import HANG_SECONDS, patient
+
+pytestmark = patient
+
+CASES = 4
+MATRIX = [sys.executable, "-m", "cnw.matrix", "streams", "-n", "VN4", "--system", "qemu:cnw"]
+FEW = [*MATRIX, "-p", "gp", "-S", f"seeds={CASES}"]
+
+
+@pytest.fixture(autouse=True)
+def runs(tmp_path, runtime, monkeypatch):
+    monkeypatch.setenv("CNW_RUNS_DIR", str(tmp_path / "my runs"))
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    return tmp_path / "my runs"
+
+
+def stopped(how):
+    with subprocess.Popen(FEW, stdout=subprocess.PIPE, text=True) as session:
+        assert any(line.startswith(f"==> 1 of {CASES} cases in ") for line in session.stdout)
+        session.send_signal(how)
+        session.communicate(timeout=HANG_SECONDS)
+    assert session.returncode != 0
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, slow(signal.SIGKILL)])
+def test_a_matrix_that_was_stopped_goes_on_as_one_run(how):
+    stopped(how)
+    again = run(FEW, timeout=HANG_SECONDS)
+    assert again.returncode == 0, again.stdout
+    assert "Going on with run" in again.stdout and again.stdout.count("OK ]") < CASES
+    stored = read_run(*run_folders())
+    assert sorted(job["seed"] for job in stored.manifest["jobs"]) == [1, 2, 3, 4]
+    assert all(job["passed"] for job in stored.manifest["jobs"])
+    for job in stored.manifest["jobs"]:
+        assert [tuple(each.values())[1:] for each in job["witnesses"]] == [
+            ("cnw", "nid00000", core, 1, "2m") for core in range(4)
+        ]
+
+
+@pytest.mark.slow
+def test_other_binaries_start_a_new_run_and_the_old_one_is_kept(runs):
+    stopped(signal.SIGKILL)
+    head = runs / ".matrix" / "head.json"
+    stored = json.loads(head.read_text())
+    stored["content"]["binaries"] = "of another build"
+    head.write_text(json.dumps(stored))
+    again = run(FEW, timeout=HANG_SECONDS)
+    assert "Starting a new run, since the binaries" in again.stdout and " left\n" in again.stdout
+    old, new = (len(read_run(folder).manifest["jobs"]) for folder in run_folders())
+    assert 0 < old < new == CASES
+
+
+@pytest.mark.slow
+def test_a_job_with_other_pages_than_its_case_fails(tmp_path):
+    """The function stands in for yod, whose path is the command's first word."""
+    yod = paths.BIN / "yod"
+    wrong = f'prerun_cmds=function {yod} {{ command {yod} -small_pages "$@"; }}'
+    session = run([*MATRIX, "-p", "gp", "-S", wrong], timeout=HANG_SECONDS)
+    assert session.returncode == 1
+    assert "rank 0 had pages of 4k, not 2m" in session.stdout
+
+
+@pytest.mark.slow
+def test_the_host_runs_the_same_checks_on_real_cores():
+    checks = ["-r", "pallas/streams/selfish/lsms", "-S", "size=short"]
+    session = run([paths.BIN / "reframe", *checks, "--system", "host"], timeout=HANG_SECONDS)
+    assert session.returncode == 0, session.stdout
+    stored = read_run(*run_folders())
+    assert set(stored.rows["benchmark"]) == {"pallas", "streams", "selfish", "lsms"}
+    described = stored.rows[["os", "kind", "indicative"]].drop_duplicates()
+    assert described.values.tolist() == [["host", "measured", "no"]]
+    assert all(host.mode() in job["name"] for job in stored.manifest["jobs"])

@@ -46,6 +46,7 @@ def _keep_away_from_the_users_machines():
         patch.setenv("CNW_RUNTIME_DIR", folder)
         for name in ("CNW_MACHINE", "YOD_TIME_LIMIT", "MPICH_RANK_REORDER_METHOD", "IOBUF_PARAMS"):
             patch.delenv(name, raising=False)
+        patch.setenv("CNW_SHIPPED_RUN", "no")
         patch.setenv("CNW_XT_CONF", os.devnull)
         patch.setenv("CNW_REQUIRE_EXACT", "1")  # so that no test passes on the wall clock instead
         yield

@@ -1,5 +1,6 @@
 """Benchmark output and runs with round, invented figures, for tests of what reads them."""
 
+import json
 from dataclasses import replace
 from pathlib import Path
 
@@ -88,3 +89,18 @@ def saved(*jobs):
         session.add(each)
     session.save()
     return session.folder
+
+
+def timed(check, seconds, os="cnw", case="", seed=1, **changes):
+    """A job of any check whose one figure is a time."""
+    time = Measurement(case, "time", "s", "lower", seconds)
+    named = {"name": f"{check}-{os}", "program": check, "command": check, "measurements": [time]}
+    return replace(simulated(streams(1), os, seed), **named | changes)
+
+
+def at_commit(folder, commit, **manifest):
+    """Say that a saved run was of that commit, with a clean tree."""
+    file = folder / "manifest.json"
+    stated = json.loads(file.read_text()) | {"commit": commit, "clean": True} | manifest
+    file.write_text(json.dumps(stated))
+    return folder

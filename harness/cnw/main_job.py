@@ -16,7 +16,7 @@ from cnw.results.reader import read_run
 from cnw.results.schema import BENCHMARKS
 
 INTRODUCTION = """\
-==> Comparing CNW with Linux: about 4 minutes on two host cores
+==> Comparing CNW with Linux: about 5 minutes on two host cores
 selfish, pallas and streams run with 4 ranks in SN, VN2 and VN4, on CNW (GP and AP), cnl and
 cnl-tuned, and selfish again under incoming messages: 40 jobs, by default on the exact clock.
 """

@@ -46,7 +46,7 @@ def test_sizes_of_page_and_a_mix_of_nodes_are_never_pooled():
         "Pages": ["2M", "4K", "2M"],
         "Figure": ["rate, GFLOP/s"] * 3,
         "CNW GP": ["3.00", "2.00", "5.00"],
-        "cnl": ["-", "1.00", "-"],
+        "cnl": ["not run", "1.00", "not run"],
     }
 
 
@@ -92,4 +92,4 @@ def test_a_skipped_check_says_how_to_provide_its_program():
     assert [each.words for each in exhibits("ior", "IOR", {"bandwidth": "all"})] == [
         "Its latest run skipped ior: put it on PATH."
     ]
-    assert "run `reframe -r osu`" in exhibits("osu", "OSU", {"time": "all"})[0].words
+    assert "`reframe -r osu`" in exhibits("osu", "OSU", {"time": "all"})[0].words

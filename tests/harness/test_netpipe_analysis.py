@@ -92,7 +92,7 @@ def test_a_run_of_one_large_size_gives_what_it_can(rows_of):
 
 def test_without_a_run_the_table_says_how_to_make_one(rows_of):
     remark = table_of(rows_of(made_up.job(made_up.streams(1))))
-    assert remark.words.endswith("run `reframe -r netpipe`.")
+    assert remark.words.endswith("`reframe -r netpipe`.")
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ import made_up
 from cnw.analysis import labels, overview
 from cnw.report.notebooks import ReportError, execute
 from cnw.results.reader import read_run
+from conftest import slow
 
 
 @pytest.fixture
@@ -36,7 +37,7 @@ def test_with_no_runs_it_shows_the_papers_and_drops_an_older_reports_files(repor
 
     folder, page = report()
     assert "no results of ours yet" in page
-    assert "No run of ours has this yet: run `reframe -r netpipe`." in page
+    assert "Not run yet: run `make matrix` or `reframe -r netpipe`." in page
     assert [(folder / name).exists() for name in ("utilization.csv", "mine.csv")] == [False, True]
     for name in ("published-utilization.csv", "published-cnl-comparison.csv"):
         assert set(pd.read_csv(folder / name)["kind"]) == {"published"}
@@ -44,7 +45,7 @@ def test_with_no_runs_it_shows_the_papers_and_drops_an_older_reports_files(repor
 
 @pytest.mark.parametrize(
     ("make_job", "clock", "label"),
-    [(made_up.job, "wall", "measured, indicative"), (made_up.simulated, "exact", "simulated")],
+    [slow(made_up.job, "wall", "measured, indicative"), (made_up.simulated, "exact", "simulated")],
 )
 def test_every_exhibit_of_a_run_is_labelled_and_text_stays_text(report, make_job, clock, label):
     failed = replace(make_job(made_up.streams(1)), name="<script>", measurements=[])
@@ -81,6 +82,10 @@ def test_every_exhibit_of_a_run_is_labelled_and_text_stays_text(report, make_job
 
     kinds = re.findall(r'<caption>.*?"kind">(.*?)<', page)
     assert len(kinds) == page.count("<caption>") == len(list(folder.glob("*.csv")))
+    for form in ("md", "tex"):
+        assert len(list(folder.glob(f"*.{form}"))) == len(kinds)
+    links = set(re.findall(r'href="(raw-output/.*?)"', page))
+    assert links and all((folder / link).is_file() for link in links)
     assert set(kinds) == {label, "published", f"{label}; published"}
 
 

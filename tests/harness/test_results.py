@@ -10,7 +10,8 @@ from pandas.testing import assert_frame_equal
 import made_up
 from cnw.analysis import overview
 from cnw.results import folders, schema
-from cnw.results.reader import read_latest, read_published, read_run
+from cnw.results.latest import read_latest
+from cnw.results.reader import read_published, read_run
 from cnw.results.schema import ResultsError
 from cnw.results.sheets import read_sheet, to_csv
 from cnw.results.simulation import read_simulation

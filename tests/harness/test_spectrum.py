@@ -4,7 +4,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 import made_up
-from cnw.analysis.plots import spectrum_plot
+from cnw.analysis.noise_plots import spectrum_plot
 from cnw.analysis.spectrum import fundamental, power_spectrum, spectra
 from cnw.results.reader import read_run
 from cnw.results.schema import ResultsError

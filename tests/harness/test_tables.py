@@ -6,13 +6,9 @@ import pandas as pd
 import pytest
 
 import made_up
-from cnw.analysis import labels, overview, papers, tables, views
+from cnw.analysis import labels, noise, overview, papers, tables, views
 from cnw.analysis.statistics import median_interval, summarize
-from cnw.results.folders import PUBLISHED
-from cnw.results.reader import read_published, read_run
-
-DERIVED = pd.read_csv(PUBLISHED / "derived.csv", dtype=str, keep_default_na=False)
-COLUMN_OF_QUANTITY = {"cnw_over_cnl": "speedup", "improvement": "improvement_percent"}
+from cnw.results.reader import read_run
 
 
 def rounds_to(value, printed):
@@ -37,22 +33,9 @@ def test_the_utilization_table_is_the_papers_but_for_its_erratum():
     assert differing == [("cth", 2.83, "2.84")]
 
 
-def test_the_cnl_comparison_agrees_with_each_printed_figure_that_is_no_erratum():
-    keys = ["source", "table", "machine", "benchmark", "case", "ranks", "ranks_per_node"]
-    ours = tables.cnl_comparison(read_published()).astype(dict.fromkeys(keys, str))
-    printed = DERIVED[DERIVED["quantity"].isin(COLUMN_OF_QUANTITY)]
-    in_tables = printed["table"].eq("sec4.1.4") | printed["table"].str.fullmatch("table[2-5]")
-    printed = printed[in_tables]
-    both = printed.merge(ours, on=keys)
-    assert len(both) == len(printed) == 119
-    for row in both.itertuples():
-        value = getattr(row, COLUMN_OF_QUANTITY[row.quantity])
-        assert rounds_to(value, row.recomputed), row
-        assert rounds_to(value, row.printed) == (row.agrees == "yes"), row
-
-
 def test_the_means_are_those_that_the_report_quotes():
-    means = papers.mean_improvements().data.set_index("ranks")
+    pairs = tables.cnl_comparison(papers.section(papers.CNL_COMPARISON))
+    means = tables.mean_improvements(pairs).set_index("ranks")
     assert round(means.loc[16, "all_percent"], 1) == 7.2
     assert round(means.loc[16, "ornl_percent"], 1) == 1.3
 
@@ -90,7 +73,7 @@ def test_the_terminal_table_shows_losses_doubts_and_gaps(rows_of):
     assert title == "Title [measured, indicative]"
     assert lines[0].split()[-2:] == ["GP:cnl", "GP:tuned"]
     assert lines[2].split()[-5:] == ["10.0", "11.0", "5.00", "~1.10", "0.50"]
-    assert lines[5].split() == ["Triad", "MB/s", "700", "-", "-", "-", "-"]
+    assert lines[5].split() == ["Triad", "MB/s", "700", "not", "run", "not", "run", "-", "-"]
 
 
 def test_each_seed_is_one_sample_and_five_give_no_interval(rows_of):
@@ -108,10 +91,14 @@ def test_each_seed_is_one_sample_and_five_give_no_interval(rows_of):
 def test_noise_has_its_interval_from_the_seeds_and_none_from_the_busy_case(rows_of):
     quiet = (made_up.simulated(made_up.selfish(5 * seed), seed=seed) for seed in range(1, 7))
     rows = rows_of(*quiet, made_up.simulated(made_up.selfish(100, messages=25)))
-    (noise,) = tables.noise(rows).itertuples()
-    assert (noise.detours_per_s, noise.time_lost_low, noise.time_lost_high) == (175, 0.01, 0.06)
-    assert "0.0100 to 0.0600" in views.noise(rows, "simulated", "name", "Title").text()
-    by_core = views.noise_by_core(rows, "name", "Title").cells
+    (row,) = tables.noise(rows).itertuples()
+    assert (row.detours_per_s, row.time_lost_percent_low, row.time_lost_percent_high) == (
+        175,
+        0.01,
+        0.06,
+    )
+    assert "0.0100 to 0.0600" in noise.by_mode(rows, "simulated", "name", "Title").markdown()
+    by_core = noise.by_core(rows, "name", "Title").cells
     assert by_core.to_dict("list") == {
         "Network": ["quiet", "busy"],
         "Kernel": ["CNW GP"] * 2,

@@ -24,6 +24,8 @@ STYLES: dict[str, dict[str, Any]] = {
     "cnl": {"color": "#d55e00", "marker": "^"},
     "cnl-tuned": {"color": "#cc79a7", "marker": "D"},
 }
+COLOURS = ("#000000", "#e69f00", "#56b4e9", "#009e73", "#cc79a7", "#d55e00", "#0072b2")
+MARKERS = "os^DvPX*"
 OTHER_STYLE: dict[str, Any] = {"color": "#555555", "marker": "x"}
 
 
@@ -41,11 +43,24 @@ def panels(
     return figure, grid
 
 
-def curve(axes: Axes, summary: pd.DataFrame, kernel: str, **options: Any) -> None:
-    """Medians that are in order of size, over a band for their intervals."""
-    sizes = summary["message_bytes"].astype(float)
-    style = STYLES.get(kernel, OTHER_STYLE)
-    axes.plot(sizes, summary["value"], linewidth=1.3, markersize=3, **style, **options)
+def style_of(line: str, lines: Sequence[str] = ()) -> dict[str, Any]:
+    """A kernel always has its own. Other lines take one each, by their place among `lines`."""
+    if line in STYLES or line not in lines:
+        return STYLES.get(line, OTHER_STYLE)
+    at = lines.index(line)
+    return {
+        "color": COLOURS[at % len(COLOURS)],
+        "marker": MARKERS[at % len(MARKERS)],
+        "linestyle": "--" if at % 2 else "-",
+    }
+
+
+def curve(
+    axes: Axes, summary: pd.DataFrame, style: dict[str, Any], x: str = "message_bytes"
+) -> None:
+    """Medians that are in order of `x`, over a band for their intervals."""
+    sizes = summary[x].astype(float)
+    axes.plot(sizes, summary["value"], **{"linewidth": 1.3, "markersize": 3, **style})
     axes.fill_between(
         sizes, summary["low"], summary["high"], color=style["color"], alpha=0.12, linewidth=0
     )
@@ -69,9 +84,11 @@ def size_ticks(bottom_row: Sequence[Axes], largest: int, step: int = SIZE_TICK_S
 
 
 def legend(figure: Figure, kernels: Sequence[str]) -> None:
-    handles = [Line2D([], [], markersize=4, **STYLES.get(name, OTHER_STYLE)) for name in kernels]
+    handles = [Line2D([], [], markersize=4, **style_of(name, kernels)) for name in kernels]
     names = [plain(name) for name in kernels]
-    figure.legend(handles, names, loc="outside lower center", ncols=len(names), frameon=False)
+    figure.legend(
+        handles, names, loc="outside lower center", ncols=min(len(names), 6), frameon=False
+    )
 
 
 def say(axes: Axes, words: str) -> None:

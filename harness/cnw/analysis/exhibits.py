@@ -3,13 +3,15 @@
 import html
 import io
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from cnw.analysis.labels import kinds
+from cnw.analysis import markup
+from cnw.analysis.cells import Cell
+from cnw.analysis.labels import kinds, runs_of, sample_counts
 from cnw.results.schema import BENCHMARKS
 from cnw.results.sheets import to_csv
 
@@ -27,7 +29,7 @@ Bundle = tuple[dict[str, str], dict[str, Any]]
 @dataclass(frozen=True)
 class Table:
     name: str
-    """Of its CSV file."""
+    """Of its files."""
     title: str
     cells: pd.DataFrame
     """Text, for the eye."""
@@ -49,40 +51,45 @@ class Table:
             for row in rows
         )
         heading = f"{self.title} [{kinds(self.data)}]"
-        return "\n".join([heading, *lines, *textwrap.wrap(self.note, TERMINAL_COLUMNS)])
+        return "\n".join([heading, *lines, *textwrap.wrap(self._whole_note(), TERMINAL_COLUMNS)])
 
     def html(self) -> str:
-        def row(cells: Iterable[str], tag: str) -> str:
-            return "".join(
-                f'<{tag} class="{"stub" if column < self.stubs else "figure"}">'
-                f"{html.escape(cell)}</{tag}>"
-                for column, cell in enumerate(cells)
-            )
+        return markup.as_html(*self._parts())
 
-        body = "".join(
-            f'<tr class="{"first" if cells[0] else "further"}">{row(cells, "td")}</tr>'
-            for cells in self._rows()
-        )
-        return (
-            f"<table><caption>{html.escape(self.title)} "
-            f'<span class="kind">{html.escape(kinds(self.data))}</span></caption>'
-            f"<thead><tr>{row(self.cells.columns, 'th')}</tr></thead><tbody>{body}</tbody></table>"
-            f'<p class="note">{html.escape(self.note)}</p>'
-        )
+    def markdown(self) -> str:
+        return markup.as_markdown(*self._parts())
+
+    def latex(self) -> str:
+        return markup.as_latex(*self._parts())
 
     def csv(self) -> str:
-        rows = self.data.astype(object).itertuples(index=False)
+        data = self.data.loc[:, ~self.data.columns.str.startswith("draws")]
+        rows = data.astype(object).itertuples(index=False)
         cells = ([None if pd.isna(cell) else cell for cell in row] for row in rows)
-        return to_csv(list(self.data.columns), cells)
+        return to_csv(list(data.columns), cells)
+
+    def _parts(self) -> tuple[str, str, list[list[str]], int, str]:
+        rows = [list(self.cells.columns), *self._rows()]
+        return self.title, kinds(self.data), rows, self.stubs, self._whole_note()
+
+    def _whole_note(self) -> str:
+        figures = (cell for row in self._rows() for cell in row if isinstance(cell, Cell))
+        counts = sample_counts([cell.samples for cell in figures if cell.samples])
+        return f"{counts}. {self.note}".removeprefix(". ").strip()
 
     def _rows(self) -> list[list[str]]:
         """The cells, with a first column that does not repeat itself."""
-        rows = self.cells.assign(**{self.cells.columns[0]: _without_repeats(self.cells.iloc[:, 0])})
-        return [list(row) for row in rows.itertuples(index=False)]
+        rows = self.cells.to_numpy(dtype=object).tolist()
+        names = [row[0] for row in rows]
+        return [
+            ["" if name == above else name, *row[1:]]
+            for above, name, row in zip([None, *names], names, rows, strict=False)
+        ]
 
     def _repr_mimebundle_(self, **_: object) -> Bundle:
-        content = {"text/plain": self.text(), "text/html": self.html(), "text/csv": self.csv()}
-        return content, {"name": self.name}
+        content = {"text/plain": self.text(), "text/html": self.html()}
+        files = {"csv": self.csv(), "md": self.markdown(), "tex": self.latex()}
+        return content, {"name": self.name, "files": files, "runs": runs_of(self.data)}
 
 
 @dataclass(frozen=True)
@@ -91,6 +98,8 @@ class Plot:
     """Of its SVG file."""
     title: str
     figure: "Figure"
+    runs: Sequence[str] = ()
+    """Whose raw output it shows."""
 
     def svg(self) -> str:
         text = io.StringIO()
@@ -98,29 +107,34 @@ class Plot:
         return text.getvalue()
 
     def _repr_mimebundle_(self, **_: object) -> Bundle:
-        return {"text/plain": self.title, "image/svg+xml": self.svg()}, {"name": self.name}
+        about = {"name": self.name, "runs": list(self.runs)}
+        return {"text/plain": self.title, "image/svg+xml": self.svg()}, about
 
 
 @dataclass(frozen=True)
 class Remark:
     words: str
     warning: bool = False
+    lead: str = ""
+    """The question that it answers."""
 
     def text(self) -> str:
         return textwrap.fill(
-            self.words, TERMINAL_COLUMNS, break_on_hyphens=False, break_long_words=False
+            f"{self.lead} {self.words}".strip(),
+            TERMINAL_COLUMNS,
+            break_on_hyphens=False,
+            break_long_words=False,
         )
 
     def _repr_mimebundle_(self, **_: object) -> Bundle:
-        style = "warning" if self.warning else "remark"
-        page = f'<p class="{style}">{html.escape(self.words)}</p>'
+        style = "warning" if self.warning else "answer" if self.lead else "remark"
+        lead = f"<strong>{html.escape(self.lead)}</strong> " if self.lead else ""
+        page = f'<p class="{style}">{lead}{html.escape(self.words)}</p>'
         return {"text/plain": self.text(), "text/html": page}, {}
 
 
 def not_run(check: str) -> Remark:
-    compare = "`make compare` or " if set(check.split("/")) <= set(BENCHMARKS) else ""
-    return Remark(f"No run of ours has this yet: run {compare}`reframe -r {check}`.")
-
-
-def _without_repeats(column: "pd.Series[str]") -> "pd.Series[str]":
-    return column.where(column != column.shift(), "")
+    compare = (
+        "`make compare` or " if set(check.split("/")) <= set(BENCHMARKS) else "`make matrix` or "
+    )
+    return Remark(f"Not run yet: run {compare}`reframe -r {check}`.")

@@ -1,18 +1,21 @@
 """One check's figures, with a column for each kernel."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, Literal
 
 import pandas as pd
 
 from cnw.analysis import labels, overview
 from cnw.analysis.exhibits import Remark, Table, not_run
-from cnw.analysis.statistics import ORIGIN, QUANTITY, summarize
-from cnw.results.reader import Run, read_latest
+from cnw.analysis.grids import Label, grid
+from cnw.analysis.statistics import summarize
+from cnw.machine.spec import counted
+from cnw.results.latest import read_latest
+from cnw.results.reader import Run
 from cnw.results.schema import CLOCK_CASE, MIXED_NOTE, PALLAS_COLLECTIVES
 
 Sizes = Literal["smallest", "largest", "ends", "all"]
-LINE = [*ORIGIN, *QUANTITY, "ranks", "ranks_per_node", "mode", "page_column"]
 
 
 def exhibits(
@@ -45,34 +48,35 @@ def lineup(
     has_choice_of_pages = chosen.groupby("os")["pages"].nunique().max() > 1
     chosen = chosen.assign(page_column=chosen["pages"].str.upper() if has_choice_of_pages else "")
     order = ["ranks", "ranks_per_node", "case", "metric", "message_bytes", "page_column"]
-    lines = chosen.drop_duplicates(LINE).sort_values(order)[LINE].reset_index(drop=True)
-
-    cells = {
-        "Mode": lines["mode"] + lines["ranks"].map(", {} ranks".format),
-        "Case": lines["case"],
-        "Size": lines["message_bytes"].astype(float).map(_size_name),
-        "Pages": lines["page_column"],
-        "Figure": lines["metric"].str.replace("_", " ") + ", " + lines["unit"],
+    stubs: dict[str, Label] = {
+        "Mode": lambda row: f"{row.mode}, {counted(row.ranks, 'rank')}",
+        "Case": lambda row: row.case,
+        "Size": lambda row: _size_name(row.message_bytes),
+        "Pages": lambda row: row.page_column,
+        "Figure": lambda row: f"{row.metric.replace('_', ' ')}, {row.unit}",
     }
-    cells = {heading: column for heading, column in cells.items() if column.ne("").any()}
-    stubs = len(cells)
-    kernels = labels.configurations(chosen)
-    for kernel in labels.in_usual_order(kernels):
-        cells[kernel] = lines.merge(chosen[kernels == kernel], "left", LINE)["value"].map(
-            labels.number
-        )
+    stubs = {name: label for name, label in stubs.items() if any(map(label, chosen.itertuples()))}
+    kernels = labels.in_usual_order(labels.configurations(chosen))
     note = "Medians. The report's CSV has every case, figure and size."
-    return Table(name, title, pd.DataFrame(cells), data, note, stubs)
+    lines = chosen.sort_values(order)
+    table = grid(name, title, lines, stubs, labels.configuration, kernels, note=note)
+    return replace(table, data=data)
+
+
+def of_host(rows: pd.DataFrame) -> Table | Remark:
+    """Every check's figures in one table, at the smallest and largest size."""
+    if rows.empty:
+        return Remark("Not run yet: run `reframe -r selfish/pallas/streams --system host`.")
+    named = rows.assign(case=(rows["benchmark"] + " " + rows["case"]).str.strip())
+    shown: dict[str, Sizes] = dict.fromkeys(rows.loc[rows["start_ns"].isna(), "metric"], "ends")
+    return lineup(named, "host", "The host's own Linux", shown)
 
 
 def _summary(rows: pd.DataFrame) -> pd.DataFrame:
-    """Sizes of page, and a mix of nodes, are settings of their own here."""
+    """A mix of nodes is a mode of its own here."""
     modes = rows["ranks_per_node"].map(labels.mode_name).mask(rows["note"] == MIXED_NOTE, "mixed")
-    parts = rows.groupby([modes, rows["pages"]], sort=False)
-    summaries = [
-        summarize(part).assign(mode=str(mode), pages=str(pages)) for (mode, pages), part in parts
-    ]
-    return pd.concat(summaries, ignore_index=True)
+    parts = [summarize(part).assign(mode=str(mode)) for mode, part in rows.groupby(modes)]
+    return pd.concat(parts, ignore_index=True)
 
 
 def _of_sizes(data: pd.DataFrame, sizes: Sizes) -> pd.DataFrame:

@@ -108,7 +108,9 @@ def table(rows: pd.DataFrame, published: pd.DataFrame, name: str, title: str) ->
     for pattern in ("pingpong", "streaming"):
         sizes = tests[pattern]["half_bandwidth_bytes"]
         cells[f"Half, {PATTERN_NAMES[pattern].lower()}"] = sizes.map(_kibibytes)
-    return Table(name, title, pd.DataFrame(cells), data, _note(rows), stubs=2)
+    note = f"Ours have {labels.sample_counts(curves(rows)['samples'].tolist())}"
+    note = f"{note.partition(', with')[0]}. {_note(rows)}"
+    return Table(name, title, pd.DataFrame(cells), data, note, stubs=2)
 
 
 def _with_test(rows: pd.DataFrame) -> pd.DataFrame:

@@ -47,7 +47,7 @@ def _plot(
 ) -> Plot | Remark:
     if curves.empty:
         return Remark(f"{title}: the run has none of the tests or sizes for this plot.")
-    heading = f"{title} between two nodes [{labels.kinds(curves)}]"
+    heading = f"{title} between two nodes {labels.basis(curves)}"
     figure, (row,) = drawing.panels(1, len(netpipe.TRANSPORT_NAMES), heading, "all", ROW_INCHES)
     kernels = labels.in_usual_order(labels.configurations(curves))
     for axes, (transport, words) in zip(row, netpipe.TRANSPORT_NAMES.items(), strict=True):
@@ -61,7 +61,7 @@ def _plot(
     row[0].yaxis.set_major_formatter(StrMethodFormatter("{x:,g}"))
     drawing.size_ticks(row, int(curves["message_bytes"].max()), tick_step)
     drawing.legend(figure, kernels)
-    return Plot(name, title, figure)
+    return Plot(name, title, figure, labels.runs_of(curves))
 
 
 def _draw_kernels(axes: Axes, curves: pd.DataFrame, kernels: list[str]) -> None:
@@ -71,7 +71,8 @@ def _draw_kernels(axes: Axes, curves: pd.DataFrame, kernels: list[str]) -> None:
         markers = (MARKER_SPACING * turn / len(kernels), MARKER_SPACING)
         curve = curves[labels.configurations(curves) == kernel]
         if len(curve):
-            drawing.curve(axes, curve, kernel, markevery=markers if len(curve) > 1 else None)
+            marks = {"markevery": markers if len(curve) > 1 else None}
+            drawing.curve(axes, curve, drawing.style_of(kernel) | marks)
 
 
 def _draw_limit(axes: Axes, limit: float) -> None:

@@ -2,11 +2,13 @@
 
 import pandas as pd
 
-from cnw.analysis import views
+from cnw.analysis import noise, views
 from cnw.analysis.exhibits import Remark, Table
 from cnw.analysis.statistics import FEWEST_SAMPLES
 from cnw.machine.spec import counted
+from cnw.results.latest import Latest
 from cnw.results.reader import Run
+from cnw.results.schema import SHIPPED_PREFIX
 
 CLOCKS = {"simulated": "exact", "measured": "wall"}
 SHORT_COMMIT = 12
@@ -17,21 +19,42 @@ def describe(run: Run) -> list[Remark]:
     manifest, host = run.manifest, run.manifest["host"]
     commit = str(manifest.get("commit") or "unknown")[:SHORT_COMMIT]
     changed = " with changes" if manifest.get("clean") is False else ""
-    failed = [str(job.get("name")) for job in manifest["jobs"] if not job.get("passed")]
+    is_shipped = run.folder.name.startswith(SHIPPED_PREFIX)
+    origin = "It came with CNW, and fills gaps in your runs. " if is_shipped else ""
+    unpassed = [job for job in manifest["jobs"] if not job.get("passed")]
+    failed = [str(job.get("name")) for job in unpassed if not job.get("passed_later")]
     remarks = [
         Remark(
             f"Run {run.folder.name}: {len(manifest['jobs'])} jobs at commit {commit}{changed}, on "
             f"{host.get('name')} ({host.get('processor')}, {host.get('cores')} cores, load "
-            f"{host.get('load_average')} at the start).{_machine_file(run)}"
+            f"{host.get('load_average')} at the start).{_machine_file(run)} {origin}".strip(),
+            warning=is_shipped,
         )
     ]
     if failed:
         words = f"These jobs did not pass, and give no figures: {', '.join(failed)}."
         remarks.append(Remark(f"{words} Their output is in {run.folder / 'raw'}.", warning=True))
+    if mended := [str(job.get("name")) for job in unpassed if job.get("passed_later")]:
+        words = f"These jobs failed, and their cases passed when tried again: {', '.join(mended)}."
+        remarks.append(Remark(words, warning=True))
     for job in manifest["jobs"]:
         if why := job.get("unrepeatable"):
             remarks.append(Remark(f"Job {job.get('name')} is unrepeatable: {why}.", warning=True))
     return remarks
+
+
+def sources(latest: Latest) -> list[Remark]:
+    """The runs that the rows are from, and those that could not be read."""
+    damaged = [Remark(f"A run was left out: {why}", warning=True) for why in latest.unreadable]
+    fuller = [
+        Remark(
+            f"The older run {name} has more cases of {', '.join(checks)} than those shown. To see"
+            " it, move the later ones out of the folder of runs.",
+            warning=True,
+        )
+        for name, checks in latest.fuller.items()
+    ]
+    return [*damaged, *fuller, *(remark for run in latest.runs for remark in describe(run))]
 
 
 def cautions(rows: pd.DataFrame) -> list[Remark]:
@@ -44,19 +67,19 @@ def headlines(rows: pd.DataFrame) -> list[Table | Remark]:
     for kind, clock in CLOCKS.items():
         own, by = rows[rows["kind"] == kind], f"by the {clock} clock"
         exhibits += [
-            views.noise(own, kind, f"noise-{clock}", f"Noise, {by}"),
-            views.noise_by_core(own, f"cores-{clock}", f"Detours a second on a full node, {by}"),
+            noise.by_mode(own, kind, f"noise-{clock}", f"Noise, {by}"),
+            noise.by_core(own, f"cores-{clock}", f"Detours a second on a full node, {by}"),
             views.side_by_side(
                 own, f"side-by-side-{clock}", f"Four ranks on each kernel, {by}", views.HEADLINES
             ),
         ]
-    exhibits.append(views.pause_loss(rows, "pause-rule", "Time lost to the pause rule"))
+    exhibits.append(noise.pause_loss(rows, "pause-rule", "Time lost to the pause rule"))
     tables: list[Table | Remark] = [exhibit for exhibit in exhibits if isinstance(exhibit, Table)]
     return tables or [Remark("The overview has no results of ours yet: `make compare` makes some.")]
 
 
 def _machine_file(run: Run) -> str:
-    for machine in run.manifest["machines"].values():
+    for _, machine in sorted(run.manifest["machines"].items()):
         if isinstance(machine, dict) and machine.get("model"):
             return (
                 f" It simulates the machine file {machine['model']}, with a quantum of "

@@ -1,39 +1,76 @@
-"""Picks the Sandia report's tables out of the published data, and sets them by what it prints."""
+"""What the papers measured and what they printed, to set beside our figures."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
 
 import pandas as pd
 
 from cnw.analysis import tables
 from cnw.analysis.exhibits import Table
-from cnw.analysis.labels import benchmark_name, mode_name
+from cnw.analysis.labels import benchmark_name
 from cnw.results.folders import PUBLISHED
 from cnw.results.reader import read_published
 
 REPORT = "sandia2008"
 UTILIZATION, CNL_COMPARISON, PALLAS = "sec4.1.3", "sec4.1.4", "sec5.2.1"
-ORNL_APPLICATIONS = ("gtc", "lsms", "pop", "s3d")
+# The original of each proxy that has another name.
+ORIGINALS = {"pronto": "pronto3d"}
 
 # The report's summary does not name its cases. These are the ones that fit (erratum 9).
 SUMMARY_CASES = {"cth": "shaped4", "pop": "tmpfs"}
+QUALIFIERS = {"": "", "range_low": "", "range_high": "to "}
 
 
-def section(table: str) -> pd.DataFrame:
+def section(table: str, source: str = REPORT) -> pd.DataFrame:
     rows = read_published()
-    return rows[(rows["source"] == REPORT) & (rows["table"] == table)]
+    return rows[(rows["source"] == source) & (rows["table"] == table)]
+
+
+@cache
+def derived() -> pd.DataFrame:
+    """Every figure that the papers derive, as text with the digits that they print."""
+    return pd.read_csv(PUBLISHED / "derived.csv", dtype=str, keep_default_na=False)
+
+
+@cache
+def table_of(function: Callable[[pd.DataFrame], pd.DataFrame], table: str) -> pd.DataFrame:
+    """What one of our table functions makes of a section."""
+    return function(section(table))
 
 
 def printed(table: str) -> pd.DataFrame:
-    """The figures that a section derives, as text with the digits that it prints."""
-    figures = pd.read_csv(PUBLISHED / "derived.csv", dtype=str, keep_default_na=False)
+    figures = derived()
     return figures[(figures["source"] == REPORT) & (figures["table"] == table)]
 
 
-def utilization_summary() -> Table:
-    """The summary of section 4.1.3. PARTISN's row is the mean of its six cases."""
-    cases = tables.utilization(section(UTILIZATION))
+def quoted(quantity: str, **wanted: Any) -> str:
+    """Such as "97% to 99%", or nothing. A paper that names no ranks or mode speaks for any."""
+    figures = derived()[derived()["quantity"] == quantity]
+    for column, value in wanted.items():
+        text = ORIGINALS.get(str(value), str(value))
+        is_open = column in ("ranks", "ranks_per_node")
+        figures = figures[(figures[column] == text) | (is_open & (figures[column] == ""))]
+    return " ".join(map(in_words, figures.itertuples()))
+
+
+def in_words(figure: Any) -> str:
+    qualifier = QUALIFIERS.get(figure.qualifier, f"{figure.qualifier.replace('_', ' ')} ")
+    return f"{qualifier}{figure.printed}{'%' if figure.unit == '%' else ''}"
+
+
+@cache
+def utilization_by_application() -> pd.DataFrame:
+    """As the summary of section 4.1.3 has it. PARTISN's row is the mean of its six cases."""
+    cases = tables.utilization(section(UTILIZATION).query("benchmark != 'hpcc'"))
     chosen = cases["benchmark"].map(SUMMARY_CASES).fillna(cases["case"]) == cases["case"]
-    recomputed = cases[chosen].groupby("benchmark")[["utilization_percent", "cores_used"]].mean()
+    return cases[chosen].groupby("benchmark")[["utilization_percent", "cores_used"]].mean()
+
+
+def utilization_summary() -> Table:
     figures = printed(UTILIZATION).pivot(index="benchmark", columns="quantity", values="printed")
-    data = recomputed.join(figures.add_prefix("printed_"), how="inner").reset_index()
+    data = utilization_by_application().join(figures.add_prefix("printed_"), how="inner")
+    data = data.reset_index()
     cells = {
         "Application": data["benchmark"].map(benchmark_name),
         "Utilization": data["utilization_percent"].map("{:.0f}%".format),
@@ -47,29 +84,4 @@ def utilization_summary() -> Table:
         pd.DataFrame(cells),
         data.assign(kind="published", indicative="no"),
         "The report's 2.84 for CTH is four times its rounded 71% (erratum 10).",
-    )
-
-
-def mean_improvements() -> Table:
-    """The arithmetic means of percentages that section 4.1.4 quotes, for each of its modes."""
-    pairs = tables.cnl_comparison(section(CNL_COMPARISON))
-    applications = pairs[pairs["benchmark"] != "hpcc"]
-    ornl = applications[applications["benchmark"].isin(ORNL_APPLICATIONS)]
-    keys = ["ranks", "ranks_per_node"]
-    means = {
-        "all_percent": applications.groupby(keys)["improvement_percent"].mean(),
-        "ornl_percent": ornl.groupby(keys)["improvement_percent"].mean(),
-    }
-    data = pd.DataFrame(means).reset_index()
-    cells = {
-        "Mode": data["ranks_per_node"].map(mode_name) + ", " + data["ranks"].map("{} ranks".format),
-        "All ten applications": data["all_percent"].map("{:+.1f}%".format),
-        "GTC, LSMS, POP and S3D": data["ornl_percent"].map("{:+.1f}%".format),
-    }
-    return Table(
-        "published-mean-improvement",
-        "CNW's mean improvement on CNL in 2008",
-        pd.DataFrame(cells),
-        data.assign(kind="published", indicative="no"),
-        "The report prints about 7% and 1.3%, which are the means for 16 ranks (erratum 16).",
     )

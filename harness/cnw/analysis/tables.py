@@ -1,13 +1,25 @@
 """The papers' two tables, and noise, as tidy frames. No ratio spans two origins or two kinds."""
 
+from typing import Any
+
 import pandas as pd
 
-from cnw.analysis.statistics import ORIGIN, QUANTITY, SETTING, median_of, summarize
+from cnw.analysis import ratios
+from cnw.analysis.statistics import ORIGIN, QUANTITY, SETTING, medians, summarize
 from cnw.results.schema import CLOCK_CASE, QUIET_CASES
 
 CORES = 4
 LINUXES = ("cnl", "cnl-tuned")
-FIGURES = ["value", "low", "high", "samples"]
+ORNL_APPLICATIONS = ("gtc", "lsms", "pop", "s3d")
+FIGURES = ["value", "low", "high", "samples", "job", "draws"]
+NOISE = {
+    "interrupts_per_s": ("interrupt_rate", "mean"),
+    "most_interrupts_per_s": ("interrupt_rate", "max"),
+    "detours_per_s": ("detour_rate", "mean"),
+    "time_lost_percent": ("time_lost", "mean"),
+    "longest_detour_ns": ("longest_detour", "max"),
+    "loop_ns": ("loop_time", "mean"),
+}
 
 
 def utilization(rows: pd.DataFrame) -> pd.DataFrame:
@@ -16,70 +28,84 @@ def utilization(rows: pd.DataFrame) -> pd.DataFrame:
     It is SN time / VN4 time, or VN4 rate / SN rate; `cores_used` is four times that.
     """
     summary = summarize(performance(rows))
-    keys = [*ORIGIN, *QUANTITY, "os", "portals", "ranks"]
+    keys = [*ORIGIN, *QUANTITY, "os", "portals", "pages", "ranks"]
 
     def mode(ranks_per_node: int, name: str) -> pd.DataFrame:
-        chosen = summary[summary["ranks_per_node"] == ranks_per_node]
-        return chosen[[*keys, "value"]].rename(columns={"value": name})
+        chosen = summary.loc[summary["ranks_per_node"] == ranks_per_node, [*keys, *FIGURES]]
+        return chosen.rename(columns={each: f"{each}_{name}" for each in FIGURES})
 
     table = mode(1, "sn").merge(mode(2, "vn2"), "left", keys).merge(mode(CORES, "vn4"), on=keys)
-    share = _advantage(table["better"], table["vn4"], table["sn"])
-    return table.assign(utilization_percent=100 * share, cores_used=CORES * share)
+    share = _advantages(table.assign(ranks_per_node=CORES), "vn4", "sn")
+    is_rate = table["better"] == "higher"
+    halfway = (table["value_vn2"] / table["value_sn"]) ** is_rate.map({True: 1, False: -1})
+    return table.rename(columns={f"value_{name}": name for name in ("sn", "vn2", "vn4")}).assign(
+        vn2_percent=100 * halfway,
+        utilization_percent=100 * share["value"],
+        cores_used=CORES * share["value"],
+        cores_used_low=CORES * share["low"],
+        cores_used_high=CORES * share["high"],
+        samples=table[["samples_sn", "samples_vn4"]].min(axis=1),
+    )
 
 
 def cnl_comparison(rows: pd.DataFrame) -> pd.DataFrame:
-    """CNW, in each mode of Portals, against each Linux.
+    """CNW, in each mode of Portals, against each Linux, each with its usual pages.
 
-    `speedup` is Linux time / CNW time, or CNW rate / Linux rate. `overlap` says whether the two
-    medians' intervals overlap, and is empty where there are no intervals.
+    `speedup` is Linux time / CNW time, or CNW rate / Linux rate. The `verdict` on CNW is empty
+    where there is no interval.
     """
-    summary = summarize(performance(rows))
+    summary = summarize(usual_pages(performance(rows)))
     keys = [*ORIGIN, *QUANTITY, "ranks", "ranks_per_node"]
     cnw = summary.loc[summary["os"] == "cnw", [*keys, "path", "portals", *FIGURES]]
     linux = summary.loc[summary["os"].isin(LINUXES), [*keys, "os", *FIGURES]]
     table = cnw.merge(linux.rename(columns={"os": "linux"}), on=keys, suffixes=("_cnw", "_linux"))
-
-    speedup = _advantage(table["better"], table["value_cnw"], table["value_linux"])
-    apart = (table["low_cnw"] > table["high_linux"]) | (table["low_linux"] > table["high_cnw"])
-    bounded = table["low_cnw"].notna() & table["low_linux"].notna()
+    speedup = _advantages(table, "cnw", "linux")
     return table.assign(
-        speedup=speedup,
-        improvement_percent=100 * (speedup - 1),
-        overlap=apart.map({True: "no", False: "yes"}).where(bounded, ""),
+        speedup=speedup["value"],
+        speedup_low=speedup["low"],
+        speedup_high=speedup["high"],
+        improvement_percent=100 * (speedup["value"] - 1),
+        samples=table[["samples_cnw", "samples_linux"]].min(axis=1),
+        verdict=speedup["verdict"],
     )
+
+
+def applications(pairs: pd.DataFrame, only_ornl: bool = False) -> pd.DataFrame:
+    names = pairs["benchmark"]
+    return pairs[names.isin(ORNL_APPLICATIONS) if only_ornl else names != "hpcc"]
+
+
+def mean_improvements(pairs: pd.DataFrame) -> pd.DataFrame:
+    """From `cnl_comparison`: the papers' arithmetic means, of all and of ORNL's applications."""
+    keys = ["kind", "indicative", "linux", "portals", "ranks", "ranks_per_node"]
+    columns = {"speedup": "percent", "speedup_low": "low", "speedup_high": "high"}
+    everything = applications(pairs).groupby(keys)
+    table = everything.agg(
+        applications=("benchmark", "nunique"), samples=("samples", "min"), source=("source", "max")
+    )
+    for name, groups in (("all", everything), ("ornl", applications(pairs, True).groupby(keys))):
+        means = groups[list(columns)].mean(skipna=False).rename(columns=columns)
+        table = table.join((100 * (means - 1)).add_prefix(f"{name}_"))
+    return table.reset_index()
 
 
 def noise(rows: pd.DataFrame) -> pd.DataFrame:
     """Selfish's figures in peace, for each setting: the median of its jobs' figures.
 
-    A job's are means over its ranks, which keep one noisy core in view.
+    A job's are means or maxima over its ranks, which keep one noisy core in view.
     """
     figures = rows[rows["case"] == QUIET_CASES[0]]
     keys = ORIGIN + SETTING
-
-    def over_ranks(metric: str, how: str) -> "pd.Series[float]":
+    by_job = [figures[key] for key in (*keys, "job")]
+    table = pd.DataFrame()
+    for name, (metric, how) in NOISE.items():
         values = figures["value"].where(figures["metric"] == metric)
-        jobs = values.groupby([figures[key] for key in (*keys, "seed")], dropna=False)
-        combined: pd.Series[float] = jobs.agg(how)
-        return combined
-
-    columns = {
-        "interrupts_per_s": over_ranks("interrupt_rate", "mean"),
-        "most_interrupts_per_s": over_ranks("interrupt_rate", "max"),
-        "detours_per_s": over_ranks("detour_rate", "mean"),
-        "time_lost_percent": over_ranks("time_lost", "mean"),
-        "longest_detour_ns": over_ranks("longest_detour", "max"),
-        "loop_ns": over_ranks("loop_time", "mean"),
-    }
-    settings = pd.DataFrame(columns).groupby(keys)
-    interval = settings.agg(**median_of("time_lost_percent"))
-    table = settings.median().assign(
-        longest_detour_ns=settings["longest_detour_ns"].max(),
-        time_lost_low=interval["low"],
-        time_lost_high=interval["high"],
-        samples=interval["samples"],
-    )
-    return table.reset_index()
+        found = medians(values.groupby(by_job).agg(how).reset_index(), keys)
+        table = table if len(table.columns) else found[[*keys, "job", "samples"]]
+        table = table.assign(
+            **{name: found["value"], f"{name}_low": found["low"], f"{name}_high": found["high"]}
+        )
+    return table
 
 
 def noise_by_core(rows: pd.DataFrame) -> pd.DataFrame:
@@ -87,9 +113,7 @@ def noise_by_core(rows: pd.DataFrame) -> pd.DataFrame:
     rates = rows[(rows["metric"] == "detour_rate") & rows["core"].notna()]
     rates = rates[rates["ranks_per_node"] == rates["ranks_per_node"].max()]
     keys = [*ORIGIN, "case", *SETTING, "core"]
-    jobs = rates.groupby([*keys, "seed"], dropna=False)[["value"]].mean()
-    table: pd.DataFrame = jobs.groupby(keys).agg(**median_of("value"))
-    return table.reset_index()
+    return medians(rates.groupby([*keys, "job"])[["value"]].mean().reset_index(), keys)
 
 
 def pause_loss(rows: pd.DataFrame) -> pd.DataFrame:
@@ -100,11 +124,16 @@ def pause_loss(rows: pd.DataFrame) -> pd.DataFrame:
         columns=["simulated_time", "pause_loss"]
     )
     jobs["percent"] = 100 * jobs["pause_loss"] / jobs["simulated_time"]
-    table = jobs.groupby(kernel).agg(
-        jobs=("percent", "size"),
-        simulated_ms=("simulated_time", "sum"),
-        paused_ms=("pause_loss", "sum"),
-        worst_job_percent=("percent", "max"),
+    table = (
+        jobs.reset_index()
+        .groupby(kernel)
+        .agg(
+            jobs=("percent", "size"),
+            source=("source", "max"),
+            simulated_ms=("simulated_time", "sum"),
+            paused_ms=("pause_loss", "sum"),
+            worst_job_percent=("percent", "max"),
+        )
     )
     return table.assign(percent=100 * table["paused_ms"] / table["simulated_ms"]).reset_index()
 
@@ -114,9 +143,21 @@ def performance(rows: pd.DataFrame) -> pd.DataFrame:
     return rows[(rows["benchmark"] != "selfish") & (rows["case"] != CLOCK_CASE)]
 
 
-def _advantage(
-    better: "pd.Series[str]", first: "pd.Series[float]", second: "pd.Series[float]"
-) -> "pd.Series[float]":
-    """How many times better the first is than the second. NaN unless both are positive."""
-    ratio = (first / second).where(better == "higher", second / first)
-    return ratio.where((first > 0) & (second > 0))
+def usual_pages(rows: pd.DataFrame) -> pd.DataFrame:
+    """Small ones on cnl, which has no others, and large ones elsewhere."""
+    return rows[(rows["pages"] != "4k") | ~rows["os"].isin(["cnw", "cnl-tuned"])]
+
+
+def _advantages(table: pd.DataFrame, first: str, second: str) -> pd.DataFrame:
+    """How many times better each row's draws of one suffix are than those of another."""
+
+    def compared(row: Any) -> tuple[float, float, float, str]:
+        draws = getattr(row, f"draws_{first}"), getattr(row, f"draws_{second}")
+        ratio = ratios.advantage(*draws, row.better, ratios.quantum_error(row))
+        return *ratio, "" if pd.isna(ratio.low) else ratio.verdict().value
+
+    found = pd.DataFrame(map(compared, table.itertuples()), table.index, [*_BOUNDED, "verdict"])
+    return found.astype(dict.fromkeys(_BOUNDED, float))
+
+
+_BOUNDED = ratios.Ratio._fields

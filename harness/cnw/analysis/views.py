@@ -1,16 +1,18 @@
-"""Lays the tables out for reading: every ratio stands beside the figures that it comes from."""
+"""The papers' two tables, laid out for reading. Each ratio stands beside its two figures."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 
 from cnw.analysis import labels, tables
 from cnw.analysis.exhibits import Remark, Table, not_run
-from cnw.analysis.labels import ABSENT, KIBIBYTE
-from cnw.analysis.statistics import ORIGIN, QUANTITY, summarize
-from cnw.results.schema import BUSY_CASES, PALLAS_TESTS, STREAMS_KERNELS
+from cnw.analysis.grids import Contrast, Label, as_gain, as_ratio, grid
+from cnw.analysis.labels import KIBIBYTE
+from cnw.analysis.statistics import summarize
+from cnw.results.schema import PALLAS_TESTS, RANKS_PER_NODE, STREAMS_KERNELS
 
-NS_PER_US = 1000
 SMALL, LARGE = 4, 64 * KIBIBYTE
 
 # A choice of tests, each with a message size or None, in the order in which they are shown.
@@ -30,110 +32,79 @@ EVERY_TEST: Choice = (
 
 
 def utilization(
-    rows: pd.DataFrame, name: str, title: str, choice: Choice | None = None
+    rows: pd.DataFrame,
+    name: str,
+    title: str,
+    choice: Choice | None = None,
+    beside: Mapping[str, Label] | None = None,
+    check: str = "pallas/streams",
 ) -> Table | Remark:
     """The CSV holds every test and size, whatever the choice."""
+    rows = tables.usual_pages(rows[rows["ranks"].isin([tables.CORES])])
     data = tables.utilization(rows)
-    shown = _chosen(data, choice)
-    if shown.empty:
-        return not_run("pallas/streams")
-    cells = {
-        "Test": [labels.quantity_name(row) for row in shown.itertuples()],
-        "Kernel": labels.configurations(shown),
-        "Unit": shown["unit"],
-        **{mode.upper(): _figures(shown, mode) for mode in ("sn", "vn2", "vn4")},
-        "Utilization": _formatted(shown["utilization_percent"], "{:.0f}%"),
-        "Cores used": _formatted(shown["cores_used"], "{:.2f}"),
-    }
-    return Table(name, title, pd.DataFrame(cells), data, _csv_note(choice), stubs=3)
+    summary = _chosen(labels.by_kernel(summarize(tables.performance(rows))), choice)
+    if data.empty or summary.empty:
+        return not_run(check)
+    stubs = {"Test": labels.quantity_name, "Kernel": labels.configuration, "Unit": unit}
+    contrasts = (
+        Contrast("Utilization", "VN4", "SN", lambda share: f"{100 * share:.0f}%"),
+        Contrast("Cores used", "VN4", "SN", lambda share: f"{tables.CORES * share:.2f}"),
+    )
+    order = list(RANKS_PER_NODE)
+    table = grid(name, title, summary, stubs, mode, order, contrasts, beside, _csv_note(choice))
+    return replace(table, data=data)
 
 
 def side_by_side(
-    rows: pd.DataFrame, name: str, title: str, choice: Choice | None = None
+    rows: pd.DataFrame,
+    name: str,
+    title: str,
+    choice: Choice | None = None,
+    beside: Mapping[str, Label] | None = None,
+    check: str = "pallas/streams",
 ) -> Table | Remark:
     """Each kernel's median in each mode, and CNW's speed-up on each Linux."""
-    summary = _chosen(summarize(tables.performance(rows)), choice)
+    summary = _chosen(summarize(tables.usual_pages(tables.performance(rows))), choice)
     if summary.empty:
-        return not_run("pallas/streams")
+        return not_run(check)
+    summary = summary.sort_values(["ranks", "ranks_per_node"], kind="stable")
     data = tables.cnl_comparison(rows)
-    keys = [*ORIGIN, *QUANTITY, "ranks", "ranks_per_node"]
-    lines = summary.drop_duplicates(keys).sort_values(["ranks", "ranks_per_node"], kind="stable")
-    lines = lines[[*keys, "path"]].reset_index(drop=True)
-
-    cells = {
-        "Mode": _modes(lines),
-        "Test": pd.Series([labels.quantity_name(row) for row in lines.itertuples()]),
-        "Unit": lines["unit"],
+    is_published = (summary["kind"] == "published").all()
+    contrasts = [
+        Contrast(
+            f"{str(portals).upper() or 'CNW'}:{str(linux).removeprefix('cnl-')}",
+            labels.configuration_of("cnw", str(portals)),
+            str(linux),
+            _as_printed if is_published else as_ratio,
+        )
+        for linux, portals in sorted(set(zip(data["linux"], data["portals"], strict=True)), key=_gp)
+    ]
+    stubs = {
+        "Mode": layout if summary["ranks"].nunique() > 1 else mode,
+        "Test": labels.quantity_name,
+        "Unit": unit,
     }
-    kernels = labels.configurations(summary)
-    for kernel in labels.in_usual_order(kernels):
-        cells[kernel] = _figures(lines.merge(summary[kernels == kernel], "left", keys), "value")
-    for (linux, portals), pairs in data.groupby(["linux", "portals"], sort=False):
-        heading = f"{str(portals).upper()}:{str(linux).removeprefix('cnl-')}"
-        cells[heading] = _speedups(lines.merge(pairs, "left", keys))
-    if data.empty:
-        return Table(name, title, pd.DataFrame(cells), summary, stubs=3)
-    return Table(name, title, pd.DataFrame(cells), data, _ratio_note(data, choice), stubs=3)
+    order = labels.in_usual_order(labels.configurations(summary))
+    note = _ratio_note(data, choice) if len(data) else ""
+    table = grid(name, title, summary, stubs, labels.configuration, order, contrasts, beside, note)
+    return replace(table, data=data if len(data) else summary)
 
 
-def noise(rows: pd.DataFrame, kind: str, name: str, title: str) -> Table | Remark:
-    data = tables.noise(rows[rows["kind"] == kind])
-    if data.empty:
-        return not_run("selfish")
-    data = labels.by_kernel(data).sort_values("ranks_per_node", kind="stable")
-    cells = {
-        "Mode": _modes(data),
-        "Kernel": labels.configurations(data),
-        "Interrupts/s": data["interrupts_per_s"].map(labels.number),
-        "on worst core": data["most_interrupts_per_s"].map(labels.number),
-        "Detours/s": data["detours_per_s"].map(labels.number),
-        "Time lost, %": data["time_lost_percent"].map(labels.number),
-        "Longest, us": (data["longest_detour_ns"] / NS_PER_US).map(labels.number),
-        "Loop, ns": data["loop_ns"].map(labels.number),
-    }
-    if data["time_lost_low"].notna().any():
-        bounds = (data[f"time_lost_{end}"].map(labels.number) for end in ("low", "high"))
-        cells["Lost, 95% interval"] = next(bounds) + " to " + next(bounds)
-    note = "Rates are means over the ranks' cores. Interrupts are the node's own count"
-    note += "; detours by the wall clock include the host's." if kind == "measured" else "."
-    return Table(name, title, pd.DataFrame(cells), data, note, stubs=2)
+def mode(row: Any) -> str:
+    return labels.mode_name(row.ranks_per_node)
 
 
-def noise_by_core(rows: pd.DataFrame, name: str, title: str) -> Table | Remark:
-    data = tables.noise_by_core(rows)
-    if data.empty:
-        return not_run("selfish")
-    data = labels.by_kernel(data).sort_values("case", ascending=False, kind="stable")
-    keys = ["case", "os", "portals"]
-    lines = data.drop_duplicates(keys)[keys].reset_index(drop=True)
-    cells = {
-        "Network": lines["case"].eq(BUSY_CASES[0]).map({True: "busy", False: "quiet"}),
-        "Kernel": labels.configurations(lines),
-    }
-    for core, rates in data.groupby("core"):
-        cells[f"Core {core}"] = lines.merge(rates, "left", keys)["value"].map(labels.number)
-    note = "On a busy network, a rank on another node sends to every rank of this one."
-    return Table(name, title, pd.DataFrame(cells), data, note, stubs=2)
+def layout(row: Any) -> str:
+    ranks = f"{row.ranks:,} ranks"
+    return ranks if pd.isna(row.ranks_per_node) else f"{mode(row)}, {ranks}"
 
 
-def pause_loss(rows: pd.DataFrame, name: str, title: str) -> Table | Remark:
-    data = tables.pause_loss(rows)
-    if data.empty:
-        return not_run("selfish/pallas/streams")
-    data = labels.by_kernel(data)
-    cells = {
-        "Kernel": labels.configurations(data),
-        "Jobs": data["jobs"].map(str),
-        "Simulated, ms": data["simulated_ms"].map(labels.number),
-        "Lost, ms": data["paused_ms"].map(labels.number),
-        "Lost, %": data["percent"].map(labels.number),
-        "in worst job": data["worst_job_percent"].map(labels.number),
-    }
-    note = (
-        "A simulated core that spins on `pause` gives up the rest of its quantum. This is the sum "
-        "over all cores, from each job's launch to its end, against the job's length."
-    )
-    return Table(name, title, pd.DataFrame(cells), data, note)
+def unit(row: Any) -> str:
+    return str(row.unit)
+
+
+def _gp(pair: tuple[str, str]) -> tuple[str, bool]:
+    return pair[0], pair[1] != "gp"
 
 
 def _chosen(frame: pd.DataFrame, choice: Choice | None) -> pd.DataFrame:
@@ -147,47 +118,16 @@ def _chosen(frame: pd.DataFrame, choice: Choice | None) -> pd.DataFrame:
     return pd.concat(parts, ignore_index=True)
 
 
-def _modes(frame: pd.DataFrame) -> "pd.Series[str]":
-    modes = frame["ranks_per_node"].map(labels.mode_name)
-    if frame["ranks"].nunique() > 1:
-        return modes + frame["ranks"].map(", {} ranks".format)
-    return modes
-
-
-def _figures(frame: pd.DataFrame, column: str) -> "pd.Series[str]":
-    return pd.Series(list(map(labels.figure, frame[column], frame["kind"])), frame.index)
-
-
-def _formatted(values: "pd.Series[float]", pattern: str) -> "pd.Series[str]":
-    return values.map(lambda value: ABSENT if pd.isna(value) else pattern.format(value))
-
-
-def _speedups(pairs: pd.DataFrame) -> "pd.Series[str]":
+def _as_printed(speedup: float) -> str:
     """The papers' small differences read best as the percentages that they print."""
-    ratios = _formatted(pairs["speedup"], "{:.2f}")
-    if (pairs["kind"] == "published").all():
-        return ratios + _formatted(pairs["improvement_percent"], " ({:+.2f}%)").replace(ABSENT, "")
-    return ratios.where(pairs["overlap"] != "yes", "~" + ratios)
+    return f"{as_ratio(speedup)} ({as_gain(speedup)})"
 
 
 def _ratio_note(data: pd.DataFrame, choice: Choice | None) -> str:
     note = "GP:cnl and the like are CNW's speed-up on that Linux: above 1, CNW is ahead."
-    bounded = data[data["overlap"] != ""]
-    simulated = bounded["kind"] == "simulated"
-    if simulated.any():
-        note += f" Simulated figures are medians of {_fewest(bounded[simulated])} seeds."
-    if not simulated.all():
-        note += (
-            f" Measured figures are medians of {_fewest(bounded[~simulated])} or more samples from"
-            " one job, and jobs differ from each other by more than their intervals show."
-        )
-    if len(bounded):
-        note += " A ratio with ~ is inconclusive: the medians' 95% intervals overlap."
+    if ((data["kind"] == "measured") & data["speedup_low"].notna()).any():
+        note += " A measured interval is of one job's samples, and jobs differ by more than that."
     return f"{note} {_csv_note(choice)}".strip()
-
-
-def _fewest(pairs: pd.DataFrame) -> int:
-    return int(min(pairs["samples_cnw"].min(), pairs["samples_linux"].min()))
 
 
 def _csv_note(choice: Choice | None) -> str:

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from cnw import paths
-from cnw.errors import UsageError, reported
+from cnw.errors import reported
 from cnw.report.notebooks import execute
 from cnw.report.page import write_page
-from cnw.results.folders import RUNS_VARIABLE, runs_folder
+from cnw.results import shipped
+from cnw.results.folders import RUNS_VARIABLE, add_runs_option, chosen_runs, run_folders
 
 NOTEBOOKS = paths.SOURCE / "notebooks"
 DEFAULT_FOLDER = paths.PREFIX / "report"
@@ -18,7 +19,7 @@ def write_report(runs: Path, folder: Path = DEFAULT_FOLDER) -> Path:
     """Report on the latest runs in `runs`, and return the page's path."""
     folder.mkdir(parents=True, exist_ok=True)
     cells = execute(sorted(NOTEBOOKS.glob("*.py")), {RUNS_VARIABLE: str(runs.absolute())})
-    return write_page(cells, folder.absolute())
+    return write_page(cells, folder.absolute(), [*run_folders(runs), *shipped.folders()])
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -27,12 +28,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         description="Write the HTML report on the latest run of each check, and on the papers.",
         allow_abbrev=False,
     )
-    parser.add_argument(
-        "--runs",
-        type=Path,
-        metavar="FOLDER",
-        help=f"the folder of runs (default: ${RUNS_VARIABLE}, or else results/runs)",
-    )
+    add_runs_option(parser)
     parser.add_argument(
         "--output",
         type=Path,
@@ -42,9 +38,5 @@ def main(arguments: Sequence[str] | None = None) -> int:
     )
     options = parser.parse_args(arguments)
     with reported():
-        if options.runs and not options.runs.is_dir():
-            raise UsageError(f"there is no folder {options.runs}")
-        if options.runs and (options.runs / "manifest.json").exists():
-            raise UsageError(f"{options.runs} is one run; name the folder that holds it")
-        print(f"The report is {write_report(options.runs or runs_folder(), options.output)}")
+        print(f"The report is {write_report(chosen_runs(options), options.output)}")
     return 0

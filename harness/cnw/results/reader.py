@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from cnw.results import schema
-from cnw.results.folders import PUBLISHED, run_folders
+from cnw.results.folders import PUBLISHED
 from cnw.results.schema import ResultsError
 from cnw.results.sheets import read_sheet
 
@@ -26,58 +27,26 @@ class Run:
     rows: pd.DataFrame
 
 
-@dataclass(frozen=True)
-class Latest:
-    """Each check's rows from the last run in which it passed, and what stood in the way."""
-
-    rows: pd.DataFrame
-    runs: list[Run]
-    unreadable: list[str]
-    passed_over: list[Run]
-    """Later runs that had none of the rows still wanted, the latest first."""
-
-
+@cache
 def read_published() -> pd.DataFrame:
     rows = _read_rows(PUBLISHED / schema.MEASUREMENTS, schema.PUBLISHED_COLUMNS)
     return rows.assign(kind="published", indicative="no")
 
 
 def read_run(folder: Path) -> Run:
-    manifest = _read_manifest(folder)
+    manifest = read_manifest(folder)
     path = folder / schema.MEASUREMENTS
     rows = _read_rows(path, schema.COLUMNS_OF_FORMAT[manifest["format"]])
     if len(rows) != manifest["rows"]:
         raise ResultsError(f"{path} has {len(rows)} rows, but the run wrote {manifest['rows']}")
-    return Run(folder, manifest, rows)
+    return Run(folder, manifest, rows.assign(source=folder.name))  # even if it was renamed
 
 
-def read_latest(benchmarks: Sequence[str] = schema.BENCHMARKS) -> Latest:
-    """Go back through the runs until each benchmark is found. A damaged run hides no other."""
-    wanted = set(benchmarks)
-    frames: list[pd.DataFrame] = []
-    runs: list[Run] = []
-    unreadable: list[str] = []
-    passed_over: list[Run] = []
-    for folder in reversed(run_folders()):
-        if not wanted:
-            break
-        try:
-            run = read_run(folder)
-        except ResultsError as error:
-            unreadable.append(str(error))
-            continue
-        rows = run.rows[run.rows["benchmark"].isin(wanted)]
-        if rows.empty:
-            passed_over.append(run)
-        if len(rows) or not runs:
-            runs.append(run)
-            frames.append(rows)
-            wanted -= set(rows["benchmark"])
-    empty = _typed(Path(), pd.DataFrame(columns=list(schema.COLUMNS), dtype=str))
-    return Latest(pd.concat([empty, *frames], ignore_index=True), runs, unreadable, passed_over)
+def no_rows() -> pd.DataFrame:
+    return _typed(Path(), pd.DataFrame(columns=list(schema.COLUMNS), dtype=str))
 
 
-def _read_manifest(folder: Path) -> dict[str, Any]:
+def read_manifest(folder: Path) -> dict[str, Any]:
     path = folder / schema.MANIFEST
     try:
         manifest = json.loads(path.read_bytes())
@@ -96,6 +65,10 @@ def _read_manifest(folder: Path) -> dict[str, Any]:
             raise ResultsError(f"{path}: {field!r} is missing or of the wrong type")
     if not all(isinstance(job, dict) for job in manifest["jobs"]):
         raise ResultsError(f"{path}: an entry of 'jobs' is not a job")
+    if not all(isinstance(each, dict) for each in manifest["machines"].values()):
+        raise ResultsError(f"{path}: an entry of 'machines' is not a machine")
+    if not isinstance(manifest.get("skipped", {}), dict):
+        raise ResultsError(f"{path}: 'skipped' is of the wrong type")
     return manifest
 
 

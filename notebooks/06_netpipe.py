@@ -15,15 +15,13 @@
 # %%
 from IPython.display import display
 
-from cnw.analysis import netpipe, netpipe_plots, overview
-from cnw.analysis.exhibits import Remark
-from cnw.results.reader import read_latest, read_published
+from cnw.analysis import netpipe, netpipe_plots
+from cnw.results.latest import read_latest
+from cnw.results.reader import read_published
 
 ours = read_latest(["netpipe"])
-display(*(Remark(f"A run was left out: {why}", warning=True) for why in ours.unreadable))
 display(netpipe.table(ours.rows, read_published(), "netpipe", "Two ranks on two nodes"))
 
 # %%
 if len(ours.rows):
-    display(*overview.describe(ours.runs[-1]), *overview.cautions(ours.rows))
     display(*netpipe_plots.plots(ours.rows))

@@ -8,11 +8,16 @@
 # share the host's in every mode.
 
 # %%
-from cnw.analysis import papers, views
-from cnw.results.reader import read_latest
+from cnw.analysis import applications, papers, views
+from cnw.results.latest import read_latest
 
+applications.utilization(read_latest(applications.CHECKS).rows)
+
+# %%
 ours = read_latest(["pallas", "streams"]).rows
-views.utilization(ours, "utilization", "Our runs, four ranks", views.HEADLINES)
+views.utilization(
+    ours, "utilization", "Cores effectively used by the micro-benchmarks", views.HEADLINES
+)
 
 # %% [markdown]
 # The same functions, given the measurements of the 2008 report's section 4.1.3, recompute its

@@ -7,19 +7,18 @@
 # %%
 from IPython.display import display
 
-from cnw.analysis import overview
-from cnw.analysis.exhibits import Remark
-from cnw.results.reader import read_latest
+from cnw.analysis import answers, overview
+from cnw.results.latest import read_latest
+from cnw.results.schema import PROXIES
 
-ours = read_latest()
-display(*(Remark(f"A run was left out: {why}", warning=True) for why in ours.unreadable))
-display(*(remark for run in ours.runs for remark in overview.describe(run)))
+display(*answers.answers(read_latest(PROXIES).rows))
 
 # %% [markdown]
 # ## Overview
 
 # %%
-display(*overview.cautions(ours.rows), *overview.headlines(ours.rows))
+ours = read_latest().rows
+display(*overview.sources(read_latest(None)), *overview.cautions(ours), *overview.headlines(ours))
 
 # %% [markdown]
 # | Word | Meaning |
@@ -30,5 +29,9 @@ display(*overview.cautions(ours.rows), *overview.headlines(ours.rows))
 # | SN, VN2, VN4 | One, two and four ranks on each four-core node |
 # | measured | Ours, by the wall clock |
 # | simulated | Ours, by the exact clock, which counts instructions |
-# | seed | Sets the nodes' phases. One seed repeats, and each further seed is another sample |
-# | published | Printed in the papers, from a Cray XT4 or XT3 |
+# | published | Printed in the papers, from a Cray XT4 or XT3. Such columns are shaded |
+# | n | The samples behind a figure, which is their median. A simulated sample is one seed |
+# | proxy | Our small solver with an application's kind of work. It is not that application |
+#
+# A figure links to its raw output, and has its interval below it. A ratio is blue above 1, and red
+# below.

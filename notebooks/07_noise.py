@@ -8,12 +8,18 @@
 # the emulator; the interrupt counts in the overview tell the kernel's noise from the host's.
 
 # %%
-from cnw.analysis.plots import noise_plot
-from cnw.results.reader import read_latest
+from IPython.display import display
+
+from cnw.analysis.lineups import exhibits
+from cnw.analysis.noise_plots import distribution_plot, noise_plot, spectrum_plot
+from cnw.results.latest import read_latest
 from cnw.results.schema import BUSY_CASES, QUIET_CASES
 
 ours = read_latest(["selfish"]).rows
 noise_plot(ours, QUIET_CASES, "noise-quiet", "Detours on a quiet network")
+
+# %%
+distribution_plot(ours, "noise-distribution", "The lengths of detours on a quiet network")
 
 # %% [markdown]
 # Now a rank on another node sends to every rank of a full node, into receives that were posted
@@ -21,3 +27,13 @@ noise_plot(ours, QUIET_CASES, "noise-quiet", "Detours on a quiet network")
 
 # %%
 noise_plot(ours, BUSY_CASES, "noise-busy", "Detours under incoming messages")
+
+# %% [markdown]
+# `ftq` counts work in fixed intervals, and `fwq` times fixed work. The tables have the median core.
+# In the spectrum of `ftq`'s counts, a periodic detour is a line at its frequency, with harmonics.
+
+# %%
+shown = {"disturbance_rate": "all", "time_lost": "all"}
+display(*exhibits("ftq", "Noise in fixed intervals", shown))
+display(*exhibits("fwq", "Noise in fixed work", shown))
+display(spectrum_plot(read_latest(["ftq"]).rows, "spectrum", "The spectrum of noise, by core"))

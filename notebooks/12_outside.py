@@ -26,15 +26,3 @@ display(*exhibits("osu", "OSU Micro-Benchmarks", shown))
 shown = {"time": "smallest", "time_max": "smallest", "bandwidth": "largest"}
 display(*exhibits("imb", "IMB-MPI1: time is the ranks' mean, and time max the slowest's", shown))
 display(*exhibits("npmpi", "NetPIPE", {"time": "smallest", "bandwidth": "largest"}))
-
-# %% [markdown]
-# ### IOR
-#
-# This measures yod's I/O service, and on Linux its FUSE client too. It says nothing of a parallel
-# file system. A write is timed through `fsync`, and a rank reads and compares what another node
-# wrote. IOR times that comparison, and so understates reads. Our `iobench`, for a machine without
-# IOR, leaves it out of the time.
-
-# %%
-display(*exhibits("ior", "IOR, on yod's I/O service", {"bandwidth": "all"}))
-display(*exhibits("iobench", "iobench, on yod's I/O service", {"bandwidth": "all"}))

@@ -1,0 +1,18 @@
+# %% [markdown]
+# ## Pages and Portals
+#
+# The exact clock has no TLB, so by it large pages save only the kernel's own work.
+
+# %%
+from cnw.analysis import applications
+from cnw.results.latest import read_latest
+
+ours = read_latest(applications.CHECKS).rows
+applications.pages(ours)
+
+# %% [markdown]
+# AP takes no trap to send and no interrupt to receive. Within a node, though, its messages pass
+# through the NIC, where GP's are copied.
+
+# %%
+applications.portals(ours)

@@ -3,6 +3,8 @@
 PYTHON ?= /usr/bin/python3
 VENV := build/venv
 RUN := $(VENV)/bin/python -P -m
+PIP := $(RUN) pip install --quiet --disable-pip-version-check --no-compile \
+	--constraint scripts/python-versions.txt --editable
 STEP := @printf '==> %s\n'
 # Each worker has machines of its own, and takes whole files, whose tests share programs.
 PYTEST := $(RUN) pytest --numprocesses=2 --dist=loadfile
@@ -12,7 +14,7 @@ C_FILES = $(shell find $(wildcard benchmarks machine os portals tests) -name '*.
 
 export PATH := $(CURDIR)/build/bin:$(CURDIR)/$(VENV)/bin:$(PATH)
 
-.PHONY: all emulator compare conformance matrix agreement spack unspack launch-benchmark report test test-all unit-tests fuzz fuzz-briefly fuzzer lint format clean system test-tools slow-test-tools
+.PHONY: all emulator compare conformance matrix matrix-full agreement spack unspack launch-benchmark report dashboard jupyter guard test test-all unit-tests fuzz fuzz-briefly fuzzer lint format clean system test-tools slow-test-tools
 .DELETE_ON_ERROR:
 .NOTPARALLEL:
 
@@ -36,6 +38,9 @@ conformance: all
 matrix: all
 	@$(RUN) cnw.matrix --require '$(REQUIRE)'
 
+matrix-full: all
+	@$(RUN) cnw.matrix --full --require '$(REQUIRE)'
+
 # Our pallas against the site's IMB-MPI1.
 agreement: all
 	@$(RUN) cnw.agreement
@@ -52,6 +57,18 @@ launch-benchmark: all
 
 report: all
 	@$(RUN) cnw.report
+
+dashboard: all
+	@$(RUN) cnw.history.dashboard
+
+# The notebooks are plain Python files, which jupytext opens.
+jupyter: all
+	@$(PIP) '.[jupyter]'
+	@$(RUN) jupyterlab notebooks
+
+# After a change that is meant to move its figures: make guard GUARD=--accept
+guard: emulator
+	@$(RUN) cnw.history.guard $(GUARD)
 
 test: lint unit-tests fuzz-briefly emulator
 	$(STEP) 'Testing the harness and real nodes'
@@ -103,14 +120,14 @@ system:
 test-tools:
 	@scripts/check-system scripts/debian-packages.txt scripts/debian-packages-test.txt
 
-slow-test-tools:
+slow-test-tools: $(VENV)/.installed
 	@scripts/check-system scripts/debian-packages-test-all.txt
+	@$(PIP) '.[browser]'
 
 $(VENV)/.installed: pyproject.toml scripts/python-versions.txt | system
 	$(STEP) 'Installing Python packages into $(VENV)'
 	@$(PYTHON) -m venv $(VENV)
-	@$(RUN) pip install --quiet --disable-pip-version-check --no-compile \
-		--constraint scripts/python-versions.txt --editable '.[develop]'
+	@$(PIP) '.[develop]'
 	@mkdir -p build/bin
 	@ln -sf ../venv/bin/cnw build/bin/cnw
 	@ln -sf ../venv/bin/cnw-reframe build/bin/reframe

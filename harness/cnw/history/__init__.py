@@ -1,0 +1,1 @@
+"""Runs against earlier runs: `cnw regress` and `cnw dashboard`."""

@@ -13,8 +13,8 @@ from pathlib import Path
 import pandas as pd
 
 from cnw import importers, paths
-from cnw.analysis import labels
 from cnw.analysis.exhibits import Table
+from cnw.compare.sides import KERNELS
 from cnw.errors import MachineError, reported
 from cnw.machine import model
 from cnw.machine.spec import host_cores
@@ -28,7 +28,6 @@ from cnw.results.schema import (
 )
 
 PALLAS = paths.LIBEXEC / "benchmarks" / "pallas"
-KERNELS = {name.lower().replace(" ", "-"): pair for pair, name in labels.CONFIGURATIONS.items()}
 RANKS = 4
 STEP = 16
 SIZES = (0, *(STEP**power for power in range(5)))

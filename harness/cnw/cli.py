@@ -34,6 +34,9 @@ COMMANDS = {
 
 # These are slow to import. Each module's `main(arguments)` reads its own options.
 MODULES = {
+    "compare": ("run a program on each kernel, and say which is faster", "cnw.compare.command"),
+    "regress": ("judge a run against a baseline", "cnw.history.regress"),
+    "dashboard": ("write the history of every metric as a page", "cnw.history.dashboard"),
     "report": ("write the report from the stored runs", "cnw.report"),
     "import": ("read benchmarks' output from anywhere into a table", "cnw.importers.command"),
     "conformance": ("run MPICH's test suite on CNW", "cnw.conformance.command"),

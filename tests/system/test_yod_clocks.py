@@ -10,8 +10,12 @@ from contextlib import contextmanager
 import pytest
 
 from cnw import paths
+from cnw.compare.jobs import TIMES
 from cnw.machine import Spec, booted
-from conftest import HANG_SECONDS, run
+from cnw.results.simulation import read_simulation
+from cnw.results.witness import read_witnesses
+from conftest import HANG_SECONDS, run, slow
+from simulated import BENCHMARKS, Job
 
 CLOSING_LINE = re.compile(
     r"yod: simulated (?P<ms>\d+\.\d{6}) ms on (?P<model>.+) with seed (?P<seed>\d+); "
@@ -68,7 +72,7 @@ def test_a_job_repeats_whatever_input_it_leaves_unread(exact, target):
     assert (second.stdout, closing(second.stderr)[0]) == (first.stdout, closing(first.stderr)[0])
 
 
-@on_both_kernels
+@pytest.mark.parametrize("target", ["cnw", slow("cnl")])
 def test_an_mpi_job_repeats_to_the_nanosecond(runtime, target):
     hello = paths.PREFIX / "libexec/cnw/benchmarks/hello"
     command = [paths.BIN / "yod", "-clock", "exact", "-target", target, "-sz", 4, "-VN2", hello]
@@ -156,3 +160,14 @@ def test_a_wrong_wall_clock_fails_the_job(runtime):
         result = run([paths.BIN / "yod", "-machine", "hasty", "-target", "cnl", "/bin/sleep", 1])
     assert result.returncode == 1
     assert result.stderr.startswith("yod: the clock of node 0 runs fast, so this job's timings")
+
+
+def test_the_parts_of_a_jobs_time_add_up_and_each_rank_says_what_it_had():
+    done = Job("cnw-gp", "-sz 2 -VN2 -times -witness -small_pages", (BENCHMARKS / "hello",)).result
+    load, start_up, run, exit_ = map(float, TIMES.search(done.stderr.encode()).groups())
+    assert min(load, start_up) > max(run, exit_) and min(run, exit_) > 0
+    simulated = read_simulation(done.stderr.encode()).simulated_ms
+    assert start_up + run + exit_ == pytest.approx(simulated, abs=1e-5)
+    assert read_witnesses(done.stderr.encode()) == [
+        (rank, "cnw", "nid00000", 2 + rank, 1, "4k") for rank in (0, 1)
+    ]

@@ -1,0 +1,1 @@
+"""`cnw compare`: the user's own program on each kernel, repeated, with a verdict."""

@@ -95,7 +95,7 @@ def test_compare_ends_with_a_table_and_a_report_with_or_without_the_emulator(tmp
     assert set(stored.rows["benchmark"]) == {"selfish", "pallas", "streams"}
     assert set(stored.manifest["binaries"]) == {"selfish", "pallas", "streams"}
     assert stored.manifest["machines"]["cnw"]["images"]
-    assert "-O2" in stored.manifest["compiler"]["flags"]
+    assert {flag for flag in stored.manifest["compiler"]["flags"] if "-O" in flag} == {"-O2"}
     for job in set(stored.rows["job"]):
         assert (stored.folder / "raw" / f"{job}.out").read_text().endswith("end check=passed\n")
 
@@ -113,6 +113,7 @@ def test_good_output_with_a_bad_exit_status_fails_and_gives_no_figures():
     assert b"end check=passed" in (stored.folder / "raw" / f"{job['name']}.out").read_bytes()
 
 
+@pytest.mark.slow
 def test_an_interrupt_keeps_what_had_passed():
     command = [REFRAME, *QUICK_CASE, "-S", "seeds=12", "--nocolor"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as session:

@@ -28,12 +28,12 @@ def spread(program, kernel):
     return over
 
 
-@on("cnw-gp", "cnl", slow=["cnw-ap", "cnl-tuned"])
+@on("cnw-gp", slow=["cnw-ap", "cnl", "cnl-tuned"])
 def test_a_fixed_loop_takes_the_same_time_in_every_mode(spread):
     assert spread("-sz 1 -SN", "-sz 2 -VN2", "-sz 4 -VN4") <= 0.01
 
 
-@on("cnw-gp", slow=["cnl"])
+@on(slow=["cnw-gp", "cnl"])
 def test_a_fixed_loop_takes_the_same_time_on_1_and_16_nodes(spread):
     assert spread("-sz 1 -SN", "-sz 16 -SN -memory 256M") <= 0.01
 

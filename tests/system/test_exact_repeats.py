@@ -35,7 +35,8 @@ def heavy_load():
 @pytest.mark.parametrize(
     ("kernel", "words"),
     [
-        *(pytest.param(kernel, BRIEF, id=kernel) for kernel in ("cnw-gp", "cnl")),
+        pytest.param("cnw-gp", BRIEF, id="cnw-gp"),
+        pytest.param("cnl", BRIEF, id="cnl", marks=pytest.mark.slow),
         *(
             pytest.param(kernel, THOROUGH, id=kernel, marks=pytest.mark.slow)
             for kernel in ("cnw-ap", "cnl-tuned")
@@ -58,7 +59,7 @@ def test_another_seed_is_another_sample(kernel):
     assert largest_change(latencies(first.output), latencies(second.output)) > 0
 
 
-@on("cnw-gp", "cnl", slow=["cnw-ap", "cnl-tuned"])
+@on("cnw-gp", slow=["cnw-ap", "cnl", "cnl-tuned"])
 @pytest.mark.parametrize("mode", ["-SN", "-VN2"])
 def test_halving_the_quantum_moves_no_latency(kernel, mode):
     is_copied = mode == "-VN2" and kernel in ("cnw-gp", "cnl")

@@ -46,6 +46,7 @@ def test_an_absent_program_is_skipped_with_advice_and_never_passed():
         assert f"set {package.variable} to its prefix" in session.stdout
 
 
+@pytest.mark.slow
 def test_a_required_program_fails_when_absent():
     session = matrix("ior/imb", "--require", "osu,imb")
     assert session.returncode == 1
@@ -75,6 +76,7 @@ def test_a_sites_build_runs_and_its_version_is_recorded(site, monkeypatch, found
     assert list(stored.rows.query("case == 'latency'")["value"]) == [2.5] * 15
 
 
+@pytest.mark.slow
 def test_a_build_for_another_mpi_fails_and_says_so(site):
     install_osu(site / "bin", soname="libmpi.so.40")
     session = matrix(*LATENCY)

@@ -100,7 +100,9 @@ MISTAKES = {
 
 
 @only("cnw-gp")
-@pytest.mark.parametrize("mistake", MISTAKES)
+@pytest.mark.parametrize(
+    "mistake", [slow(each) if at % 4 else each for at, each in enumerate(MISTAKES)]
+)
 def test_a_mistake_ends_the_job_and_is_named(yod, program, mistake):
     result = yod("-sz", 2, "-VN", program("shmem_endings"), mistake, env=HEAP)
     assert result.returncode == 1

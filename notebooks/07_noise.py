@@ -31,6 +31,7 @@ noise_plot(ours, BUSY_CASES, "noise-busy", "Detours under incoming messages")
 # %% [markdown]
 # `ftq` counts work in fixed intervals, and `fwq` times fixed work. The tables have the median core.
 # In the spectrum of `ftq`'s counts, a periodic detour is a line at its frequency, with harmonics.
+# A core with no disturbance is grey: its faint lines are the rounding of whole counts.
 
 # %%
 shown = {"disturbance_rate": "all", "time_lost": "all"}

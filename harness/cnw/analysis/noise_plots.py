@@ -88,6 +88,7 @@ def spectrum_plot(rows: pd.DataFrame, name: str, title: str) -> Plot | Remark:
     data = spectra(ftq[(seeds == seeds.min()) & (modes == modes.max())])
     if data.empty:
         return not_run("ftq")
+    silent = ftq.query("metric == 'disturbance_rate' and value == 0")[["source", "job", "rank"]]
     kernels = labels.configurations(data)
     columns, ranks = labels.in_usual_order(kernels), sorted(set(data["rank"]))
     figure, grid = panels(
@@ -95,22 +96,25 @@ def spectrum_plot(rows: pd.DataFrame, name: str, title: str) -> Plot | Remark:
     )
     for axes_row, rank in zip(grid, ranks, strict=True):
         for axes, kernel in zip(axes_row, columns, strict=True):
-            _draw_spectrum(axes, data[(kernels == kernel) & (data["rank"] == rank)], kernel)
+            own = data[(kernels == kernel) & (data["rank"] == rank)]
+            _draw_spectrum(axes, own, kernel, own.merge(silent).size > 0)
         axes_row[0].set_ylabel("power")
     for axes in grid[-1]:
         axes.set(xlabel="frequency, Hz", yscale="log")
     return Plot(name, title, figure, labels.runs_of(data))
 
 
-def _draw_spectrum(axes: Axes, spectrum: pd.DataFrame, kernel: str) -> None:
+def _draw_spectrum(axes: Axes, spectrum: pd.DataFrame, kernel: str, is_silent: bool) -> None:
     if spectrum.empty:
         say(axes, "not run")
         return
     axes.set_title(plain(f"{kernel}, core {spectrum['core'].iloc[0]}"), loc="left", size="medium")
     colour = STYLES.get(kernel, OTHER_STYLE)["color"]
     power = spectrum["power"].clip(lower=FAINTEST_POWER)
-    axes.plot(spectrum["frequency_hz"], power, color=colour, linewidth=0.7)
-    if line := fundamental(spectrum):
+    axes.plot(spectrum["frequency_hz"], power, color="#bbbbbb" if is_silent else colour, lw=0.7)
+    if is_silent:
+        axes.set_title("only rounding", loc="right", size="x-small", color="#555555")
+    elif (line := fundamental(spectrum)) and line > spectrum["frequency_hz"].min():
         axes.set_title(f"lowest line {line:,.0f} Hz", loc="right", size="x-small", color="#555555")
 
 

@@ -26,7 +26,7 @@ def describe(run: Run) -> list[Remark]:
     remarks = [
         Remark(
             f"Run {run.folder.name}: {len(manifest['jobs'])} jobs at commit {commit}{changed}, on "
-            f"{host.get('name')} ({host.get('processor')}, {host.get('cores')} cores, load "
+            f"{host.get('name')} ({host.get('processor')}, cores: {host.get('cores')}, load "
             f"{host.get('load_average')} at the start).{_machine_file(run)} {origin}".strip(),
             warning=is_shipped,
         )

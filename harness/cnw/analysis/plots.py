@@ -36,7 +36,9 @@ def line_plot(
         axes.set_title(plain(panel or ""), loc="left", size="medium")
         axes.set_visible(panel is not None)
         for line, points in summary[summary["panel"] == panel].groupby("line"):
-            curve(axes, points.sort_values("x"), style_of(str(line), lines), "x")
+            at = lines.index(line)  # Earlier markers are larger, so that no line hides another.
+            layer = {"markersize": max(3, 2 + 1.3 * (len(lines) - at)), "zorder": 2 + at}
+            curve(axes, points.sort_values("x"), style_of(str(line), lines) | layer, "x")
     if is_logarithmic:
         log_values(grid[0][0], summary["value"])
     else:

@@ -42,7 +42,7 @@ def commtest_plot(rows: pd.DataFrame) -> Plot | Remark:
     summary = summary.assign(
         x=summary["message_bytes"],
         line=labels.configurations(summary),
-        panel=pairings + ", " + summary["path"] + " nodes",
+        panel=pairings + ", " + summary["path"],
     )
     title = f"COMMTEST in {_mode(summary)}: a pair's bandwidth, both ways"
     return line_plot(summary, "commtest-curves", title, SIZE, "MB/s", is_logarithmic=True)

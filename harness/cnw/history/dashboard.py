@@ -1,6 +1,7 @@
 """`cnw dashboard`: each metric's history by commit, as one page that needs nothing else."""
 
 import argparse
+import gc
 import math
 import sys
 from collections import defaultdict
@@ -25,6 +26,8 @@ DEFAULT_PAGE = paths.PREFIX / "dashboard" / "index.html"
 COMMIT_DIGITS = 10
 RUNS_AT_A_TIME = 20
 METRICS_AT_A_TIME = 50
+OBJECTS_BETWEEN_COLLECTIONS = 200_000
+"""Millions are kept, and at the usual pace the collector would go through them again and again."""
 ENDLESS = 1e9
 """Stands for a loss from nothing, since JSON has no infinity."""
 
@@ -42,6 +45,7 @@ History = dict[int, list[Sample]]
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     parser = argparse.ArgumentParser(
         prog="cnw dashboard",
         description="Write the history of every metric, with the worst regressions first.",

@@ -18,9 +18,10 @@ from cnw.results.sheets import to_csv
 
 BASELINE = paths.SOURCE / "results" / "guard"
 CASES = ["-r", "oscost/pallas", "-n", "oscost|SN", "--system", "qemu:cnw", "-S", "size=short"]
+# Only those that the seed and the environment hardly move.
 FIGURES = (
     "(benchmark == 'oscost' and portals == 'gp' and case != 'clock') or "
-    "(case == 'pingpong' and message_bytes in (0, 65536))"
+    "(case == 'pingpong' and (message_bytes == 0 or (message_bytes == 65536 and portals == 'gp')))"
 )
 
 

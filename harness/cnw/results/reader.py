@@ -76,7 +76,9 @@ def _read_rows(path: Path, columns: Sequence[str]) -> pd.DataFrame:
     cells = dict(read_sheet(path, columns))
     text = pd.DataFrame(list(cells.values()), list(cells), list(columns), dtype=str)
     for column in text.columns.intersection(KEYWORDS):
-        text[column] = text[column].str.lower()
+        text[column] = (
+            text[column].map({each: each.lower() for each in text[column].unique()}).astype(str)
+        )
     for column, choices in schema.CHOICES.items():
         if column in columns:
             _require(path, text[column], text[column].isin(choices), " or ".join(choices))
@@ -101,13 +103,17 @@ def _typed(path: Path, text: pd.DataFrame) -> pd.DataFrame:
     _require(path, text["value"], values.abs() < np.inf, "a number such as 1234.5")
     rows = text.assign(value=values)
     for column in schema.WHOLE_NUMBERS:
-        numbers = pd.to_numeric(text[column], errors="coerce").astype(float)
+        places, _ = pd.factorize(text[column])
+        cells = text[column].drop_duplicates()  # which are few, in the order of `places`
+        numbers = pd.to_numeric(cells, errors="coerce").astype(float)
         whole = numbers.between(0, LARGEST_WHOLE_NUMBER) & (numbers % 1 == 0)
-        _require(path, text[column], whole | (text[column] == ""), "a whole number")
-        rows[column] = numbers.astype("Int64")
+        _require(path, cells, whole | (cells == ""), "a whole number")
+        rows[column] = numbers.astype("Int64").array[places]
     return rows
 
 
 def _require(path: Path, cells: "pd.Series[str]", valid: "pd.Series[bool]", expected: str) -> None:
+    if valid.all():
+        return
     for line, cell in cells[~valid].items():
         raise ResultsError(f"{path}, line {line}: {cells.name} is {cell!r}; expected {expected}")

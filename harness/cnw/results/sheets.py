@@ -27,15 +27,18 @@ def read_sheet(path: Path, columns: Sequence[str]) -> list[tuple[int, list[str]]
     lines = io.StringIO(_read_text(path), newline="").readlines()
     start, separator, heading = _find_heading(path, lines, columns)
     positions = [heading.index(column) for column in columns]
+    last, is_in_order = max(positions), positions == list(range(len(columns)))
     reader = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True, strict=True)
     rows = []
     try:
         for cells in reader:
-            if not "".join(cells).strip():
+            if not (joined := "".join(cells).strip()):
                 continue
-            if len(cells) <= max(positions) or "".join(cells[len(heading) :]).strip():
+            if len(cells) <= last or "".join(cells[len(heading) :]).strip():
                 raise csv.Error(f"{len(cells)} cells under {len(heading)} headings")
-            rows.append((start + reader.line_num, [_unmarked(cells[at]) for at in positions]))
+            chosen = cells[: len(columns)] if is_in_order else [cells[at] for at in positions]
+            clean = _unmarked if TEXT_MARK in joined else str.strip
+            rows.append((start + reader.line_num, list(map(clean, chosen))))
     except csv.Error as error:
         raise ResultsError(f"{path}, line {start + reader.line_num}: {error}") from None
     return rows

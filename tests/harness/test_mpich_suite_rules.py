@@ -31,6 +31,13 @@ def outcome(case, verdict=Verdict.PASSED, mode="SN", reason=""):
     return Outcome(case, mode, "gp", verdict, reason, "", 1.0)
 
 
+def test_a_generated_rma_case_has_room_for_each_ranks_window():
+    generated = ("arg=-type=MPI_INT", "arg=-testsize=16")
+    assert Case("rma/accfence1", 4, generated).gigabytes == 4
+    assert Case("rma/epochtest", 4, (*generated, "mem=5")).gigabytes == 5
+    assert Case("pt2pt/sendrecv1", 4, generated).gigabytes == Case("rma/put", 4).gigabytes == 0
+
+
 def test_lists_are_read_with_their_subfolders(tmp_path):
     for name, text in {
         "errors/testlist": "rma \n#io\nlate 1\nlate 1 # again\n",

@@ -1,6 +1,7 @@
 """`cnw report`, which runs the real notebooks."""
 
 import re
+import tempfile
 from dataclasses import replace
 
 import pandas as pd
@@ -101,6 +102,15 @@ def test_a_notebook_that_fails_is_named(tmp_path):
     notebook.write_text("# %%\n1 / 0\n")
     with pytest.raises(ReportError, match=r"mine\.py failed: ZeroDivisionError"):
         execute([notebook], {})
+
+
+def test_notebooks_run_where_temporary_paths_are_too_long_for_a_socket(tmp_path, monkeypatch):
+    deep = tmp_path / ("deep" * 30)
+    deep.mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(deep))
+    notebook = tmp_path / "mine.py"
+    notebook.write_text("# %%\nprint(6 * 7)\n")
+    assert execute([notebook], {})[-1].outputs[0].text == "42\n"
 
 
 def test_the_kernels_end_prints_nothing(tmp_path, capfd):

@@ -15,6 +15,8 @@ USUAL_SECONDS = 180
 
 # What these need in all, which their lines do not say.
 UNSTATED_GIGABYTES = {"pt2pt/manylmt": 0.7, "pt2pt/huge_anysrc": 0.7}
+GENERATED_RMA_GIGABYTES_A_RANK = 1
+"""Such a case maps a window of this size, whatever its datatype needs of it."""
 
 # The suite has no list for these, and they do not print "No Errors". `shows` is what they do print.
 # The last two are benchmarks, of which we run only the start.
@@ -58,7 +60,10 @@ class Case:
     @property
     def gigabytes(self) -> float:
         """What all of its ranks need together, if that is much."""
-        return float(self.value("mem") or UNSTATED_GIGABYTES.get(self.program, 0))
+        stated = float(self.value("mem") or UNSTATED_GIGABYTES.get(self.program, 0))
+        is_generated = any(word.startswith("-testsize=") for word in self.values("arg"))
+        windows = self.ranks if self.suite == "rma" and is_generated else 0
+        return max(stated, windows * GENERATED_RMA_GIGABYTES_A_RANK)
 
     def values(self, key: str) -> list[str]:
         return [word.partition("=")[2] for word in self.words if word.startswith(f"{key}=")]

@@ -2,7 +2,8 @@
 
 import os
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -34,10 +35,10 @@ def execute(notebooks: Sequence[Path], environment: Mapping[str, str]) -> list[A
             combined.cells.append(cell)
 
     started: list[Any] = []
-    with tempfile.TemporaryDirectory(prefix="cnw-report-") as scratch:
+    with tempfile.TemporaryDirectory(prefix="cnw-report-") as scratch, _kernel(scratch) as kernel:
         client = NotebookClient(
             combined,
-            km=_kernel(Path(scratch)),
+            km=kernel,
             timeout=HANG_SECONDS,
             shutdown_kernel="immediate",  # An orderly end races with itself, and prints tracebacks.
             on_cell_execute=lambda cell, cell_index: started.append(cell),
@@ -56,10 +57,16 @@ def execute(notebooks: Sequence[Path], environment: Mapping[str, str]) -> list[A
     return list(combined.cells)
 
 
-def _kernel(scratch: Path) -> AsyncKernelManager:
-    return AsyncKernelManager(
-        kernel_spec_manager=KernelSpecManager(kernel_dirs=[]),
-        connection_file=str(scratch / "kernel.json"),
-        transport="ipc",
-        ip=str(scratch / "socket"),
-    )
+@contextmanager
+def _kernel(scratch: str) -> Iterator[AsyncKernelManager]:
+    """Its sockets are named through a descriptor, since the folder's path may be too long."""
+    folder = os.open(scratch, os.O_RDONLY)
+    try:
+        yield AsyncKernelManager(
+            kernel_spec_manager=KernelSpecManager(kernel_dirs=[]),
+            connection_file=str(Path(scratch, "kernel.json")),
+            transport="ipc",
+            ip=f"/proc/{os.getpid()}/fd/{folder}/socket",
+        )
+    finally:
+        os.close(folder)

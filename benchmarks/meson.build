@@ -34,6 +34,7 @@ benchmark_sources = {
   'fwq': ['fwq/fwq.c'],
   'hello': ['hello/hello.c'],
   'iobench': ['iobench/iobench.c'],
+  'loggp': ['loggp/loggp.c'],
   'oscost': ['oscost/oscost.c', 'oscost/probes.c'],
   'overlap': ['overlap/overlap.c'],
   'pallas': ['pallas/pallas.c', 'pallas/patterns.c'],

@@ -28,7 +28,8 @@ display(*overview.sources(read_latest(None)), *overview.cautions(ours), *overvie
 # | cnl-tuned | Linux with isolated, tickless cores, huge pages and MPI's shared memory |
 # | SN, VN2, VN4 | One, two and four ranks on each four-core node |
 # | measured | Ours, by the wall clock |
-# | simulated | Ours, by the exact clock, which counts instructions |
+# | simulated | Ours, by the exact clock, which counts instructions, stalls and network delays |
+# | projected | Ours, by `cnw project`, for machines too large to run |
 # | published | Printed in the papers, from a Cray XT4 or XT3. Such columns are shaded |
 # | n | The samples behind a figure, which is their median. A simulated sample is one seed |
 # | proxy | Our small solver with an application's kind of work. It is not that application |

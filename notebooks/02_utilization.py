@@ -4,11 +4,13 @@
 # How much of each core do four ranks use when they share a node, against a node each? It is SN's
 # time over VN4's, or VN4's rate over SN's, and four times that is the cores effectively used.
 # Above 100%, sharing a node helped, as it does when messages no longer cross the network.
-# The exact clock has no memory bus for ranks to contend for, and by the wall clock emulated nodes
-# share the host's in every mode.
+#
+# By the exact clock the ranks contend for the node model's shared cache and memory bus. **The wall
+# clock cannot show this under emulation**: nodes in SN all run on one host, and so share its memory
+# bus just as the ranks of one node do.
 
 # %%
-from cnw.analysis import applications, papers, views
+from cnw.analysis import applications, papers, variants, views
 from cnw.results.latest import read_latest
 
 applications.utilization(read_latest(applications.CHECKS).rows)
@@ -18,6 +20,13 @@ ours = read_latest(["pallas", "streams"]).rows
 views.utilization(
     ours, "utilization", "Cores effectively used by the micro-benchmarks", views.HEADLINES
 )
+
+# %% [markdown]
+# Real cores can show it. As in Worley's paper, one copy of a program runs alone on the host, and
+# then with a copy on every other core.
+
+# %%
+variants.copies(read_latest(["copies"], on_host=True).rows)
 
 # %% [markdown]
 # The same functions, given the measurements of the 2008 report's section 4.1.3, recompute its

@@ -1,7 +1,7 @@
 # %% [markdown]
 # ## Pages and Portals
 #
-# The exact clock has no TLB, so by it large pages save only the kernel's own work.
+# By the exact clock, large pages save misses in the node model's TLB, and the kernel's own work.
 
 # %%
 from cnw.analysis import applications

@@ -1,8 +1,8 @@
 # %% [markdown]
 # ## STREAM and IOR
 #
-# The 2008 report found that four ranks on a node kept 30.7% of STREAM's rate. By the exact clock
-# these figures count instructions, and four ranks keep all of it.
+# The 2008 report found that four ranks on a node kept 30.7% of STREAM's rate. The node model's
+# bus is calibrated on HPCC's STREAM, so our agreement here is no prediction.
 
 # %%
 from IPython.display import display

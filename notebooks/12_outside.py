@@ -5,9 +5,9 @@
 #
 # ### HPC Challenge
 #
-# A job gives figures only if it passed HPCC's own checks. The exact clock has no caches, TLBs or
-# memory bus, so by it these rates count instructions and messages, and large pages save only the
-# kernel's own work.
+# A job gives figures only if it passed HPCC's own checks. These problems are small enough to fit
+# in the caches, so their rates mostly count instructions and messages. The section on fidelity has
+# a larger one.
 
 # %%
 from IPython.display import display

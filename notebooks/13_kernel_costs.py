@@ -21,7 +21,8 @@ display(*exhibits("collectives", title, {"time": "ends"}))
 
 # %% [markdown]
 # On the XT3 a null trap took about 75 ns, and an interrupt at least 2 us (Brightwell and others,
-# 2005). The exact clock counts their instructions alone.
+# 2005). The node model is calibrated so that CNW's take as long, and Linux pays the same for the
+# hardware.
 
 # %%
 display(*exhibits("oscost", "Traps, interrupts and first touches", {"time": "all"}))

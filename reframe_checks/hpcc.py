@@ -7,6 +7,7 @@ import reframe as rfm
 from reframe.core.builtins import parameter, run_after
 
 from cnw.checks import session
+from cnw.checks.job import RANKS
 from cnw.checks.layouts import MIXED
 from cnw.checks.outside import BuiltCheck
 from cnw.checks.scaled import LARGE_PAGES, SMALL_PAGES, Scaled
@@ -16,6 +17,8 @@ from cnw.results.schema import HPCC_TESTS, MIXED_NOTE, RANKS_PER_NODE, Measureme
 MIXED_RANKS = 6
 # HPL's order, from which HPCC sizes every other test.
 ORDERS = {"short": 160, "full": 704}
+# The least at which STREAM's, RandomAccess's and FFT's data outgrow xt4's caches, even in SN.
+LARGE_ORDER = 1472
 BLOCK = 32
 
 # A value begins each line, and HPCC ignores the rest of it.
@@ -59,15 +62,35 @@ unused
 """
 
 
+class HpccCheck(Scaled, BuiltCheck):
+    recipe = built.HPCC
+    kept_files = ("hpccoutf.txt",)
+
+    def order(self) -> int:
+        raise NotImplementedError
+
+    def options(self) -> str:
+        return ""
+
+    def inputs(self) -> dict[str, str]:
+        rows = math.isqrt(self.num_tasks)
+        grid = {"rows": rows, "columns": self.num_tasks // rows}
+        return {"hpccinf.txt": INPUT.format(order=self.order(), block=BLOCK, **grid)}
+
+    def expected(self) -> list[tuple[str, None]]:
+        return [(test, None) for test in HPCC_TESTS]
+
+    def headlines(self, found: list[Measurement]) -> dict[str, list[Measurement]]:
+        return {test: [each for each in found if each.case == test] for test in HPCC_TESTS}
+
+
 @rfm.simple_test
-class hpcc(Scaled, BuiltCheck):
+class hpcc(HpccCheck):
     descr = "HPC Challenge 1.5.0, unmodified"
 
     mode = parameter([*RANKS_PER_NODE, MIXED])
     ranks = parameter([MIXED_RANKS], inherit_params=True)
-    recipe = built.HPCC
     effort = 8.0
-    kept_files = ("hpccoutf.txt",)
 
     @run_after("init")
     def choose_cases(self) -> None:
@@ -86,20 +109,31 @@ class hpcc(Scaled, BuiltCheck):
             if self.pages == LARGE_PAGES:
                 self.valid_systems = ["%os=cnw"]
 
-    def options(self) -> str:
-        return ""
-
-    def inputs(self) -> dict[str, str]:
-        rows = math.isqrt(self.num_tasks)
-        grid = {"rows": rows, "columns": self.num_tasks // rows}
-        return {"hpccinf.txt": INPUT.format(order=ORDERS[self.size], block=BLOCK, **grid)}
-
-    def expected(self) -> list[tuple[str, None]]:
-        return [(test, None) for test in HPCC_TESTS]
+    def order(self) -> int:
+        return ORDERS[self.size]
 
     def measure(self, record: session.Job) -> list[Measurement]:
         found = super().measure(record)
         return [replace(each, note=MIXED_NOTE) for each in found] if self.mode == MIXED else found
 
-    def headlines(self, found: list[Measurement]) -> dict[str, list[Measurement]]:
-        return {test: [each for each in found if each.case == test] for test in HPCC_TESTS}
+
+@rfm.simple_test
+class hpcc_large(HpccCheck):
+    descr = "HPCC beyond the caches, on CNW, for the node model's fidelity"
+
+    is_for_host = False
+    effort = 60.0
+
+    @run_after("init")
+    def choose_cases(self) -> None:
+        """Those of the 2008 report: each mode with large pages, and SN with small ones."""
+        self.keep_to("cnw")
+        if (
+            self.seed != 1
+            or self.ranks != RANKS
+            or (self.pages == SMALL_PAGES and self.mode != "SN")
+        ):
+            self.valid_systems = []
+
+    def order(self) -> int:
+        return LARGE_ORDER

@@ -7,7 +7,6 @@ from cnw.checks.varied import VariedCheck
 from cnw.machine.allocator import Claim, allocate
 
 FREE_NODES = 16
-NODE_MEMORY = "256M"  # since the job's machine has the nodes in between too
 
 
 @rfm.simple_test
@@ -35,9 +34,10 @@ class allocation(VariedCheck):
     mode = parameter(["SN"])
     benchmark = parameter(["pallas", "pop"])
     setting = parameter(["compact", "scattered"])
+    node_megabytes = 256  # since the job's machine has the nodes in between too
 
     def yod_options(self) -> list[str]:
         torus = self.spec.hardware.torus
         claim = Claim(self.layout.nodes, range(min(FREE_NODES, torus.places)))
         (nodes,) = allocate([claim], torus, scatter=self.setting == "scattered")
-        return ["-list", ",".join(map(str, nodes)), "-memory", NODE_MEMORY]
+        return ["-list", ",".join(map(str, nodes))]

@@ -6,10 +6,10 @@ from cnw.checks.base import BenchmarkCheck, require_all
 from cnw.results.output import Output
 from cnw.results.schema import STREAMS_KERNELS, Measurement
 
-# The exact clock models no cache, so its arrays need not outgrow one.
+# By the exact clock, the three arrays of even a lone rank outgrow xt4's caches.
 OPTIONS = {
     "wall": {"short": "--elements 256K --samples 6", "full": "--elements 4M --samples 10"},
-    "exact": {"short": "--elements 64K --samples 3", "full": "--elements 1M --samples 5"},
+    "exact": {"short": "--elements 160K --samples 2", "full": "--elements 1M --samples 5"},
 }
 
 

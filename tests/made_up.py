@@ -8,7 +8,14 @@ from cnw.checks.choices import Choices
 from cnw.checks.session import Job, Session
 from cnw.results.output import read_output
 from cnw.results.parsers import measurements
-from cnw.results.schema import CLOCK_CASE, MODELLED_BANDWIDTH, NETPIPE_TESTS, Measurement
+from cnw.results.schema import (
+    CLOCK_CASE,
+    LOGGP_COSTS,
+    MODELLED_BANDWIDTH,
+    NETPIPE_TESTS,
+    NODE_MODEL,
+    Measurement,
+)
 from cnw.results.simulation import Simulation
 
 
@@ -35,6 +42,22 @@ def netpipe(latency_us, mb_per_s, sizes=(1, 1000, 2000, 4000, 998_000)):
         for size in sizes
     )
     return output("netpipe", *timings)
+
+
+def loggp(us, sizes=(8, 1008)):
+    """Sending and receiving take `us` each at the first size, and all else ten times as long."""
+    costs = (
+        f"cost name={name} path=between bytes={size} samples_us="
+        f"{us * (place + 1) * (1 if name in ('send', 'sent', 'receive') else 10)}"
+        for name in LOGGP_COSTS
+        for place, size in enumerate(sizes)
+    )
+    return output("loggp", *costs)
+
+
+def timeline(*events):
+    """A proxy's output. Each event is as it prints them, without the first word."""
+    return output("pop", f"timeline events={len(events)}", *(f"event {each}" for each in events))
 
 
 def streams(rate):
@@ -74,6 +97,11 @@ def simulated(text, os="cnw", seed=1, paused_ms=0.5, unrepeatable=None, **settin
     """A job of 100 ms by the exact clock."""
     exact = job(text, os, clock="exact", model="<mine>.toml", quantum=200, **settings)
     return replace(exact, seed=seed, simulation=Simulation(seed, 100, paused_ms, unrepeatable))
+
+
+def with_node_model(exact):
+    mark = Measurement(CLOCK_CASE, NODE_MODEL, "1", "higher", 1)
+    return replace(exact, measurements=[*exact.measurements, mark])
 
 
 def modelled(exact, mb_per_s):

@@ -32,7 +32,9 @@ class Job:
     """yod's."""
     command: tuple
     changes: str = ""
-    """Lines of a machine file that is otherwise xt4."""
+    """Lines of a machine file that is otherwise `base`."""
+    base: str = "plain"
+    """Without the node model, time counts instructions, and the job is quicker."""
     rest: str | None = None
 
     def run(self):
@@ -41,7 +43,7 @@ class Job:
         environment = {"PYTEST_CURRENT_TEST": ""} | ({"CNW_REST": self.rest} if self.rest else {})
         with tempfile.TemporaryDirectory() as folder:
             machine = Path(folder, "variant.toml")
-            machine.write_text(f'base = "xt4"\n{self.changes}\n')
+            machine.write_text(f'base = "{self.base}"\n{self.changes}\n')
             where = ["-clock", "exact", "-machine", machine, "-target", target, "-portals", portals]
             command = [paths.BIN / "yod", *where, *self.options.split(), *self.command]
             done = run(command, env=environment, timeout=HANG_SECONDS)

@@ -9,6 +9,7 @@ proxy_shared_sources = benchmark_frame_sources + files(
   'shared/proxy.c',
   'shared/shallow.c',
   'shared/sphere.c',
+  'shared/timeline.c',
   'shared/transpose.c',
   'shared/verify.c',
 )

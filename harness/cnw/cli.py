@@ -35,6 +35,7 @@ COMMANDS = {
 # These are slow to import. Each module's `main(arguments)` reads its own options.
 MODULES = {
     "compare": ("run a program on each kernel, and say which is faster", "cnw.compare.command"),
+    "project": ("predict run time up to 100,000 nodes, under noise", "cnw.projection.command"),
     "regress": ("judge a run against a baseline", "cnw.history.regress"),
     "dashboard": ("write the history of every metric as a page", "cnw.history.dashboard"),
     "report": ("write the report from the stored runs", "cnw.report"),

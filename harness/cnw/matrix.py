@@ -10,6 +10,7 @@ from cnw.analysis.statistics import FEWEST_SAMPLES
 from cnw.checks import draft, progress
 from cnw.errors import reported
 from cnw.outside.installed import PACKAGES
+from cnw.projection import command as projection
 
 SHORT = ["-S", "size=short"]
 FULL = ["-S", "size=full", "-S", f"seeds={FEWEST_SAMPLES}"]
@@ -35,6 +36,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if not is_whole:
         print("The same command goes on with the cases that have not passed.")
     print(outcome.tally)
+    if is_whole and not for_reframe:
+        return projection.main(["--from", outcome.run.name] if outcome.run else [])
     return outcome.status
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-from reframe.core import fields
+from reframe.core import decorators, fields
 from reframe.core.settings import site_configuration as builtin_configuration
 from reframe.frontend import cli, dependencies
 
@@ -172,11 +172,18 @@ def _stage_folder() -> Iterator[Path]:
 @contextmanager
 def _arranged(names: Sequence[str], will_run: bool) -> Iterator[None]:
     """Have the last word on ReFrame's list of cases, for which it offers no hook of its own."""
-    sort = dependencies.toposort
+    sort, register = dependencies.toposort, decorators._register_test
+    offered: set[str] = set()
+
+    def register_if_named(check: type, **variant: Any) -> None:
+        """Making every case of every check would take many seconds."""
+        offered.update(_names_of(check))
+        if not names or _names_of(check) & set(names):
+            register(check, **variant)
 
     def arrange(*arguments: Any, **keywords: Any) -> list[Any]:
         with reported("reframe"):
-            cases = _select(sort(*arguments, **keywords), names)
+            cases = _select(sort(*arguments, **keywords), names, offered)
             if will_run:
                 writable_runs_folder()
         passed = session.current().passed_earlier
@@ -185,26 +192,30 @@ def _arranged(names: Sequence[str], will_run: bool) -> Iterator[None]:
             return cases
         return _mixed(cases) if session.current().choices.is_exact else _by_machine(cases)
 
-    with patch.object(dependencies, "toposort", arrange):
+    with (
+        patch.object(dependencies, "toposort", arrange),
+        patch.object(decorators, "_register_test", register_if_named),
+    ):
         yield
 
 
-def _select(cases: list[Any], names: Sequence[str]) -> list[Any]:
+def _select(cases: list[Any], names: Sequence[str], offered: set[str]) -> list[Any]:
+    selected = {name for case in cases for name in _names_of(type(case.check))}
+    for name in names:
+        if name not in offered:
+            raise UsageError(f"{name!r} selects no check; choose from {', '.join(sorted(offered))}")
+        if name not in selected:
+            raise UsageError(f"{name!r} selects no check on this system, with these options")
     if not cases:
         raise UsageError("these options select no check; `reframe -l` lists them")
-    known = sorted({name for case in cases for name in _names_of(case.check)})
-    for name in names:
-        if name not in known:
-            raise UsageError(f"{name!r} selects no check; choose from {', '.join(known)}")
-    chosen = [case for case in cases if not names or _names_of(case.check) & set(names)]
-    for case in chosen:
+    for case in cases:
         if (size := getattr(case.check, "size", "full")) not in SIZES:
             raise UsageError(f"size is {' or '.join(SIZES)}, not {size!r}")
-    return chosen
+    return cases
 
 
-def _names_of(check: Any) -> set[str]:
-    return {type(check).__name__, getattr(check, "family", "")} - {""}
+def _names_of(check: type) -> set[str]:
+    return {check.__name__, getattr(check, "family", "")} - {""}
 
 
 def _mixed(cases: list[Any]) -> list[Any]:

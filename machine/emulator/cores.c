@@ -18,15 +18,16 @@
 
 #include "lockstep.h"
 
-#define PS_PER_NS     1000
-#define LAST_TIMER_NS (INT64_MAX / PS_PER_NS / 2) /* 53 days; as many are left to end a job in */
-#define LONGEST_SLICE 1000000                     /* for a core that has the node to itself */
-#define MAX_COUNTDOWN 0xffff                      /* what QEMU's translated code can count */
+#define LAST_TIMER_NS  (INT64_MAX / PS_PER_NS / 2) /* 53 days; as many are left to end a job in */
+#define LONGEST_SLICE  1000000                     /* for a core that has the node to itself */
+#define USUAL_SLOWNESS 64                          /* of the simulation, against real time */
+#define MAX_COUNTDOWN  0xffff                      /* what QEMU's translated code can count */
 
 struct core *lockstep_cores, *lockstep_cores_end;
 
 static struct core *running;
-static int64_t slice_end, run_limit;
+static int64_t slice_start, slice_end, run_limit;
+static bool slice_is_a_turn; /* and so need not end at a certain instruction */
 static int64_t paused;
 static uint64_t lot;
 
@@ -42,6 +43,11 @@ int64_t lockstep_ticks(int64_t ns)
     if (ns == LOCKSTEP_NEVER)
         return LOCKSTEP_NEVER;
     return DIV_ROUND_UP(ns * PS_PER_NS, lockstep_settings.instruction_ps);
+}
+
+int64_t lockstep_tlb_clock(void)
+{
+    return lockstep_ns(slice_start) * USUAL_SLOWNESS;
 }
 
 /* QEMU has one clock. It is set to the time of whichever core or timer is about to run. */
@@ -88,8 +94,18 @@ static void end_slice_by(int64_t time)
 {
     if (running && time < slice_end) {
         slice_end = time;
+        slice_is_a_turn = false;
         cpu_exit(running->cpu);
     }
+}
+
+/* QEMU would otherwise translate a part of the block, and there is no end to such parts. */
+bool lockstep_stops_short(void)
+{
+    if (!slice_is_a_turn || cores_clock() == slice_start)
+        return false;
+    end_slice_by(cores_clock());
+    return true;
 }
 
 void cores_stop_at(int64_t limit)
@@ -107,6 +123,7 @@ void lockstep_interrupted(CPUState *cpu)
         return;
     core->state = CORE_RUNNING;
     core->time = MAX(core->time, cores_clock());
+    core->owed_ps = 0;
     core->loop.repeats = false;
     end_slice_by(core->time);
 }
@@ -137,13 +154,15 @@ static void serve_qemu(CPUState *cpu)
 }
 
 /* Runs a core towards the end of its slice, and returns QEMU's reason for stopping. */
-static int execute(struct core *core)
+static int execute(struct core *core, bool is_new_slice)
 {
     CPUState *cpu = core->cpu;
 
     cpu->icount_budget = slice_end - core->time;
     cpu_neg(cpu)->icount_decr.u16.low = MIN(cpu->icount_budget, MAX_COUNTDOWN);
     cpu->icount_extra = cpu->icount_budget - cpu_neg(cpu)->icount_decr.u16.low;
+    if (is_new_slice)
+        charges_settle(core);
     qemu_mutex_unlock_iothread();
     int reason = tcg_cpus_exec(cpu);
 
@@ -168,26 +187,27 @@ static void give_way(struct core *core)
 }
 
 /* Another thread may stop the core at any moment; it then just goes on, so that leaves no trace. */
-static void run_slice(struct core *core, int64_t end)
+static void run_slice(struct core *core, int64_t length, int64_t limit)
 {
-    int64_t start = core->time;
-
     running = core;
-    slice_end = end;
-    cores_set_clock(start);
-    while (core->state == CORE_RUNNING && core->time < slice_end) {
+    slice_start = core->time;
+    slice_end = MIN(slice_start + length, limit);
+    slice_is_a_turn = slice_end < limit;
+    cores_set_clock(slice_start);
+    for (bool is_new = true; core->state == CORE_RUNNING && core->time < slice_end;
+         is_new = false) {
         serve_qemu(core->cpu);
-        int reason = execute(core);
+        int reason = execute(core, is_new);
 
         if (core->cpu->halted && !cpu_has_work(core->cpu))
             core->state = CORE_HALTED;
         else if (reason == EXCP_YIELD && !rest_take_hint(core))
             give_way(core);
         else if (reason == EXCP_INTERRUPT && core->time < slice_end)
-            slice_end = MIN(slice_end, next_timer());
+            end_slice_by(next_timer());
     }
     running = NULL;
-    rest_after_slice(core, start);
+    rest_after_slice(core, slice_start);
 }
 
 /* When a core next needs running. */
@@ -242,7 +262,7 @@ int64_t cores_run(int64_t limit)
         } else {
             int64_t length = awake > 1 ? quantum - cores_draw(quantum / 2) : LONGEST_SLICE;
 
-            run_slice(core, MIN(core->time + length, MIN(timer, run_limit)));
+            run_slice(core, length, MIN(timer, run_limit));
         }
     }
 }

@@ -2,23 +2,29 @@
 /*
  * The exact clock, inside one node's QEMU. The files of this folder are compiled into it:
  *
- *   node.c   takes the fabric's orders, or boots a node and saves it
- *   cores.c  runs the cores in lockstep
- *   rest.c   lets a core that only polls sleep through the polls that would find nothing
- *   audit.c  finds out whether a loop only polls
- *   nic.c    is the NIC's PCI device, whose properties configure it all
+ *   node.c     takes the fabric's orders, or boots a node and saves it
+ *   cores.c    runs the cores in lockstep
+ *   rest.c     lets a core that only polls sleep through the polls that would find nothing
+ *   audit.c    finds out whether a loop only polls
+ *   charges.c  joins the cores to the node model, which is stalls.c, tags.c and memory_bus.c
+ *   nic.c      is the NIC's PCI device, whose properties configure it all
  */
 #ifndef LOCKSTEP_LOCKSTEP_H
 #define LOCKSTEP_LOCKSTEP_H
 
 #include "hooks.h"
 #include "link.h"
+#include "stalls.h"
+
+#define PS_PER_NS 1000
 
 struct lockstep_settings {
     uint32_t instruction_ps;
     uint32_t quantum; /* ticks */
     int32_t socket;
     char *save, *load;
+    bool node_model;
+    struct stall_parameters stalls;
 };
 
 extern struct lockstep_settings lockstep_settings;
@@ -50,6 +56,7 @@ struct core {
     enum core_state state;
     int64_t time;      /* the ticks that it has lived through */
     int64_t last_work; /* when it last did anything but repeat a poll */
+    int64_t owed_ps;   /* stalls that it has yet to live through */
     struct poll_loop loop;
     struct audit audit;
 };
@@ -84,6 +91,10 @@ void rest_after_nic(int64_t time);
 /* audit.c */
 void audit_begin(struct core *core, int64_t most_stores);
 bool audit_end(struct core *core); /* whether there was one, and the core passed it */
+
+/* charges.c */
+void charges_start(void);
+void charges_settle(struct core *core); /* takes what it owes from its slice, as far as that goes */
 
 /* nic.c */
 void nic_interrupt(void);

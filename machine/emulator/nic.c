@@ -145,12 +145,26 @@ static const VMStateDescription saved_state = {
                                VMSTATE_END_OF_LIST()},
 };
 
+#define STALL_PARAMETER(name) DEFINE_PROP_UINT32(#name, CnwNic, settings.stalls.name, 1)
+
 static Property properties[] = {
     DEFINE_PROP_UINT32("instruction-ps", CnwNic, settings.instruction_ps, 0),
     DEFINE_PROP_UINT32("quantum", CnwNic, settings.quantum, 0),
     DEFINE_PROP_INT32("socket", CnwNic, settings.socket, -1),
     DEFINE_PROP_STRING("save", CnwNic, settings.save),
     DEFINE_PROP_STRING("load", CnwNic, settings.load),
+    DEFINE_PROP_BOOL("node_model", CnwNic, settings.node_model, false),
+    STALL_PARAMETER(small_tlb_entries),
+    STALL_PARAMETER(large_tlb_entries),
+    STALL_PARAMETER(tlb_miss_ns),
+    STALL_PARAMETER(private_cache_kb),
+    STALL_PARAMETER(shared_cache_kb),
+    STALL_PARAMETER(shared_cache_ns),
+    STALL_PARAMETER(memory_ns),
+    STALL_PARAMETER(bus_mb_per_s),
+    STALL_PARAMETER(overlap_percent),
+    STALL_PARAMETER(trap_ns),
+    STALL_PARAMETER(interrupt_ns),
     DEFINE_PROP_END_OF_LIST(),
 };
 

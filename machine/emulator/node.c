@@ -62,6 +62,7 @@ static void restore(const char *path)
         fail("cannot read the snapshot");
     qemu_fclose(file);
     cores_start();
+    charges_start();
     report->next_work = report->first_ring = report->last_ring = lockstep_ns(cores_clock());
 }
 

@@ -27,10 +27,10 @@ def load(tmp_path_factory):
 
 
 def test_the_shipped_models():
-    assert model.shipped() == ["ideal", "jaguar", "redstorm", "xt3", "xt4"]
+    assert model.shipped() == ["ideal", "jaguar", "plain", "redstorm", "xt3", "xt4"]
     assert model.load().name == "xt4"
     cores = {name: model.load(name).kind_of(0).cores for name in model.shipped()}
-    assert cores == {"ideal": 4, "jaguar": 2, "redstorm": 2, "xt3": 1, "xt4": 4}
+    assert cores == {"ideal": 4, "jaguar": 2, "plain": 4, "redstorm": 2, "xt3": 1, "xt4": 4}
     red_storm = model.load("redstorm").fabric_settings(1)
     assert [red_storm[f"wrap_{axis}"] for axis in "xyz"] == [0, 0, 1]
     jaguar = model.load("jaguar")
@@ -44,7 +44,7 @@ def test_a_shipped_model_accounts_for_every_value(name):
     sources = (paths.SOURCE / "results/published/README.md").read_text()
     for owner in (machine, *machine.layout):
         for key, parameter in owner.parameters.items():
-            assert parameter.note, key
+            assert parameter.note or key == "node_model", key
             if parameter.basis == "published":
                 assert f"| `{parameter.note.split(',')[0]}` |" in sources, key
     settings = machine.fabric_settings(MOST_NODES) | machine.node_settings(MOST_NODES - 1)
@@ -60,6 +60,25 @@ def test_a_file_overrides_its_base(load):
     assert mine.fabric_settings(2) == xt4.fabric_settings(2) | {"hop_ns": 10050}
     assert mine.node_settings(0) == xt4.node_settings(0)
     assert mine.parameters["quantum"].basis == "calibrated"
+
+
+def test_the_node_model_is_on_by_default_and_needs_its_parameters_only_then(load):
+    assert [name for name in model.shipped() if not model.load(name).has_node_model] == [
+        "ideal",
+        "plain",
+    ]
+    assert model.load("plain").stall_settings(0) == {}
+    assert [model.load(name).stall_settings(0)["large_tlb_entries"] for name in ("xt4", "xt3")] == [
+        128,
+        8,
+    ]
+    unknown = ("node_model", *model_file.STALL_KEYS)
+    bare = "".join(
+        line for line in model.load().text.splitlines(True) if not line.startswith(unknown)
+    )
+    assert not load(bare).has_node_model
+    with pytest.raises(UsageError, match="small_tlb_entries: is missing"):
+        load(f"node_model = true\n{bare}")
 
 
 def test_a_changed_value_loses_its_source(load):
@@ -107,7 +126,7 @@ def test_files_as_editors_save_them(load, encoding, newline):
         ('format = "1"', 'format: must be 1, not "1"'),
         ("quantum = 880", "quantum: 880 instructions outlast the smallest modelled delay"),
         ("doorbell_ns = 90", "quantum: 200 instructions outlast"),
-        ("service_ns = 599", "service_ns: must be at least injection_ns, 600, not 599"),
+        ("service_ns = 299", "service_ns: must be at least injection_ns, 300, not 299"),
         ('cpu_model = "Haswell"', "cpu_model: must include -erms"),
         ('cpu_model = "Haswell,-erms,erms=on"', "cpu_model: must not turn on erms"),
         ('cpu_model = "max,-erms,+fsrm"', "cpu_model: must not turn on fsrm"),
@@ -131,7 +150,7 @@ def test_a_mistake_is_named(load, line, complaint):
 
 
 def test_limits_can_be_reached(load):
-    assert load(BASE + "quantum = 879\nservice_ns = 600\nhop_ns = 0").quantum == 879
+    assert load(BASE + "quantum = 879\nservice_ns = 300\nhop_ns = 0").quantum == 879
 
 
 def test_what_is_absent_is_named(load, tmp_path):

@@ -82,7 +82,7 @@ def test_names_and_reframes_own_filters_narrow_each_other(reframe, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "complaint"),
     [
-        (["selfish/palas", "-n", "streams|selfish"], "no check; choose from selfish, streams"),
+        (["selfish/palas", "-n", "streams|selfish"], "'palas' selects no check; choose from "),
         slow(["self"], "'self' selects no check"),
         slow(["-n", "selfish/pallas"], "select no check"),
         slow(["pallas", "-n", "busy"], "'pallas' selects no check"),

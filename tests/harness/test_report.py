@@ -87,7 +87,7 @@ def test_every_exhibit_of_a_run_is_labelled_and_text_stays_text(report, make_job
         assert len(list(folder.glob(f"*.{form}"))) == len(kinds)
     links = set(re.findall(r'href="(raw-output/.*?)"', page))
     assert links and all((folder / link).is_file() for link in links)
-    assert set(kinds) == {label, "published", f"{label}; published"}
+    assert set(kinds) == {label, "published", "projected", f"{label}; published"}
 
 
 def test_an_unrepeatable_job_is_named(tmp_path, monkeypatch):

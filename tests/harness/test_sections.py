@@ -7,10 +7,11 @@ from dataclasses import replace
 import pytest
 
 import made_up
-from cnw.analysis import answers, applications, overview, scaling, variants
+from cnw.analysis import answers, applications, fidelity, overview, papers, scaling, variants
 from cnw.results import shipped
 from cnw.results.latest import read_latest
 from cnw.results.reader import read_run
+from cnw.results.schema import Measurement
 from made_up import timed
 
 SEEDS = range(1, 7)
@@ -30,7 +31,7 @@ def lines(table):
 def proxies(rows_of):
     """CTH is 25% faster on CNW and POP 20% slower. CTH takes twice as long on a full node."""
     return rows_of(
-        timed("cth", 1),
+        made_up.with_node_model(timed("cth", 1)),
         timed("cth", 2, ranks_per_node=4),
         timed("cth", 2.5, ranks_per_node=4, pages="4k"),
         timed("cth", 1.6, ranks_per_node=4, portals="ap"),
@@ -53,6 +54,56 @@ def test_each_table_has_our_figures_their_ratio_and_the_papers(proxies):
     assert lines(applications.portals(proxies))[0][-2:] == ["+25.0%", "-1% to 3.2%"]
     (means,) = lines(applications.mean_improvements(proxies))
     assert (means[3], means[5]) == ("+2.5%", "-20.0%")
+
+
+def test_without_the_node_model_utilization_is_not_modelled(rows_of):
+    rows = rows_of(timed("cth", 1), timed("cth", 1, ranks_per_node=4))
+    table = applications.utilization(rows)
+    assert lines(table)[0][-3:-1] == ["not modelled", "not modelled"]
+    assert table.data["cores_used"].isna().all()
+    assert "not modelled" in answers.answers(rows)[0].words
+    assert "not modelled" in fidelity.utilization(rows)[0].words
+    assert "without the node model" in overview.cautions(rows)[0].words
+
+
+def test_fidelity_sets_each_prediction_beside_its_publication(rows_of):
+    def job(check, case, value, unit="GB/s", **changes):
+        figure = Measurement(case, "bandwidth", unit, "higher", value)
+        return made_up.with_node_model(timed(check, 1, measurements=[figure], **changes))
+
+    allreduce = Measurement("allreduce", "time", "us", "lower", 10, message_bytes=4)
+    rows = rows_of(
+        job("hpcc_large", "stream", 25.84),
+        job("hpcc_large", "ptrans", 2),
+        job("hpcc_large", "ptrans", 1.549, ranks_per_node=4),
+        job("hpcc_large", "ptrans", 1.448, pages="4k"),
+        timed("pallas", 1, "cnl", pages="4k", measurements=[allreduce]),
+    )
+    assert lines(fidelity.calibration(rows)) == [
+        ["HPCC's STREAM in SN", "GB/s", "25.8", "25.84", "+0.0%"]
+    ]
+    table = fidelity.hpcc(rows)
+    assert lines(table) == [
+        ["VN4 to SN", "PTRANS", "77.5%", "77.5%", "+0.0%"],
+        ["Small pages to large", "PTRANS", "72.4%", "36.2%", "+100.0%"],
+    ]
+    assert table.note.startswith("1 of 2 are within 20%")
+    ((*_, ours, published, _),) = lines(fidelity.pallas_column(rows, "cnl"))
+    then = papers.section(papers.PALLAS).query(
+        "case == 'allreduce' and os == 'cnl' and message_bytes == 4"
+    )
+    assert (ours, float(published)) == ("10.0", then.query("ranks_per_node == 1")["value"].item())
+    assert "Not run" in fidelity.pallas_column(rows, "CNW AP").words
+
+
+@pytest.mark.parametrize(("sppm", "verdict"), [(1.1, "They do."), (1.6, "SPPM is below CTH.")])
+def test_the_order_of_the_applications_is_judged(rows_of, sppm, verdict):
+    slowdowns = {"partisn": 2, "s3d": 2, "sage": 2, "cth": 1.5, "lsms": 1, "vh1": 1, "sppm": sppm}
+    jobs = [made_up.with_node_model(timed(name, 1)) for name in slowdowns]
+    jobs += [timed(name, each, ranks_per_node=4) for name, each in slowdowns.items()]
+    table, remark = fidelity.utilization(rows_of(*jobs))
+    assert lines(table)[0][:2] == ["PARTISN", "50.0%"]
+    assert remark.words.endswith(verdict)
 
 
 def test_the_answers_name_the_loss_as_well_as_the_win(proxies):
@@ -115,7 +166,7 @@ def test_a_label_stays_text_in_every_form(rows_of):
 
 def test_the_shipped_run_fills_gaps_only_and_says_so(rows_of, tmp_path, monkeypatch):
     theirs = made_up.saved(timed("cth", 1), timed("pop", 1, streams=(b"/home/me/cnw/build/x", b"")))
-    shipped.ship(theirs, archive := tmp_path / "shipped.tar.xz")
+    shipped.ship([theirs], archive := tmp_path / "shipped.tar.xz")
     monkeypatch.setattr(shipped, "ARCHIVE", archive)
     monkeypatch.delenv(shipped.VARIABLE)
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))

@@ -2,6 +2,7 @@
  * Small experiments on the exact clock. Each prints its times in nanoseconds, one a line.
  *
  *   compute TURNS                      a fixed loop on every rank at once; a time for each rank
+ *   hop PAGES                          a load from each of so many 4 KB pages; the time of one
  *   pingpong PARTNER BYTES DECOYS ...  half a round trip from rank 0, past unmatched receives
  *   stream BYTES ...                   half the ranks send to the others; the time of one message
  *
@@ -20,6 +21,8 @@
 #define ROUNDS        5
 #define ROUND_TRIPS   100
 #define WINDOW        4
+#define SMALL_PAGE    4096
+#define LINE          64
 #define LARGEST       (4 << 20)
 
 enum tag {
@@ -79,6 +82,24 @@ static void compute(int turns)
     MPI_Gather(&seconds, 1, MPI_DOUBLE, times, 1, MPI_DOUBLE, 0, MPI_COMM_WORLD);
     for (int each = 0; each < size; each++)
         print_time(times[each]);
+}
+
+/* Each page has its load at another place, so that all the lines fit the private cache. */
+static void hop(int pages)
+{
+    volatile char *memory =
+        memset(malloc((size_t)pages * SMALL_PAGE), 1, (size_t)pages * SMALL_PAGE);
+    double rounds[ROUNDS];
+
+    for (int round = 0; round < ROUNDS; round++) {
+        double start = MPI_Wtime();
+
+        for (long page = 0; page < pages; page++)
+            (void)memory[page * SMALL_PAGE + page / LINE * LINE % SMALL_PAGE];
+        rounds[round] = (MPI_Wtime() - start) / pages;
+    }
+    print_time(median(rounds));
+    free((void *)memory);
 }
 
 /*
@@ -145,6 +166,8 @@ int main(int argc, char **argv)
 
     if (strcmp(argv[1], "compute") == 0) {
         compute(number(argv[2]));
+    } else if (strcmp(argv[1], "hop") == 0) {
+        hop(number(argv[2]));
     } else if (strcmp(argv[1], "pingpong") == 0) {
         for (char **words = argv + 2; *words; words += 3) {
             ping_pong(number(words[0]), number(words[1]), number(words[2]));

@@ -44,7 +44,7 @@ def heavy_load():
     ],
 )
 def test_one_seed_repeats_in_every_digit_on_a_loaded_host(kernel, words):
-    job = pallas(kernel, TWO_NODES, words)
+    job = pallas(kernel, TWO_NODES, words, base="xt4")
     unloaded = latencies(job.output)
     with heavy_load():
         again = job.run()

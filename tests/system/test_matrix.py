@@ -8,7 +8,9 @@ import sys
 import pytest
 
 from cnw import paths
+from cnw.analysis import variants
 from cnw.checks import host
+from cnw.machine.spec import host_cores
 from cnw.results.folders import run_folders
 from cnw.results.reader import read_run
 from conftest import run, slow
@@ -84,3 +86,14 @@ def test_the_host_runs_the_same_checks_on_real_cores():
     described = stored.rows[["os", "kind", "indicative"]].drop_duplicates()
     assert described.values.tolist() == [["host", "measured", "no"]]
     assert all(host.mode() in job["name"] for job in stored.manifest["jobs"])
+
+
+@pytest.mark.slow
+def test_copies_run_alone_and_on_every_core_of_the_host():
+    done = run(
+        [paths.BIN / "reframe", "-r", "copies", "-n", "streams.*repeat=0", "--system", "host"]
+    )
+    assert done.returncode == 0, done.stdout
+    rows = read_run(*run_folders()).rows
+    assert sorted(rows["ranks_per_node"]) == [1, host_cores()]
+    assert variants.copies(rows).cells["Utilization"].item().endswith("%")

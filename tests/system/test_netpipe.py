@@ -105,7 +105,9 @@ def test_large_puts_and_gets_reach_95_percent_of_the_modelled_bandwidth(kernel):
         transport, pattern = timing.text("test").split("-")
         share = timing.number("mb_per_s") / (NETPIPE_DIRECTIONS[pattern] * INJECTION_MB_PER_S)
         print(f"{transport} {pattern}: {share:.2%}")
-        assert 0.95 <= share <= 1
+        # A get's request may queue behind a window of the other get's reply, which is an eighth.
+        least = 0.85 if (transport, pattern) == ("get", "bidirectional") else 0.95
+        assert least <= share <= 1
 
 
 @patient

@@ -5,6 +5,7 @@ yod_launch = yod_placement + ['os/yod/drift.c', 'os/yod/launch.c', 'os/yod/pmi.c
 # test_NAME.c, and the sources that it tests, named from the top of the tree.
 unit_tests = {
   'benchmark_common': ['benchmarks/common/cores.c', 'benchmarks/common/options.c', 'benchmarks/common/samples.c'],
+  'emulator_stalls': ['machine/emulator/memory_bus.c', 'machine/emulator/stalls.c', 'machine/emulator/tags.c'],
   'fabric_faults': ['machine/fabric/network.c', 'machine/fabric/parcel.c', 'machine/fabric/torus.c', 'portals/firmware/wire.c'],
   'fabric_model': ['machine/fabric/model.c'],
   'fabric_network': ['machine/fabric/network.c', 'machine/fabric/parcel.c', 'machine/fabric/torus.c', 'portals/firmware/wire.c'],

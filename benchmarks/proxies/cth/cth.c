@@ -3,6 +3,7 @@
 #include "mixture.h"
 #include "shared/gas.h"
 #include "shared/halo.h"
+#include "shared/timeline.h"
 
 #define COURANT         0.4
 #define TRIAL_TIME_STEP 0.2
@@ -39,7 +40,7 @@ static const struct benchmark about = {
             PROXY_SETTINGS,
             {0},
         },
-    .selections = (const struct selection[]){PROXY_SELECTIONS, {0}},
+    .selections = (const struct selection[]){PROXY_SELECTIONS, TIMELINE_SELECTION, {0}},
 };
 
 struct cth {
@@ -72,7 +73,9 @@ static void step(void *context)
         for (int axis = X; axis < AXES; axis++)
             fastest = greater(fastest, fabs(state[MOTION + axis]) + sound);
     }
-    advance(cth, COURANT / largest_of_ranks(fastest));
+    COMMUNICATE(fastest = largest_of_ranks(fastest));
+    timeline_allreduce(sizeof fastest);
+    advance(cth, COURANT / fastest);
 }
 
 /*

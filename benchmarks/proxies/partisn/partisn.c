@@ -5,6 +5,7 @@
 #include "shared/cg.h"
 #include "shared/halo.h"
 #include "shared/numbers.h"
+#include "shared/timeline.h"
 #include "sweep.h"
 
 #define SCATTERING  (0.6 * TOTAL_CROSS_SECTION)
@@ -30,10 +31,11 @@ static const struct benchmark about = {
             {"edge", &edge, 2, GRID_MAX_EDGE, "cells along a block"},
             {"angles", &angles, 1, MAX_ORDINATES, "directions in an octant"},
             {"planes", &planes, 1, GRID_MAX_EDGE, "planes of the wavefront in a message"},
+            CG_SETTING,
             PROXY_SETTINGS,
             {0},
         },
-    .selections = (const struct selection[]){PROXY_SELECTIONS, {0}},
+    .selections = (const struct selection[]){PROXY_SELECTIONS, TIMELINE_SELECTION, {0}},
 };
 
 struct partisn {

@@ -3,6 +3,8 @@
 #include <mpi.h>
 #include <string.h>
 
+#include "shared/timeline.h"
+
 struct octant {
     int number;
     int upwind[AXES]; /* the side that particles come from */
@@ -81,8 +83,8 @@ static void take_in(struct sweep *sweep, const struct octant *octant, int axis, 
     const int words = face_words(sweep, axis, chunk.planes);
     const int from = sweep->grid->neighbour[axis][octant->upwind[axis]];
     if (from != MPI_PROC_NULL)
-        MPI_Recv(sweep->faces[axis], words, MPI_DOUBLE, from, octant->number, MPI_COMM_WORLD,
-                 MPI_STATUS_IGNORE);
+        COMMUNICATE(MPI_Recv(sweep->faces[axis], words, MPI_DOUBLE, from, octant->number,
+                             MPI_COMM_WORLD, MPI_STATUS_IGNORE));
     else if (sweep->inflow)
         fill_boundary(sweep, octant, axis, chunk);
     else
@@ -94,7 +96,8 @@ static void pass_on(struct sweep *sweep, const struct octant *octant, int axis, 
     const int words = face_words(sweep, axis, chunk.planes);
     const int to = sweep->grid->neighbour[axis][!octant->upwind[axis]];
     if (to != MPI_PROC_NULL) {
-        MPI_Send(sweep->faces[axis], words, MPI_DOUBLE, to, octant->number, MPI_COMM_WORLD);
+        COMMUNICATE(
+            MPI_Send(sweep->faces[axis], words, MPI_DOUBLE, to, octant->number, MPI_COMM_WORLD));
         return;
     }
     for (int angle = 0; angle < sweep->angles; angle++) {
@@ -157,6 +160,7 @@ static void sweep_octant(struct sweep *sweep, const struct octant *octant)
     const int height = sweep->grid->size[Z];
     struct chunk chunk = {0};
     take_in(sweep, octant, Z, chunk);
+    timeline_work();
     for (; chunk.first < height; chunk.first += sweep->planes) {
         chunk.planes = height - chunk.first < sweep->planes ? height - chunk.first : sweep->planes;
         take_in(sweep, octant, X, chunk);
@@ -164,6 +168,7 @@ static void sweep_octant(struct sweep *sweep, const struct octant *octant)
         solve_chunk(sweep, octant, chunk);
         pass_on(sweep, octant, X, chunk);
         pass_on(sweep, octant, Y, chunk);
+        timeline_wave(octant->upwind, face_words(sweep, X, chunk.planes) * sizeof(double));
     }
     pass_on(sweep, octant, Z, chunk);
 }

@@ -3,6 +3,7 @@
 #include "ocean.h"
 #include "shared/dump.h"
 #include "shared/numbers.h"
+#include "shared/timeline.h"
 #include "trials.h"
 
 #define SECONDS_A_YEAR (365 * SECONDS_A_DAY)
@@ -28,6 +29,7 @@ static const struct benchmark about = {
         (const struct setting[]){
             {"edge", &edge, 8, GRID_MAX_EDGE, "columns along a block"},
             {"levels", &levels, 2, MAX_LEVELS, "levels in a column"},
+            CG_SETTING,
             PROXY_SETTINGS,
             {0},
         },
@@ -38,6 +40,7 @@ static const struct benchmark about = {
             {"allreduce", &is_by_node, "all|by-node",
              "among all ranks, or through each node's first"},
             DUMP_SELECTION(output),
+            TIMELINE_SELECTION,
             {0},
         },
 };

@@ -4,9 +4,12 @@
 
 #include "numbers.h"
 #include "proxy.h"
+#include "timeline.h"
 
 #define MAX_ITERATIONS 10000
 #define RESIDUAL_DRIFT 10 /* by rounding, and by the preconditioner's norm */
+
+long cg_least_iterations;
 
 void cg_prepare(struct cg *cg)
 {
@@ -29,9 +32,11 @@ static void sum(struct cg *cg, double *values, int count)
 {
     cg->sums++;
     if (cg->sum)
-        cg->sum(cg->context, values, count);
+        COMMUNICATE(cg->sum(cg->context, values, count));
     else
-        MPI_Allreduce(MPI_IN_PLACE, values, count, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+        COMMUNICATE(
+            MPI_Allreduce(MPI_IN_PLACE, values, count, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD));
+    timeline_allreduce(count * sizeof *values);
 }
 
 static double dot(const struct cg *cg, const double *first, const double *second)
@@ -68,13 +73,18 @@ static void turn(const struct cg *cg, double *vector, const double *fresh, doubl
 }
 
 /* A NaN ends both loops at once, and cg_verify then fails. */
+static bool is_done(double norm, double goal, int iterations)
+{
+    return !(norm > (iterations < cg_least_iterations ? 0 : goal));
+}
+
 static void iterate(struct cg *cg, double goal, double *solution)
 {
     double before = INFINITY;
     for (int iteration = 0; iteration < MAX_ITERATIONS; iteration++) {
         double norm = precondition(cg);
         sum(cg, &norm, 1);
-        if (!(norm > goal))
+        if (is_done(norm, goal, iteration))
             return;
         turn(cg, cg->direction, cg->preconditioned, norm / before);
         multiply(cg, cg->direction, cg->image);
@@ -95,7 +105,7 @@ static void iterate_fused(struct cg *cg, double goal, double *solution)
         sums[1] = dot(cg, cg->preconditioned, cg->fresh_image);
         sum(cg, sums, 2);
         const double norm = sums[0], kept = norm / before;
-        if (!(norm > goal))
+        if (is_done(norm, goal, iteration))
             return;
         turn(cg, cg->direction, cg->preconditioned, kept);
         turn(cg, cg->image, cg->fresh_image, kept);

@@ -10,6 +10,15 @@
  * Vectors may hold ghosts among their entries. `apply` fills those of its argument, and must leave
  * those of its result at 0, as they are in the right-hand side.
  */
+/* With this, a solve can take the same iterations on any number of ranks. */
+extern long cg_least_iterations;
+
+#define CG_SETTING                                                                                 \
+    {                                                                                              \
+        "least-iterations", &cg_least_iterations, 0, 1000,                                         \
+            "of each solve, even if it has converged"                                              \
+    }
+
 struct cg {
     long length;
     void (*apply)(void *context, double *vector, double *result);

@@ -1,5 +1,7 @@
 #include "halo.h"
 
+#include "timeline.h"
+
 enum layer {
     OWN,
     GHOST
@@ -83,8 +85,8 @@ static void post(struct halo *halo, double *field, int axis, enum layer layer)
     for (int side = LOW; side < SIDES; side++) {
         halo->requests[side] = halo->requests[SIDES + side] = MPI_REQUEST_NULL;
         if (is_remote(neighbour[side]))
-            MPI_Irecv(halo->incoming[side], words, MPI_DOUBLE, neighbour[side], !side,
-                      MPI_COMM_WORLD, &halo->requests[side]);
+            COMMUNICATE(MPI_Irecv(halo->incoming[side], words, MPI_DOUBLE, neighbour[side], !side,
+                                  MPI_COMM_WORLD, &halo->requests[side]));
     }
     for (int side = LOW; side < SIDES; side++) {
         if (neighbour[side] == MPI_PROC_NULL)
@@ -92,15 +94,16 @@ static void post(struct halo *halo, double *field, int axis, enum layer layer)
         double *buffer = is_remote(neighbour[side]) ? halo->outgoing[side] : halo->incoming[!side];
         move(halo, field, layer_of(halo, axis, side, layer), buffer, PACK);
         if (is_remote(neighbour[side]))
-            MPI_Isend(buffer, words, MPI_DOUBLE, neighbour[side], side, MPI_COMM_WORLD,
-                      &halo->requests[SIDES + side]);
+            COMMUNICATE(MPI_Isend(buffer, words, MPI_DOUBLE, neighbour[side], side, MPI_COMM_WORLD,
+                                  &halo->requests[SIDES + side]));
     }
 }
 
 static void complete(struct halo *halo, double *field, int axis, enum layer layer)
 {
     MPI_Status statuses[2 * SIDES];
-    MPI_Waitall(2 * SIDES, halo->requests, statuses);
+    COMMUNICATE(MPI_Waitall(2 * SIDES, halo->requests, statuses));
+    timeline_halo(halo->grid, axis, message_words(halo, axis) * sizeof(double));
     for (int side = LOW; side < SIDES; side++)
         if (halo->grid->neighbour[axis][side] != MPI_PROC_NULL)
             move(halo, field, layer_of(halo, axis, side, layer), halo->incoming[side],

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "common/timer.h"
+#include "timeline.h"
 
 #define MAX_PHASES    8
 #define STRONG_BLOCKS 4
@@ -72,6 +73,7 @@ static void print_times(double elapsed)
 void proxy_time(void (*step)(void *state), void *state)
 {
     working_set = memory_in_use();
+    timeline_start();
     fflush(stdout);
     MPI_Barrier(MPI_COMM_WORLD);
     MPI_Pcontrol(1);
@@ -79,11 +81,14 @@ void proxy_time(void (*step)(void *state), void *state)
     const uint64_t began = phase_began;
     for (int phase = 0; phase < MAX_PHASES; phase++)
         spent[phase] = 0;
+    timeline_resume();
     for (long done = 0; done < proxy.steps; done++)
         step(state);
+    timeline_work();
     proxy_enter(0);
     MPI_Pcontrol(0);
     print_times((double)(phase_began - began) / NS_PER_SECOND);
+    timeline_finish();
 }
 
 double proxy_seconds(void)

@@ -10,13 +10,16 @@ from cnw.analysis.grids import as_gain
 from cnw.analysis.ratios import Verdict
 from cnw.machine.spec import counted
 
+CORES_QUESTION = "How much of four cores does CNW use?"
+
 
 def answers(rows: pd.DataFrame) -> list[Remark]:
     """From the proxies' rows, in GP. Each kind of figure gives its own answers."""
     proxies = applications.totals(rows).query("benchmark != 'hpcc' and portals == 'gp'")
+    shares = tables.utilization(tables.usual_pages(applications.of_cnw(rows)))
     found = []
-    for _, of_kind in proxies.groupby("kind"):
-        found += _cores_used(tables.utilization(tables.usual_pages(of_kind.query("os == 'cnw'"))))
+    for kind, of_kind in proxies.groupby("kind"):
+        found += _cores_used(shares[(shares["kind"] == kind) & (shares["benchmark"] != "hpcc")])
         for _, pairs in tables.cnl_comparison(of_kind).groupby("linux"):
             found.append(_lead(pairs))
     return found or [Remark("The two answers need the proxies: `make matrix` runs them.")]
@@ -25,6 +28,8 @@ def answers(rows: pd.DataFrame) -> list[Remark]:
 def _cores_used(table: pd.DataFrame) -> list[Remark]:
     if table.empty:
         return []
+    if (table := table.dropna(subset="cores_used")).empty:
+        return [Remark("That is not modelled: the run had no node model.", lead=CORES_QUESTION)]
     least, *_, most = _in_order(table, "cores_used")
     published = papers.utilization_by_application().drop("sppm")["cores_used"]
     words = (
@@ -34,8 +39,10 @@ def _cores_used(table: pd.DataFrame) -> list[Remark]:
         f"The applications of 2008 used {published.min():.2f} to {published.max():.2f} [published]."
     )
     if (table["kind"] == "simulated").any():
-        words += " They contended for memory, which the exact clock does not model."
-    return [Remark(words, lead="How much of four cores does CNW use?")]
+        words += " The section on fidelity shows how far the model can be trusted."
+    elif table["machine"].str.startswith("qemu").any():
+        words += " Emulated nodes share the host's memory bus even in SN, which hides contention."
+    return [Remark(words, lead=CORES_QUESTION)]
 
 
 def _lead(pairs: pd.DataFrame) -> Remark:

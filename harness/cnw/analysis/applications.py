@@ -8,7 +8,7 @@ from cnw.analysis import cells, labels, papers, tables, views
 from cnw.analysis.exhibits import Remark, Table, not_run
 from cnw.analysis.grids import Contrast, as_gain, as_share, grid
 from cnw.analysis.statistics import summarize
-from cnw.results.schema import HPCC_TESTS, MIXED_NOTE, PROXIES
+from cnw.results.schema import HPCC_TESTS, MIXED_NOTE, NODE_MODEL, PROXIES
 
 CHECKS = (*PROXIES, "hpcc")
 NAMES = "proxies/hpcc"
@@ -31,8 +31,14 @@ def in_milliseconds(rows: pd.DataFrame) -> pd.DataFrame:
     return times.assign(value=times["value"] * MS_PER_SECOND, unit="ms")
 
 
+def of_cnw(rows: pd.DataFrame) -> pd.DataFrame:
+    """The totals of CNW's GP, and the rows that say which runs had the node model."""
+    both = pd.concat([totals(rows), rows[rows["metric"] == NODE_MODEL]])
+    return both.query("os == 'cnw' and portals == 'gp'")
+
+
 def utilization(rows: pd.DataFrame) -> Table | Remark:
-    chosen = totals(rows).query("os == 'cnw' and portals == 'gp'")
+    chosen = of_cnw(rows)
     beside = {"Cores used in 2008": _published_cores}
     title = "Cores effectively used by HPCC and the proxies"
     return views.utilization(chosen, "utilization-applications", title, None, beside, NAMES)

@@ -9,6 +9,7 @@ from cnw.analysis import labels
 from cnw.analysis.ratios import Ratio, Verdict
 
 NOT_RUN = "not run"
+NOT_MODELLED = "not modelled"
 NOT_PRINTED = "not printed"
 MARKS = {Verdict.INCONCLUSIVE: "~", Verdict.SAME: "="}
 

@@ -33,6 +33,8 @@ class Contrast(NamedTuple):
     first: str
     second: str
     write: Callable[[float], str] = as_ratio
+    unless: Label = lambda _: ""
+    """What to say in place of a ratio that would mean nothing."""
 
 
 def grid(
@@ -84,6 +86,8 @@ def _contrasted(line: Mapping[str, Any], contrast: Contrast, records: list[Any])
     if contrast.first not in line or contrast.second not in line:
         return cells.Cell(labels.ABSENT)
     first, second = line[contrast.first], line[contrast.second]
+    if why := contrast.unless(first):
+        return cells.Cell(why).having(style="absent")
     ratio = ratios.between(first, second)
     records.append(
         first._asdict()

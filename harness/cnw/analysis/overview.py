@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from cnw.analysis import noise, views
+from cnw.analysis import noise, tables, views
 from cnw.analysis.exhibits import Remark, Table
 from cnw.analysis.statistics import FEWEST_SAMPLES
 from cnw.machine.spec import counted
@@ -92,10 +92,12 @@ def _about_simulation(rows: pd.DataFrame) -> list[Remark]:
     simulated = rows[rows["kind"] == "simulated"]
     if simulated.empty:
         return []
-    words = (
-        "Simulated figures count instructions and the machine file's network costs. They model no "
-        "cache, TLB or memory bandwidth, and so leave out what those would add."
-    )
+    words = "Simulated figures describe the machine file's model, and no hardware."
+    if tables.unmodelled_runs(simulated):
+        words += (
+            " These are without the node model, and so leave out caches, TLBs, the memory bus and "
+            "the hardware's cost of a trap or an interrupt."
+        )
     cases = simulated.groupby(["benchmark", "case", "os", "portals", "ranks_per_node"])
     seeds = max(1, int(cases["seed"].nunique().min()))
     if seeds < FEWEST_SAMPLES:

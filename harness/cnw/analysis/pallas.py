@@ -13,13 +13,18 @@ SIZES = (0, 4, 1024, 64 * labels.KIBIBYTE, 4 * labels.KIBIBYTE**2)
 CHECKS = ("pallas", "pallas16")
 
 
-def table(rows: pd.DataFrame, test: str) -> Table | Remark:
-    """At a few sizes, in every layout. The report has Sendrecv as a bandwidth, and so has this."""
+def of_test(rows: pd.DataFrame, test: str) -> pd.DataFrame:
+    """The report has Sendrecv as a bandwidth, and so has this."""
     ours = rows[rows["benchmark"].isin(CHECKS) & (rows["case"] == test)].assign(benchmark="pallas")
-    if test == "sendrecv":
-        sent = ours[ours["message_bytes"] > 0]
-        rates = 2 * sent["message_bytes"].astype(float) / sent["value"]
-        ours = sent.assign(value=rates, metric="bandwidth", unit="MB/s", better="higher")
+    if test != "sendrecv":
+        return ours
+    sent = ours[ours["message_bytes"] > 0]
+    rates = 2 * sent["message_bytes"].astype(float) / sent["value"]
+    return sent.assign(value=rates, metric="bandwidth", unit="MB/s", better="higher")
+
+
+def table(rows: pd.DataFrame, test: str) -> Table | Remark:
+    """At a few sizes, in every layout."""
     sizes = [size for size in (None, *SIZES) if size != 0 or test not in PALLAS_COLLECTIVES]
     published = papers.section(papers.PALLAS).query("case == @test")
     kernels = labels.configurations(published)
@@ -29,13 +34,17 @@ def table(rows: pd.DataFrame, test: str) -> Table | Remark:
     }
     choice = [(test, size) for size in sizes]
     name, title = f"pallas-{test}", labels.case_name(test)
-    return views.side_by_side(ours, name, title, choice, beside, "/".join(CHECKS))
+    return views.side_by_side(of_test(rows, test), name, title, choice, beside, "/".join(CHECKS))
 
 
 def _printed(published: pd.DataFrame) -> Label:
-    values: dict[Any, Any] = {_line(row): row.value for row in published.itertuples()}
-    return lambda row: f"{values[_line(row)]:,g}" if _line(row) in values else ""
+    values = by_line(published)
+    return lambda row: f"{values[line(row)]:,g}" if line(row) in values else ""
 
 
-def _line(row: Any) -> tuple[int, int, int]:
+def by_line(published: pd.DataFrame) -> dict[tuple[int, int, int], Any]:
+    return {line(row): row.value for row in published.itertuples()}
+
+
+def line(row: Any) -> tuple[int, int, int]:
     return row.ranks, row.ranks_per_node, -1 if pd.isna(row.message_bytes) else row.message_bytes

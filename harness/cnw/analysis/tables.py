@@ -6,7 +6,7 @@ import pandas as pd
 
 from cnw.analysis import ratios
 from cnw.analysis.statistics import ORIGIN, QUANTITY, SETTING, medians, summarize
-from cnw.results.schema import CLOCK_CASE, QUIET_CASES
+from cnw.results.schema import CLOCK_CASE, NODE_MODEL, QUIET_CASES
 
 CORES = 4
 LINUXES = ("cnl", "cnl-tuned")
@@ -25,7 +25,8 @@ NOISE = {
 def utilization(rows: pd.DataFrame) -> pd.DataFrame:
     """How much of each core the same ranks use when packed four to a node, against one.
 
-    It is SN time / VN4 time, or VN4 rate / SN rate; `cores_used` is four times that.
+    It is SN time / VN4 time, or VN4 rate / SN rate; `cores_used` is four times that. Both are
+    missing for a simulated run without the node model.
     """
     summary = summarize(performance(rows))
     keys = [*ORIGIN, *QUANTITY, "os", "portals", "pages", "ranks"]
@@ -36,10 +37,12 @@ def utilization(rows: pd.DataFrame) -> pd.DataFrame:
 
     table = mode(1, "sn").merge(mode(2, "vn2"), "left", keys).merge(mode(CORES, "vn4"), on=keys)
     share = _advantages(table.assign(ranks_per_node=CORES), "vn4", "sn")
+    is_modelled = ~table["source"].isin(unmodelled_runs(rows))
+    share = share[["value", "low", "high"]].where(is_modelled, axis=0)
     is_rate = table["better"] == "higher"
     halfway = (table["value_vn2"] / table["value_sn"]) ** is_rate.map({True: 1, False: -1})
     return table.rename(columns={f"value_{name}": name for name in ("sn", "vn2", "vn4")}).assign(
-        vn2_percent=100 * halfway,
+        vn2_percent=100 * halfway.where(is_modelled),
         utilization_percent=100 * share["value"],
         cores_used=CORES * share["value"],
         cores_used_low=CORES * share["low"],
@@ -141,6 +144,16 @@ def pause_loss(rows: pd.DataFrame) -> pd.DataFrame:
 def performance(rows: pd.DataFrame) -> pd.DataFrame:
     """Noise is left out: a quiet kernel has none, and there is no ratio to nothing."""
     return rows[(rows["benchmark"] != "selfish") & (rows["case"] != CLOCK_CASE)]
+
+
+def modelled(rows: pd.DataFrame) -> pd.DataFrame:
+    """Those of the runs that had the node model."""
+    return rows[rows["source"].isin(rows.loc[rows["metric"] == NODE_MODEL, "source"])]
+
+
+def unmodelled_runs(rows: pd.DataFrame) -> set[str]:
+    """The simulated ones whose cores had no memory to contend for."""
+    return set(rows.loc[rows["kind"] == "simulated", "source"]) - set(modelled(rows)["source"])
 
 
 def usual_pages(rows: pd.DataFrame) -> pd.DataFrame:

@@ -70,11 +70,32 @@ def contention(rows: pd.DataFrame) -> Table | Remark:
         {"Truncation": lambda row: row.case.upper(), "Kernel": labels.configuration},
         views.mode,
         ["SN", "VN2"],
-        [Contrast("Change in a copy's rate", "VN2", "SN", as_gain)],
+        [Contrast("Change in a copy's rate", "VN2", "SN", as_gain, views.unless_modelled(rows))],
         note="At T85 with 88 levels Worley lost "
         f"{papers.quoted('contention_loss', machine='jaguar-xt3')} on the XT3 and "
         f"{papers.quoted('contention_loss', machine='jaguar-xt4')} on the XT4 [published], to "
-        "contention for memory. The exact clock has none.",
+        "contention for memory.",
+    )
+
+
+def copies(rows: pd.DataFrame) -> Table | Remark:
+    summary = summarize(rows[rows["benchmark"] == "copies"])
+    if summary.empty:
+        return Remark("Not run yet: run `reframe -r copies --system host`, on two cores or more.")
+    cores = summary["ranks_per_node"].max()
+    alone, crowded = "One copy", f"One of {cores} copies"
+    return grid(
+        "utilization-host",
+        "Utilization of the host's real cores",
+        summary,
+        {"Program": lambda row: labels.benchmark_name(row.case), **_UNIT},
+        lambda row: alone if row.ranks_per_node == 1 else crowded,
+        [alone, crowded],
+        [
+            Contrast("Utilization", crowded, alone, lambda share: f"{100 * share:.0f}%"),
+            Contrast("Cores used", crowded, alone, lambda share: f"{cores * share:.2f}"),
+        ],
+        note="The copies send no messages. Two threads of one core count as two cores.",
     )
 
 
@@ -86,9 +107,7 @@ def truncations(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def generations(rows: pd.DataFrame) -> Table | Remark:
-    note = (
-        "The two kinds of node differ only in their NICs: the XT4's faster memory is not modelled."
-    )
+    note = "The two kinds of node differ in the bandwidths of their NICs and their memory buses."
     return _settings(rows, "generations", "The XT4 against the XT3", ("xt3", "xt4"), note)
 
 

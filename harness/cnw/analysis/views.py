@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from cnw.analysis import labels, tables
+from cnw.analysis import cells, labels, tables
 from cnw.analysis.exhibits import Remark, Table, not_run
 from cnw.analysis.grids import Contrast, Label, as_gain, as_ratio, grid
 from cnw.analysis.labels import KIBIBYTE
@@ -46,9 +46,10 @@ def utilization(
     if data.empty or summary.empty:
         return not_run(check)
     stubs = {"Test": labels.quantity_name, "Kernel": labels.configuration, "Unit": unit}
+    unless = unless_modelled(rows)
     contrasts = (
-        Contrast("Utilization", "VN4", "SN", lambda share: f"{100 * share:.0f}%"),
-        Contrast("Cores used", "VN4", "SN", lambda share: f"{tables.CORES * share:.2f}"),
+        Contrast("Utilization", "VN4", "SN", lambda share: f"{100 * share:.0f}%", unless),
+        Contrast("Cores used", "VN4", "SN", lambda share: f"{tables.CORES * share:.2f}", unless),
     )
     order = list(RANKS_PER_NODE)
     table = grid(name, title, summary, stubs, mode, order, contrasts, beside, _csv_note(choice))
@@ -88,6 +89,12 @@ def side_by_side(
     note = _ratio_note(data, choice) if len(data) else ""
     table = grid(name, title, summary, stubs, labels.configuration, order, contrasts, beside, note)
     return replace(table, data=data if len(data) else summary)
+
+
+def unless_modelled(rows: pd.DataFrame) -> Label:
+    """For a contrast that rests on contention for memory."""
+    runs = tables.unmodelled_runs(rows)
+    return lambda row: cells.NOT_MODELLED if row.source in runs else ""
 
 
 def mode(row: Any) -> str:

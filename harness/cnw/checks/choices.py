@@ -28,11 +28,11 @@ class Choices:
     """An image of CNW to boot, in place of the one that was built."""
     is_host: bool = False
 
-    def spec(self, os: str, nodes: int, model: str = "") -> Spec:
+    def spec(self, os: str, nodes: int, model: str = "", memory: int | None = None) -> Spec:
         """A wall-clock machine is large enough for every case, since it is slow to boot."""
         kernel = self.kernel if os == "cnw" else None
         size = nodes if self.is_exact else MOST_NODES
-        return Spec(os, self.clock, size, kernel=kernel, model=model or self.machine)
+        return Spec(os, self.clock, size, memory=memory, kernel=kernel, model=model or self.machine)
 
     @property
     def is_exact(self) -> bool:

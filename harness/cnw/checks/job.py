@@ -17,6 +17,7 @@ from cnw.checks.choices import MOST_NODES
 from cnw.checks.tally import case_name
 from cnw.checks.verdicts import failing_the_case, require
 from cnw.machine import variations
+from cnw.machine.spec import MEGABYTE
 from cnw.results import provenance, schema
 from cnw.results.schema import Measurement
 from cnw.results.simulation import read_simulation
@@ -48,6 +49,7 @@ class JobCheck(rfm.RunOnlyRegressionTest):
     family = ""  # a second name that selects the check
     kept_files: tuple[str, ...] = ()  # which the job writes in its folder, and the run keeps
     model = ""  # a machine file that the check needs, whatever the session's is
+    node_megabytes = 0  # for a job with more nodes than a host could give the usual memory
     is_for_host = True  # whether it makes sense on one node, without Portals
     effort = 1.0  # the host's time for each rank, against a usual job's
 
@@ -140,6 +142,7 @@ class JobCheck(rfm.RunOnlyRegressionTest):
             *(("-kernel", shlex.quote(self.spec.kernel)) if self.spec.kernel else ()),
             "-witness",
             *(("-seed", str(self.seed)) if self.seed else ()),
+            *(("-memory", f"{self.node_megabytes}M") if self.node_megabytes else ()),
             *(("-small_pages",) if has_other_pages else ()),
             *map(shlex.quote, self.yod_options()),
         ]
@@ -182,6 +185,10 @@ class JobCheck(rfm.RunOnlyRegressionTest):
         if proof.can_testify(self.program):
             self._require_proof(record, standard_error)
         record.measurements = found + self.figures_of_machine()
+        if record.simulation and self.spec.hardware.has_node_model:
+            record.measurements += [
+                Measurement(schema.CLOCK_CASE, schema.NODE_MODEL, "1", "higher", 1)
+            ]
         self._publish(found)
 
     def _require_proof(self, record: session.Job, standard_error: bytes) -> None:
@@ -196,7 +203,8 @@ class JobCheck(rfm.RunOnlyRegressionTest):
 
     def _choose_machine(self) -> None:
         os = "cnl" if self.is_on_host else self.current_partition.extras["os"]
-        self.spec = session.current().choices.spec(os, self.layout.nodes, self.model)
+        memory = self.node_megabytes * MEGABYTE or None
+        self.spec = session.current().choices.spec(os, self.layout.nodes, self.model, memory)
         if self.layout.is_mixed:
             file = Path(self.stagedir, MIXED_MACHINE_FILE)
             file.write_text(variations.with_cores(self.spec.hardware, layouts.CORES_OF_KIND))

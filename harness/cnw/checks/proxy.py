@@ -19,7 +19,7 @@ MOST_RANKS = MOST_NODES * max(RANKS_PER_NODE.values())
 # These choose a method, and every other setting in a header helps to define the problem.
 METHODS = {
     *("ranks", "scaling", "output", "overlap", "solver", "allreduce", "split"),
-    *("balance", "remap", "dynamics-ranks", "stride", "planes"),
+    *("balance", "remap", "dynamics-ranks", "stride", "planes", "timeline", "least-iterations"),
 }
 
 

@@ -17,8 +17,8 @@ from cnw.compare.jobs import COUNTS, FIGURE, PARTS, WHOLE, Figure, Result, Role
 from cnw.compare.sides import Side
 
 MODEL_NOTE = (
-    "These verdicts describe the model, which counts instructions and network delays, and has no "
-    "caches or TLBs. Each interval is widened by what another quantum did to the first repeats."
+    "These verdicts describe the model in the machine file, and no hardware. "
+    "Each interval is widened by what another quantum did to the first repeats."
 )
 INDICATIVE_NOTE = (
     "These figures are indicative: on an emulated or oversubscribed machine the wall clock "

@@ -14,7 +14,8 @@ from cnw.analysis import labels, ratios
 from cnw.errors import UsageError, reported
 from cnw.history.series import Metric, Sample, changes_between, samples_of
 from cnw.results import folders, schema
-from cnw.results.reader import read_run
+from cnw.results.reader import read_manifest, read_run
+from cnw.results.schema import PROJECTED_FROM
 
 WARN_PERCENT, FAIL_PERCENT = 2, 5
 MOST_SHOWN = 25
@@ -53,7 +54,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         baselines = [folders.find_run(name, runs) for name in options.baseline]
         candidates = [folders.find_run(name, runs) for name in options.run]
         if not options.run:
-            candidates = [each.resolve() for each in folders.run_folders(runs)[-1:]]
+            candidates = _latest_of_jobs(runs)
         if set(candidates) & set(baselines):
             print("The run to judge is the baseline itself.")
             candidates = []
@@ -64,6 +65,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if options.junit:
             options.junit.write_bytes(junit(findings, status))
     return status
+
+
+def _latest_of_jobs(runs: Path) -> list[Path]:
+    """A projection, with which a matrix ends, is passed over."""
+    for folder in reversed(folders.run_folders(runs)):
+        if PROJECTED_FROM not in read_manifest(folder):
+            return [folder.resolve()]
+    return []
 
 
 def judge(

@@ -69,7 +69,7 @@ def samples_of(run: Run) -> dict[Metric, Sample]:
     """
     rows = run.rows
     rows = rows[(rows["case"] != CLOCK_CASE) & rows["start_ns"].isna()]
-    rows = rows[~rows["metric"].isin(NOT_RESULTS)]
+    rows = rows[~rows["metric"].isin(NOT_RESULTS) & (rows["kind"] != "projected")]
     keys = [_plain(rows[each]) for each in Metric._fields[:-2]]
     is_by_rank = (rows["rank"].notna() & rows["sample"].isna()).tolist()
     of_jobs: dict[tuple[Any, ...], list[float]] = defaultdict(list)

@@ -1,7 +1,7 @@
 """A machine as a machine file describes it. The wall clock uses only its shape and its sizes."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -63,6 +63,11 @@ class Model:
         return int(self.parameters["quantum"].value)
 
     @property
+    def has_node_model(self) -> bool:
+        """Whether cores stall for their caches, TLBs, memory bus, traps and interrupts."""
+        return "node_model" in self.parameters and bool(self.parameters["node_model"].value)
+
+    @property
     def torus(self) -> Torus:
         return Torus(
             [self.parameters[f"torus_{axis}"].value for axis in "xyz"],
@@ -85,6 +90,11 @@ class Model:
         """The fabric's settings for one node's NIC."""
         parameters = self.kind_of(nid).parameters
         return {key: parameters[key].value for key in model_file.NIC_KEYS}
+
+    def stall_settings(self, nid: int) -> dict[str, int]:
+        """The emulator's settings for one node's model, if there is one."""
+        parameters = self.kind_of(nid).parameters
+        return {key: parameters[key].value for key in model_file.STALL_KEYS if self.has_node_model}
 
 
 def shipped() -> list[str]:
@@ -134,16 +144,24 @@ def _assemble(name: str, text: str, contents: Contents) -> Model:
     model = Model(name, text, parameters, _layout(name, contents))
     for kind in model.layout:
         _check_delays(model, kind)
+        if model.has_node_model:
+            _require(
+                kind.parameters, model_file.STALL_KEYS, f"kinds.{kind.name}." * bool(contents.kinds)
+            )
     return model
 
 
 def _select(
     given: Mapping[str, Parameter], keys: Mapping[str, object], prefix: str
 ) -> dict[str, Parameter]:
-    for key in keys:
-        if key not in given and key not in model_file.OPTIONAL_KEYS:
-            raise MistakeError(prefix + key, f'is missing; set it, or add base = "{DEFAULT}"')
+    _require(given, (key for key in keys if key not in model_file.OPTIONAL_KEYS), prefix)
     return {key: given[key] for key in keys if key in given}
+
+
+def _require(given: Mapping[str, Parameter], keys: Iterable[str], prefix: str) -> None:
+    for key in keys:
+        if key not in given:
+            raise MistakeError(prefix + key, f'is missing; set it, or add base = "{DEFAULT}"')
 
 
 def _layout(model_name: str, contents: Contents) -> tuple[Kind, ...]:

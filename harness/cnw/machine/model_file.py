@@ -116,15 +116,36 @@ NIC_KEYS: dict[str, Check] = {
     "injection_ns": _DELAY,
     "injection_mb_per_s": _BANDWIDTH,
 }
+_ENTRIES = _whole(1, 1 << 16)
+STALL_KEYS: dict[str, Check] = {
+    "small_tlb_entries": _ENTRIES,
+    "large_tlb_entries": _ENTRIES,
+    "tlb_miss_ns": _COST,
+    "private_cache_kb": _whole(1, 1 << 16),
+    "shared_cache_kb": _whole(0, 1 << 20),
+    "shared_cache_ns": _COST,
+    "memory_ns": _COST,
+    "bus_mb_per_s": _BANDWIDTH,
+    "overlap_percent": _whole(0, 100),
+    "trap_ns": _COST,
+    "interrupt_ns": _whole(0, 10_000),
+}
 NODE_KEYS = {
     "cores": _whole(1, 32),
     "memory_mb": _memory,
     "instruction_ps": _whole(100, 10_000),
     **NIC_KEYS,
+    **STALL_KEYS,
 }
-OPTIONAL_KEYS = ("memory_mb",)
+OPTIONAL_KEYS = ("memory_mb", "node_model", *STALL_KEYS)
+"""The last are needed only if `node_model` is true."""
 LEAST_QUANTUM = 10
-MACHINE_KEYS = {"cpu_model": _processor, "quantum": _whole(LEAST_QUANTUM, 100_000), **FABRIC_KEYS}
+MACHINE_KEYS = {
+    "cpu_model": _processor,
+    "quantum": _whole(LEAST_QUANTUM, 100_000),
+    "node_model": _switch,
+    **FABRIC_KEYS,
+}
 _TOP_KEYS = {**MACHINE_KEYS, **NODE_KEYS, "layout": _names}
 
 

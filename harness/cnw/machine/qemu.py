@@ -92,6 +92,12 @@ def exact_hardware(spec: Spec, nid: int, nic_options: str) -> list[str]:
     ]
 
 
+def node_model(spec: Spec, nid: int) -> str:
+    """Further options for the NIC of a node that is restored. A boot goes without the model."""
+    settings = "".join(f",{key}={each}" for key, each in spec.hardware.stall_settings(nid).items())
+    return f",node_model=on{settings}" if settings else ""
+
+
 def attachments(memory: int, ram_fd: int, console: Path) -> list[str]:
     """A node's memory, which is an inherited descriptor, and its console, which is a file."""
     ram = f"memory-backend-file,id=ram,size={memory},mem-path=/proc/self/fd/{ram_fd},share=on"

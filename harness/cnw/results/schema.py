@@ -10,6 +10,8 @@ FORMAT = 2
 MANIFEST = "manifest.json"
 MEASUREMENTS = "measurements.csv"
 RAW = "raw"
+# In the manifest of a projection: the run whose measurements it used.
+PROJECTED_FROM = "projected_from"
 # Begins the name of the run that comes with CNW.
 SHIPPED_PREFIX = "shipped-"
 
@@ -102,6 +104,7 @@ COMMTEST_PAIRINGS = ("one-near", "one-far", "many-near", "many-far")
 # And how many messages of a pair travel at once.
 COMMTEST_DIRECTIONS = {"unidirectional": 1, "bidirectional": 2}
 HALO_WORD_BYTES = 4
+LOGGP_COSTS = ("send", "sent", "receive", "one-way", "swap", "double-swap", "allreduce")
 OSCOST_PROBES = ("null-trap", "interrupt", "timer-signal", "mapping", "first-touch")
 # And each one's part of a `case`.
 IOBENCH_LAYOUTS = {"file-per-process": "per-process", "shared-file": "shared"}
@@ -109,6 +112,9 @@ PROXIES = (
     *("cth", "sage", "partisn", "umt2k", "pop", "gtc", "s3d"),
     *("lsms", "vh1", "sppm", "pronto", "cam", "pstswm"),
 )
+MEMORY_BOUND, COMPUTE_BOUND = ("partisn", "s3d", "cth", "sage"), ("lsms", "vh1", "sppm")
+# Those that print a timeline for `cnw project`.
+PROJECTED_PROXIES = ("cth", "partisn", "pop")
 # Between the answers of two runs of one problem: what rounding and a solver's tolerance allow.
 PROXY_AGREEMENT = 1e-7
 RANKS_PER_NODE = {"SN": 1, "VN2": 2, "VN4": 4}
@@ -120,6 +126,8 @@ BUSY_CASES = ("busy_noise", "busy_trace")
 CLOCK_CASE = "clock"
 # Its `metric` for the most that the machine file lets one node send to another.
 MODELLED_BANDWIDTH = "modelled_bandwidth"
+# And one that a job has only if the node model was on.
+NODE_MODEL = "node_model"
 
 Row = dict[str, str | int | float | None]
 

@@ -1,6 +1,6 @@
 """The run that comes with CNW, which fills the report's gaps until the user has runs for them.
 
-`python -m cnw.results.shipped RUN` makes that run the shipped one.
+`python -m cnw.results.shipped RUN...` makes those the shipped ones: a matrix and its projection.
 """
 
 import argparse
@@ -9,7 +9,7 @@ import json
 import os
 import re
 import tarfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -42,19 +42,27 @@ def anonymous(manifest: Mapping[str, Any]) -> bytes:
     return LOCAL_PATH.sub(b"", f"{json.dumps(renamed, indent=1)}\n".encode())
 
 
-def ship(run: Path, archive: Path = ARCHIVE) -> None:
-    files = {file: file.read_bytes() for file in sorted(run.rglob("*")) if file.is_file()}
-    files[run / schema.MANIFEST] = anonymous(json.loads(files[run / schema.MANIFEST]))
+def ship(runs: Sequence[Path], archive: Path = ARCHIVE) -> None:
+    files = {name: data for run in runs for name, data in _files_of(run)}
     with tarfile.open(archive, "w:xz") as packed:
-        for file, data in files.items():
-            scrubbed = LOCAL_PATH.sub(b"", data)
-            member = tarfile.TarInfo(f"{schema.SHIPPED_PREFIX}{run.name}/{file.relative_to(run)}")
-            member.size = len(scrubbed)
-            packed.addfile(member, io.BytesIO(scrubbed))
+        for name, data in files.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(data)
+            packed.addfile(member, io.BytesIO(data))
+
+
+def _files_of(run: Path) -> Iterator[tuple[str, bytes]]:
+    files = {file: file.read_bytes() for file in sorted(run.rglob("*")) if file.is_file()}
+    files[run / schema.MANIFEST] = anonymous(json.loads((run / schema.MANIFEST).read_bytes()))
+    for file, data in files.items():
+        yield (
+            f"{schema.SHIPPED_PREFIX}{run.name}/{file.relative_to(run)}",
+            LOCAL_PATH.sub(b"", data),
+        )
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m cnw.results.shipped", description=__doc__)
-    parser.add_argument("run", type=Path)
+    parser.add_argument("runs", nargs="+", type=Path)
     with reported():
-        ship(parser.parse_args().run.resolve())
+        ship([run.resolve() for run in parser.parse_args().runs])

@@ -15,6 +15,7 @@ _PARSERS: dict[str, Callable[[Output], Iterator[Measurement]]] = {
     "fwq": noise.fwq,
     "halo": messages.halo,
     "iobench": node.iobench,
+    "loggp": messages.loggp,
     "netpipe": messages.netpipe,
     "oscost": node.oscost,
     "overlap": messages.overlap,

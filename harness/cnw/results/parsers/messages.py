@@ -8,6 +8,7 @@ from cnw.results.output import US_PER_SECOND, Output
 from cnw.results.schema import (
     COMMTEST_DIRECTIONS,
     HALO_WORD_BYTES,
+    LOGGP_COSTS,
     NETPIPE_DIRECTIONS,
     NETPIPE_TESTS,
     OVERLAP_ARRIVALS,
@@ -75,6 +76,15 @@ def overlap(output: Output) -> Iterator[Measurement]:
             size, path = record.whole("bytes"), record.text("path")
             for sample, value in enumerate(record.numbers(key)):
                 yield figure(better, value, size, path, sample=sample)
+
+
+def loggp(output: Output) -> Iterator[Measurement]:
+    for record in output.all("cost"):
+        name, size = record.choice("name", LOGGP_COSTS), record.whole("bytes")
+        for sample, time in enumerate(record.positive("samples_us")):
+            yield Measurement(
+                name, "time", "us", "lower", time, size, record.text("path"), sample=sample
+            )
 
 
 def placement(output: Output) -> str:

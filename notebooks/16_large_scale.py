@@ -1,9 +1,8 @@
 # %% [markdown]
 # ## At large scale
 #
-# These are published, and we have nothing of such a size to set beside them. At 8,192 ranks of Red
-# Storm, Vaughan and others also found CTH 9.8% faster on CNW, and PARTISN 49%. LSMS on CNW was a
-# debugging build, and so is not comparable.
+# These are published, and we have measured nothing of such a size. LSMS on CNW was a debugging
+# build, and so is not comparable.
 
 # %%
 from cnw.analysis import papers, views

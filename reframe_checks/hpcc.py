@@ -101,13 +101,10 @@ class hpcc(HpccCheck):
 
     def _spare_the_host(self) -> None:
         """Whatever the order, HPCC's rings move a gigabyte for each rank."""
-        is_large = self.ranks > MIXED_RANKS
-        if self.pages == SMALL_PAGES and (self.mode != "VN4" or is_large):
-            self.valid_systems = [f"%pages={SMALL_PAGES}"]
-        if is_large:
-            self.valid_prog_environs = ["gp"]
-            if self.pages == LARGE_PAGES:
-                self.valid_systems = ["%os=cnw"]
+        if self.ranks > MIXED_RANKS:  # The 2008 report has these only for GP against AP.
+            self.valid_systems = ["%os=cnw"] if self.pages == LARGE_PAGES else []
+        else:
+            self.keep_to_papers()
 
     def order(self) -> int:
         return ORDERS[self.size]

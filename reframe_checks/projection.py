@@ -31,6 +31,7 @@ SMALL_PROBLEMS = {
 NOISES = ("2kHz:25us", "10kHz:2.5us")
 JOBS_BY_NODES = {2: 6, 4: 3, 8: 2, 16: 1, 32: 1}
 """For each noise, with a seed each. On few nodes it matters much whose detours coincide."""
+MOST_SHORT_NODES = 8
 
 
 class Part(NamedTuple):
@@ -124,8 +125,9 @@ class projection_trials(PartCheck):
 
     @run_after("init")
     def choose_cases(self) -> None:
-        """The short size has the first noise alone. Further seeds would only repeat the phases."""
-        is_spared = self.size == "short" and self.part.noise in NOISES[1:]
+        """Further seeds would only repeat the phases."""
+        is_further = self.part.noise in NOISES[1:] or self.part.ranks > MOST_SHORT_NODES
+        is_spared = self.size == "short" and is_further
         self.valid_systems = ["%os=cnw"] if self.seed == 1 and not is_spared else []
         self.valid_prog_environs = ["gp"]
         self.seed = 1 + self.part.phase

@@ -49,6 +49,8 @@ class lsms(ApplicationCheck):
 class vh1(ApplicationCheck):
     descr = "A proxy for VH-1: PPM with transposes"
 
+    had_16_ranks = False
+
 
 @rfm.simple_test
 class sppm(ApplicationCheck):
@@ -64,10 +66,14 @@ class pronto(ApplicationCheck):
 class cam(ApplicationCheck):
     descr = "A proxy for CAM: spectral dynamics and column physics"
 
+    had_16_ranks = False
+
 
 @rfm.simple_test
 class pstswm(ApplicationCheck):
     descr = "A proxy for PSTSWM: spectral shallow water"
+
+    had_16_ranks = False
 
 
 @rfm.simple_test

@@ -62,7 +62,7 @@ def test_selfish_gives_the_injected_noise_as_a_trace():
 def test_the_projection_follows_the_trials_on_2_to_32_nodes(tmp_path, monkeypatch):
     monkeypatch.setenv("CNW_RUNS_DIR", str(tmp_path))
     done = run(
-        [paths.BIN / "reframe", "-r", validation.CHECK, "-S", "size=short"],
+        [paths.BIN / "reframe", "-r", validation.CHECK, "-x", "10kHz"],
         timeout=3 * HANG_SECONDS,
     )
     assert done.returncode == 0, done.stdout

@@ -10,7 +10,7 @@ from cnw.checks import session
 from cnw.checks.base import BenchmarkCheck, program_named, require
 from cnw.checks.choices import MOST_NODES
 from cnw.checks.job import RANKS
-from cnw.checks.scaled import SMALL_PAGES, Scaled
+from cnw.checks.scaled import Scaled
 from cnw.results.output import Output
 from cnw.results.parsers.proxies import answers
 from cnw.results.schema import PROXY_AGREEMENT, RANKS_PER_NODE, Measurement
@@ -69,24 +69,18 @@ class ProxyCheck(BenchmarkCheck):
 
 
 class ApplicationCheck(Scaled, ProxyCheck):
-    """In the papers' layouts, with each size of page.
+    """In the papers' layouts, with each size of page."""
 
-    The short size has CNW's GP and cnl in each layout, and the others only on one full node.
-    """
+    had_16_ranks = True
+    """In the 2008 report. If not, nor has the short size."""
 
     @run_after("init")
     def spare_cases(self) -> None:
-        is_one_full_node = self.mode == self.modes_that_fit()[-1] and self.ranks == RANKS
-        if (
-            self.size == "full"
-            or self.is_on_host
-            or (is_one_full_node and self.pages != SMALL_PAGES)
-        ):
+        if self.size == "full" or self.is_on_host:
             return
-        if self.pages != SMALL_PAGES:
-            self.keep_to("cnw")
-        else:
-            self.keep_to("cnl", *(["cnw"] if is_one_full_node else []))
+        if self.ranks > RANKS and not self.had_16_ranks:
+            self.valid_systems = []
+        self.keep_to_papers()
 
 
 class MethodCheck(ProxyCheck):

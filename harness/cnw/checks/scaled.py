@@ -29,6 +29,14 @@ class Scaled(rfm.RegressionTestPlugin):
         self.valid_prog_environs = ["gp"]
         self.valid_systems = [f"%os={os}" for os in has_pages if self.valid_systems]
 
+    def keep_to_papers(self) -> None:
+        """CNW's GP and cnl in each layout. The other kernels and pages only on one full node."""
+        is_one_full_node = self.mode == self.modes_that_fit()[-1] and self.ranks == RANKS
+        if self.pages == SMALL_PAGES:
+            self.keep_to("cnl", *(["cnw"] if is_one_full_node else []))
+        elif not is_one_full_node:
+            self.keep_to("cnw")
+
     @run_after("init")
     def take_scale(self) -> None:
         self.num_tasks = self.ranks

@@ -25,6 +25,8 @@ firmware_sources = files(
   'firmware/transmit.c',
   'firmware/wire.c',
 )
+station_sources = files('ethernet/envelope.c', 'ethernet/station.c')
+soft_nic_sources = station_sources + files('ethernet/soft_nic.c')
 
 # The library without its bridges and its surroundings: this much is freestanding.
 library_sources = files(

@@ -17,9 +17,10 @@
 struct ledger {
     uint64_t fates[FAULTS];
     uint32_t node_count;
-    struct account {
+    struct ledger_account {
         struct firmware_counters counters;
-        int nic_memory_fd; /* where the node's kernel keeps its own counts */
+        int nic_memory_fd; /* where the node's kernel keeps its own counts; -1 if it is remote */
+        uint64_t remote_copies;
     } nodes[MOST_NODES];
 };
 
@@ -32,17 +33,34 @@ static struct ledger *own_ledger(void)
     return ledger;
 }
 
-struct firmware_counters *ledger_add_node(int nic_memory_fd)
+static struct ledger_account *open_account(int nic_memory_fd)
 {
     struct ledger *ledger = own_ledger();
 
     if (ledger->node_count == MOST_NODES)
         errx(EXIT_FAILURE, "there is no room for more than %d nodes", MOST_NODES);
-    struct account *account = &ledger->nodes[ledger->node_count];
+    struct ledger_account *account = &ledger->nodes[ledger->node_count];
 
     account->nic_memory_fd = nic_memory_fd;
     __atomic_store_n(&ledger->node_count, ledger->node_count + 1, __ATOMIC_RELEASE);
-    return &account->counters;
+    return account;
+}
+
+struct firmware_counters *ledger_add_node(int nic_memory_fd)
+{
+    return &open_account(nic_memory_fd)->counters;
+}
+
+struct ledger_account *ledger_add_remote(void)
+{
+    return open_account(-1);
+}
+
+void ledger_note(struct ledger_account *account, const struct firmware_counters *counters,
+                 uint64_t copies)
+{
+    account->counters = *counters;
+    account->remote_copies = copies;
 }
 
 uint64_t *ledger_fates(void)
@@ -84,17 +102,14 @@ static const struct ledger *find_ledger(int pid)
     return ledger;
 }
 
-static uint64_t count_copies(int pid, const struct account *account)
+static uint64_t count_copies(int pid, const struct ledger_account *account)
 {
     char path[PATH_BYTES];
-    uint64_t sum = 0;
 
+    if (account->nic_memory_fd < 0)
+        return account->remote_copies;
     (void)snprintf(path, sizeof path, "/proc/%d/fd/%d", pid, account->nic_memory_fd);
-    const struct nic_status *status = map_file(path, sizeof *status);
-
-    for (int mailbox = 0; mailbox < NIC_MAILBOXES; mailbox++)
-        sum += status->copies[mailbox];
-    return sum;
+    return nic_count_copies(map_file(path, sizeof(struct nic_status)));
 }
 
 static void print_pool(const char **separator, const char *name, struct firmware_gauge pool)
@@ -107,7 +122,7 @@ static void print_pool(const char **separator, const char *name, struct firmware
 #define PRINT_COUNT(name) printf("\"" #name "\": %lu, ", account->counters.name);
 #define PRINT_POOL(name)  print_pool(&separator, #name, account->counters.name);
 
-static void print_node(int pid, const struct account *account)
+static void print_node(int pid, const struct ledger_account *account)
 {
     const char *separator = "";
 

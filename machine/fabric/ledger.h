@@ -10,7 +10,12 @@
 
 /* These end the program with a message if they fail. Nodes are added in the order of their nids. */
 struct firmware_counters *ledger_add_node(int nic_memory_fd);
+struct ledger_account *ledger_add_remote(void);
 uint64_t *ledger_fates(void);
+
+/* A remote node's counts are those that it last reported. */
+void ledger_note(struct ledger_account *account, const struct firmware_counters *counters,
+                 uint64_t copies);
 
 /* Prints the ledger of another process of this very program, as JSON. */
 void ledger_report(int fabric_pid);

@@ -1,5 +1,7 @@
 executable(
   'cnw-fabric',
+  'ethernet.c',
+  'gateway.c',
   'ivshmem.c',
   'ledger.c',
   'lockstep.c',
@@ -11,7 +13,9 @@ executable(
   'reboot.c',
   'service.c',
   'torus.c',
+  'uplink.c',
   'watch.c',
+  station_sources,
   include_directories: project_includes,
   link_with: firmware_library,
   install: true,

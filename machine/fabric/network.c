@@ -39,7 +39,7 @@ struct port *network_find(const struct network *network, uint32_t nid)
 
 static struct port *target_of(const struct network *network, const struct wire_packet *packet)
 {
-    return network_find(network, packet->header.target);
+    return network_find(network, packet->header.target) ?: network->uplink;
 }
 
 /* The service node is taken to be next to every node. */
@@ -83,6 +83,11 @@ void network_send(struct port *port, const struct wire_packet *packet, int64_t t
     }
 }
 
+void network_inject(struct network *network, const struct wire_packet *packet)
+{
+    heap_add(&network->in_flight, parcel_from(NULL, packet, MAX(network->now, network->frontier)));
+}
+
 static void send_obituary(struct network *network, uint32_t lost, enum nic_loss reason,
                           uint32_t target)
 {
@@ -91,7 +96,7 @@ static void send_obituary(struct network *network, uint32_t lost, enum nic_loss 
     packet.header = (struct wire_header){
         .kind = WIRE_LOST, .source = lost, .target = target, .sequence = reason};
     wire_seal(&packet);
-    heap_add(&network->in_flight, parcel_from(NULL, &packet, MAX(network->now, network->frontier)));
+    network_inject(network, &packet);
 }
 
 void network_lose(struct port *port, enum nic_loss reason)
@@ -218,7 +223,7 @@ static void serve(struct port *port, int64_t now)
         if (takes_one)
             break;
     }
-    port->deadline = port->operations->run(port, now);
+    port->deadline = port->operations->run ? port->operations->run(port, now) : NEVER;
 }
 
 bool network_move(struct network *network, int64_t now)

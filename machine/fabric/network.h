@@ -14,7 +14,7 @@ struct port_operations {
     /* Optional: when a packet whose turn comes `now` will have been dealt with. */
     int64_t (*admit)(struct port *port, const struct wire_packet *packet, int64_t now);
     void (*receive)(struct port *port, const struct wire_packet *packet, size_t size);
-    int64_t (*run)(struct port *port, int64_t now); /* returns when to run again */
+    int64_t (*run)(struct port *port, int64_t now); /* optional; returns when to run again */
 };
 
 /* Where a NIC meets the network. Nodes and service processes each begin with one of these. */
@@ -34,6 +34,7 @@ struct port {
 
 struct network {
     struct port *ports;
+    struct port *uplink; /* if there is one, it takes what is for no other port */
     struct torus torus;
     struct parcel_heap in_flight;
     int64_t now;
@@ -61,6 +62,9 @@ void network_revive(struct port *port);
 
 /* This is where the fault switch acts, so it never touches the network's own WIRE_LOST. */
 void network_send(struct port *port, const struct wire_packet *packet, int64_t time);
+
+/* Takes a packet from beyond the uplink, where it has met its fate already. */
+void network_inject(struct network *network, const struct wire_packet *packet);
 
 static inline bool is_from_system_process(const struct wire_packet *packet)
 {

@@ -14,9 +14,9 @@
 #define HIGH_MEMORY (1ULL << 32)
 #define MOST_FDS    2
 
-static void report(const struct node *node, const char *state)
+void node_announce(uint32_t nid, const char *state)
 {
-    printf("node %u %s\n", node->port.nid, state);
+    printf("node %u %s\n", nid, state);
     (void)fflush(stdout);
 }
 
@@ -67,7 +67,7 @@ static int64_t run(struct port *port, int64_t now)
     }
     if (health == NIC_HOST_READY && !node->is_ready) {
         node->is_ready = true;
-        report(node, "ready");
+        node_announce(port->nid, "ready");
     }
     uint64_t deadline = firmware_run(node->firmware, now + node->clock_ahead);
     return deadline == FIRMWARE_IDLE ? NEVER : (int64_t)deadline - node->clock_ahead;
@@ -79,7 +79,7 @@ void node_lose(struct node *node, enum nic_loss reason)
 {
     if (!node->port.lost)
         network_lose(&node->port, reason);
-    report(node, reason == NIC_LOST_PANIC ? "panicked" : "down");
+    node_announce(node->port.nid, reason == NIC_LOST_PANIC ? "panicked" : "down");
 }
 
 /* QEMU never writes to its socket, so this is its end. */

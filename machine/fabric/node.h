@@ -37,6 +37,9 @@ void node_start(struct node *node);
 void node_tell_device(const struct node *node, const void *bytes, size_t length, const int *fds,
                       size_t fd_count);
 
+/* Tells the supervisor. */
+void node_announce(uint32_t nid, const char *state);
+
 /* Marks the node dead. */
 void node_lose(struct node *node, enum nic_loss reason);
 

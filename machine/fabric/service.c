@@ -166,6 +166,7 @@ static void on_connection(void *owner)
         .nid = client->port.nid,
         .is_exact = listener.network->is_exact,
         .timeout_ns = model->limits.timeout_ns,
+        .payload_bytes = model->limits.payload_bytes,
     };
     send(fd, &greeting, sizeof greeting, MSG_NOSIGNAL);
     client->given++;

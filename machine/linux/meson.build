@@ -1,6 +1,12 @@
 # The programs of the Linux node's initramfs, which cnw.machine.linux_image packs once installed.
 node_programs = {
-  'init': load_agent_sources + files('daemon/configuration.c', 'daemon/job.c', 'daemon/main.c'),
+  'init': load_agent_sources + files(
+    '../../os/lib/dhcp.c',
+    'daemon/configuration.c',
+    'daemon/ethernet.c',
+    'daemon/job.c',
+    'daemon/main.c',
+  ),
   'shepherd': io_client_sources + files(
     'shepherd/fault.c',
     'shepherd/launch.c',

@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -70,6 +71,14 @@ struct decimal decimal(uint64_t number)
 
     snprintf(result.text, sizeof result.text, "%" PRIu64, number);
     return result;
+}
+
+void load_module(const char *path, const char *settings)
+{
+    int fd = (int)must(open(path, O_RDONLY), "open %s", path);
+
+    must(syscall(SYS_finit_module, fd, settings, 0), "load %s", path);
+    close(fd);
 }
 
 void bind_to_cores(unsigned first, unsigned count)

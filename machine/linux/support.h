@@ -32,6 +32,7 @@ struct decimal {
 
 struct decimal decimal(uint64_t number);
 
+void load_module(const char *path, const char *settings);
 void bind_to_cores(unsigned first, unsigned count);
 uint64_t monotonic_ns(void);
 

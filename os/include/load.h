@@ -52,6 +52,7 @@ enum load_refusal {
     LOAD_UNSUPPORTED,   /* the job asks for AP, and this kernel has none */
     LOAD_MISCONFIGURED, /* the kernel is not set up as it was asked to be; the console says how */
     LOAD_FAILED,        /* anything else; the console says what */
+    LOAD_NO_NIC_CORE,   /* AP on Ethernet takes a core beyond the `needed` */
 };
 
 /* What a rank cost its kernel, from its start to its end. */

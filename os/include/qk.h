@@ -23,7 +23,7 @@
 #define QK_MAX_CORES      32
 #define QK_MAX_THREADS    128 /* in a process */
 #define QK_NOISE_SOURCES  2
-#define QK_MAX_REGIONS    16
+#define QK_MAX_REGIONS    32
 #define QK_NOTICE_PORTAL  6   /* the PCT's; see struct qk_notice */
 #define QK_VECTOR_POSTED  256 /* an upcall that no exception caused */
 #define QK_VECTOR_SYSCALL 257
@@ -95,9 +95,13 @@ struct qk_region {
 struct qk_node {
     uint32_t nid, cores;
     struct qk_clock clock;
-    uint32_t xsave_bytes; /* 0 if the processor has only FXSAVE */
+    uint32_t xsave_bytes;  /* 0 if the processor has only FXSAVE */
+    uint32_t has_soft_nic; /* whose firmware takes core 0, while any process is accelerated */
     uint32_t region_count;
     struct qk_region regions[QK_MAX_REGIONS]; /* the free memory, in rising order */
+
+    /* Memory is near the cores of its own NUMA domain. */
+    uint32_t region_domains[QK_MAX_REGIONS], core_domains[QK_MAX_CORES];
 };
 
 struct qk_counters {

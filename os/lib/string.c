@@ -13,6 +13,19 @@ void *memcpy(void *restrict dest, const void *restrict src, size_t n)
     return dest;
 }
 
+void *memmove(void *dest, const void *src, size_t n)
+{
+    volatile uint8_t *to = dest;
+    const uint8_t *from = src;
+
+    for (size_t i = 0; i < n; i++) {
+        size_t at = dest < src ? i : n - 1 - i;
+
+        to[at] = from[at];
+    }
+    return dest;
+}
+
 /* Eight stores a turn clear a page several times faster than a string instruction in an emulator.
  */
 void *memset(void *s, int c, size_t n)

@@ -316,11 +316,16 @@ static void on_inbox(const ptl_event_t *event)
     }
 }
 
-/* If another node is lost, yod has heard too, and ends the job. */
+/* If another node is lost, yod has heard too, and ends the job. A new fabric reuses the nids. */
 static void on_obituary(ptl_nid_t lost)
 {
-    agent.lost[agent.losses++ % LOSSES_KEPT] = lost;
-    if (agent.stage != IDLE && lost == agent.job.yod)
+    if (lost == PTL_NID_ANY) {
+        __builtin_memset(agent.lost, 0, sizeof agent.lost);
+        agent.ended = (struct load_message){0};
+    } else {
+        agent.lost[agent.losses++ % LOSSES_KEPT] = lost;
+    }
+    if (agent.stage != IDLE && (lost == agent.job.yod || lost == PTL_NID_ANY))
         end_job();
 }
 

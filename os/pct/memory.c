@@ -3,7 +3,17 @@
 
 #include <string.h>
 
+#define ANYWHERE UINT32_MAX
+
 static struct qk_region free_regions[QK_MAX_REGIONS];
+
+/* What a region has to offer to one who wants memory of a domain. */
+static uint64_t bytes_in(uint32_t region, uint32_t domain)
+{
+    bool suits = domain == ANYWHERE || domain == this_node.region_domains[region];
+
+    return suits ? free_regions[region].bytes : 0;
+}
 
 void memory_free_all(void)
 {
@@ -14,48 +24,81 @@ uint64_t memory_free_bytes(void)
 {
     uint64_t bytes = 0;
 
-    for (int i = 0; i < QK_MAX_REGIONS; i++)
+    for (uint32_t i = 0; i < this_node.region_count; i++)
         bytes += free_regions[i].bytes;
     return bytes;
 }
 
-static uint64_t shares_that_fit(uint64_t share)
+static uint64_t shares_that_fit(uint32_t domain, uint64_t share)
 {
     uint64_t count = 0;
 
-    for (int i = 0; i < QK_MAX_REGIONS; i++)
-        count += free_regions[i].bytes / share;
+    for (uint32_t i = 0; i < this_node.region_count; i++)
+        count += bytes_in(i, domain) / share;
     return count;
 }
 
 /* The best share divides some region evenly, so only those need trying. */
-uint64_t memory_largest_share(uint32_t ways)
+static uint64_t largest_share(uint32_t domain, uint32_t ways)
 {
     uint64_t best = 0;
 
-    for (int i = 0; i < QK_MAX_REGIONS; i++) {
+    for (uint32_t i = 0; i < this_node.region_count; i++) {
         for (uint32_t parts = 1; parts <= ways; parts++) {
-            uint64_t share = round_down(free_regions[i].bytes / parts, LARGE_PAGE_BYTES);
+            uint64_t share = round_down(bytes_in(i, domain) / parts, LARGE_PAGE_BYTES);
 
-            if (share > best && shares_that_fit(share) >= ways)
+            if (share > best && shares_that_fit(domain, share) >= ways)
                 best = share;
         }
     }
     return best;
 }
 
-struct qk_region memory_take(uint64_t bytes)
+uint64_t memory_largest_share(uint32_t ways)
+{
+    return largest_share(ANYWHERE, ways);
+}
+
+uint64_t memory_largest_near_share(uint32_t first_core, uint32_t ranks, uint32_t depth)
+{
+    const uint32_t *domains = &this_node.core_domains[first_core];
+    uint64_t least = UINT64_MAX;
+
+    for (size_t rank = 0; rank < ranks; rank++) {
+        uint32_t neighbours = 0;
+
+        for (size_t other = 0; other < ranks; other++)
+            neighbours += domains[other * depth] == domains[rank * depth];
+        uint64_t share = largest_share(domains[rank * depth], neighbours);
+
+        least = share < least ? share : least;
+    }
+    return least;
+}
+
+static struct qk_region take(uint32_t domain, uint64_t bytes)
 {
     bytes = round_up(bytes, LARGE_PAGE_BYTES);
-    for (struct qk_region *region = free_regions; region < free_regions + QK_MAX_REGIONS;
-         region++) {
-        if (region->bytes >= bytes) {
+    for (uint32_t i = 0; i < this_node.region_count; i++) {
+        struct qk_region *region = &free_regions[i];
+
+        if (bytes_in(i, domain) >= bytes) {
             region->start += bytes;
             region->bytes -= bytes;
             return (struct qk_region){region->start - bytes, bytes};
         }
     }
     return (struct qk_region){0};
+}
+
+struct qk_region memory_take(uint64_t bytes)
+{
+    return take(ANYWHERE, bytes);
+}
+
+struct qk_region memory_take_near(uint32_t core, uint64_t bytes)
+{
+    return take(this_node.core_domains[core], bytes);
 }
 
 void *memory_view(uint64_t physical)

@@ -13,6 +13,11 @@ void memory_free_all(void);
 uint64_t memory_free_bytes(void);
 uint64_t memory_largest_share(uint32_t ways); /* the most that can be taken that many times */
 struct qk_region memory_take(uint64_t bytes); /* empty if no piece is large enough */
+
+/* The same for ranks of so many cores each, from the first, out of the memory that is near each. */
+uint64_t memory_largest_near_share(uint32_t first_core, uint32_t ranks, uint32_t depth);
+struct qk_region memory_take_near(uint32_t core, uint64_t bytes);
+
 void *memory_view(uint64_t physical);
 
 /* ranks.c */

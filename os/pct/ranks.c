@@ -85,30 +85,49 @@ static uint64_t extent_for(const struct job_image *job, uint64_t heap_bytes)
                     LARGE_PAGE_BYTES); /* a byte of state for each page */
 }
 
-/* Unless the job names a heap, its ranks share out equally all that the image and the tables leave.
+static struct agent_refusal check_cores(const struct job_image *job, uint64_t needed)
+{
+    if (needed == 0 || needed > this_node.cores)
+        return (struct agent_refusal){LOAD_NO_CORES, needed, this_node.cores};
+    if (needed == this_node.cores && this_node.has_soft_nic && (job->flags & JOB_ACCELERATED))
+        return (struct agent_refusal){LOAD_NO_NIC_CORE, needed, this_node.cores};
+    return (struct agent_refusal){0};
+}
+
+/*
+ * Unless the job names a heap, its ranks get equal shares, as large as can be, of what the image
+ * and the tables leave. Each share is near its rank's core, unless some rank would then have too
+ * little.
  */
 static struct agent_refusal prepare(const struct agent_job *job)
 {
     const struct job_image *asked = job->image;
     const uint32_t *numbers = job_at(asked, asked->ranks.offset);
     uint32_t count = job->node->ranks;
-    uint64_t core_count = (uint64_t)count * asked->depth;
+    struct agent_refusal refusal = check_cores(asked, (uint64_t)count * asked->depth);
 
-    if (core_count == 0 || core_count > this_node.cores)
-        return (struct agent_refusal){LOAD_NO_CORES, core_count, this_node.cores};
+    if (refusal.reason)
+        return refusal;
+    uint32_t first_core = this_node.cores - count * asked->depth;
     uint64_t least = extent_for(asked, asked->heap_bytes + LEAST_HEAP_BYTES);
     bool has_scratch = scratch_prepare(asked, count);
     uint64_t table_bytes = qk_kernel_bytes(memory_largest_share(count), image.bytes);
     struct qk_region tables = memory_take(count * table_bytes);
-    uint64_t share = memory_largest_share(count);
+    uint64_t near_share = memory_largest_near_share(first_core, count, asked->depth);
+    bool is_near = near_share >= least;
+    uint64_t share = is_near ? near_share : memory_largest_share(count);
 
     if (!has_scratch || !tables.bytes || share < least)
         return too_little_memory(image.bytes + round_up(count * table_bytes, LARGE_PAGE_BYTES) +
                                  scratch_wanted(asked) + count * least);
+    if (!is_near)
+        print("job %u's ranks cannot all have memory that is near their cores", job->id);
     for (uint32_t i = 0; i < count; i++) {
         uint32_t rank = numbers[job->node->first_slot + i];
+        uint32_t core = first_core + i * asked->depth;
+        uint64_t bytes = asked->heap_bytes ? least : share;
         struct qk_process_spec spec = {
-            .core = this_node.cores - core_count + (uint64_t)i * asked->depth,
+            .core = core,
             .core_count = asked->depth,
             .place = i,
             .uid = asked->uid,
@@ -116,7 +135,7 @@ static struct agent_refusal prepare(const struct agent_job *job)
             .accelerated = (asked->flags & JOB_ACCELERATED) != 0,
             .small_pages = (asked->flags & JOB_SMALL_PAGES) != 0,
             .noise = {noise_for(asked, 0, rank), noise_for(asked, 1, rank)},
-            .private_extent = memory_take(asked->heap_bytes ? least : share),
+            .private_extent = is_near ? memory_take_near(core, bytes) : memory_take(bytes),
             .shared_extent = image,
             .kernel_memory = tables.start + i * table_bytes,
         };

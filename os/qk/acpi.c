@@ -1,5 +1,4 @@
 #include "os/qk/acpi.h"
-#include "os/qk/console.h"
 #include "os/qk/memory.h"
 #include "os/qk/panic.h"
 
@@ -10,11 +9,7 @@
 #define BIOS_START           0xe0000
 #define BIOS_BYTES           0x20000
 #define ROOT_ALIGNMENT       16
-
-#define MADT_ENTRIES_OFFSET 44
-#define MADT_LOCAL_APIC     0
-#define CORE_ENABLED        0x1
-#define FADT_TIMER_OFFSET   76
+#define PORT_SPACE           1
 
 struct __attribute__((packed)) root_pointer {
     char signature[8];
@@ -26,17 +21,18 @@ struct __attribute__((packed)) root_pointer {
     uint64_t long_root; /* from revision 2, one of 64-bit addresses */
 };
 
-struct __attribute__((packed)) table {
-    char signature[4];
-    uint32_t length;
-    uint8_t rest_of_header[28];
+struct __attribute__((packed)) fixed_table {
+    struct acpi_table table;
+    uint8_t unused[40];
+    uint32_t timer_port;
+    uint8_t also_unused[128]; /* an old table ends within these */
+    uint8_t timer_space, timer_shape[3];
+    uint64_t timer_address;
 };
 
-struct __attribute__((packed)) madt_entry {
-    uint8_t type, length;
-    uint8_t processor, apic_id; /* for MADT_LOCAL_APIC */
-    uint32_t flags;
-};
+/* The table that lists the others. */
+static uint64_t list_address;
+static bool is_long;
 
 static bool sums_to_zero(const void *bytes, size_t length)
 {
@@ -47,80 +43,72 @@ static bool sums_to_zero(const void *bytes, size_t length)
     return sum == 0;
 }
 
-static const struct root_pointer *search(uint64_t start, uint64_t bytes)
+/* Firmware may give both the old kind and the new, and the new one counts. */
+bool acpi_take_root(const void *bytes)
 {
-    for (uint64_t address = start; address < start + bytes; address += ROOT_ALIGNMENT) {
-        const struct root_pointer *root = memory_at(address);
+    const struct root_pointer *root = bytes;
 
-        if (memcmp(root->signature, "RSD PTR ", sizeof root->signature) == 0 &&
-            sums_to_zero(root, offsetof(struct root_pointer, length)))
-            return root;
-    }
-    return NULL;
+    if (is_long || memcmp(root->signature, "RSD PTR ", sizeof root->signature) != 0 ||
+        !sums_to_zero(root, offsetof(struct root_pointer, length)))
+        return false;
+    is_long = root->revision >= 2 && root->long_root;
+    list_address = is_long ? root->long_root : root->short_root;
+    return true;
 }
 
-static const struct root_pointer *find_root(void)
+static bool search(uint64_t start, uint64_t bytes)
 {
-    uint64_t ebda = *(const uint16_t *)memory_at(EBDA_SEGMENT_ADDRESS) * 16UL;
-    const struct root_pointer *root = search(ebda, EBDA_SEARCH_BYTES);
-
-    if (!root)
-        root = search(BIOS_START, BIOS_BYTES);
-    if (!root)
-        panic("the firmware has no ACPI tables");
-    return root;
+    for (uint64_t address = start; address < start + bytes; address += ROOT_ALIGNMENT)
+        if (acpi_take_root(memory_at(address)))
+            return true;
+    return false;
 }
 
-static const struct table *table_at(uint64_t address)
+static const struct acpi_table *table_at(uint64_t address)
 {
-    const struct table *table = memory_reach(address, sizeof *table);
+    const struct acpi_table *table = memory_reach(address, sizeof *table);
 
     return memory_reach(address, table->length);
 }
 
-static const struct table *find_table(const struct root_pointer *root, const char *signature)
+const struct acpi_table *acpi_find(const char *signature)
 {
-    bool is_long = root->revision >= 2 && root->long_root;
+    uint64_t ebda = *(const uint16_t *)memory_at(EBDA_SEGMENT_ADDRESS) * 16UL;
+
+    if (!list_address && !search(ebda, EBDA_SEARCH_BYTES) && !search(BIOS_START, BIOS_BYTES))
+        panic("the firmware has no ACPI tables");
     size_t address_bytes = is_long ? sizeof(uint64_t) : sizeof(uint32_t);
-    const struct table *list = table_at(is_long ? root->long_root : root->short_root);
+    const struct acpi_table *list = table_at(list_address);
 
     for (size_t at = sizeof *list; at + address_bytes <= list->length; at += address_bytes) {
         uint64_t address = 0;
 
         memcpy(&address, (const char *)list + at, address_bytes);
-        const struct table *table = table_at(address);
-        if (memcmp(table->signature, signature, sizeof table->signature) == 0)
-            return table;
+        if (address && memcmp(table_at(address)->signature, signature, sizeof list->signature) == 0)
+            return table_at(address);
     }
-    panic("ACPI has no %s table", signature);
+    return NULL;
 }
 
-static void list_cores(const struct table *madt, struct acpi_facts *facts)
+void acpi_visit(const struct acpi_table *table, uint32_t offset,
+                void (*visit)(const struct acpi_entry *entry))
 {
-    const struct madt_entry *entry;
-
-    for (uint32_t at = MADT_ENTRIES_OFFSET; at < madt->length; at += entry->length) {
-        entry = (const void *)((const char *)madt + at);
+    for (const struct acpi_entry *entry; offset < table->length; offset += entry->length) {
+        entry = (const void *)((const char *)table + offset);
         if (entry->length == 0)
-            panic("ACPI's list of cores is damaged");
-        if (entry->type != MADT_LOCAL_APIC || !(entry->flags & CORE_ENABLED))
-            continue;
-        if (facts->cores < QK_MAX_CORES)
-            facts->apic_ids[facts->cores++] = entry->apic_id;
-        else
-            print("leaving out the core with APIC id %u", entry->apic_id);
+            panic("one of ACPI's tables is damaged");
+        visit(entry);
     }
 }
 
-struct acpi_facts acpi_read(void)
+uint16_t acpi_timer_port(void)
 {
-    const struct root_pointer *root = find_root();
-    struct acpi_facts facts = {0};
+    const struct fixed_table *fixed = (const void *)acpi_find("FACP");
 
-    list_cores(find_table(root, "APIC"), &facts);
-    memcpy(&facts.timer_port, (const char *)find_table(root, "FACP") + FADT_TIMER_OFFSET,
-           sizeof facts.timer_port);
-    if (facts.timer_port == 0)
-        panic("ACPI has no timer to calibrate the clock by");
-    return facts;
+    if (fixed && fixed->table.length >= sizeof *fixed && fixed->timer_space == PORT_SPACE &&
+        fixed->timer_address)
+        return fixed->timer_address;
+    if (!fixed || !fixed->timer_port)
+        panic("ACPI has no timer at an I/O port, to calibrate the clock by");
+    return fixed->timer_port;
 }

@@ -10,6 +10,14 @@
 
 #define MULTIBOOT_MAGIC 0x1badb002
 #define MULTIBOOT_FLAGS 0x00010002 /* the addresses are in this header; give us a memory map */
+#define SECOND_MAGIC    0xe85250d6
+#define SECOND_BYTES    (second_header_end - second_header)
+
+#define CPUID_EXTENDED    0x80000001
+#define LONG_MODE_WITH_NX 0x20100000
+#define SERIAL_DATA       0x3f8
+#define SERIAL_STATUS     0x3fd
+#define SERIAL_HAS_ROOM   0x20
 
     .section .text.boot, "ax"
 multiboot_header:
@@ -17,10 +25,42 @@ multiboot_header:
     .long PHYSICAL(multiboot_header), PHYSICAL(kernel_start)
     .long PHYSICAL(kernel_data_end), PHYSICAL(kernel_end), PHYSICAL(boot_entry)
 
+/* The same for Multiboot 2, as tags: each has a type and a size. */
+    .balign 8
+second_header:
+    .long SECOND_MAGIC, 0, SECOND_BYTES, 0x100000000 - SECOND_MAGIC - SECOND_BYTES
+    .long 2, 24, PHYSICAL(second_header), PHYSICAL(kernel_start)
+    .long PHYSICAL(kernel_data_end), PHYSICAL(kernel_end)
+    .long 3, 12, PHYSICAL(boot_entry), 0
+    .long 0, 8
+second_header_end:
+
     .code32
+complaint:
+    .asciz "qk: this processor has no 64-bit mode, or its no-execute bit is turned off\r\n"
+complain:
+    mov $PHYSICAL(complaint), %esi
+1:  mov $SERIAL_STATUS, %dx
+    inb %dx, %al
+    test $SERIAL_HAS_ROOM, %al
+    jz 1b
+    mov $SERIAL_DATA, %dx
+    outsb
+    cmpb $0, (%esi)
+    jne 1b
+2:  hlt
+    jmp 2b
+
     .globl boot_entry
 boot_entry:
-    mov %ebx, %edi                      /* the loader's information, for C */
+    cld
+    mov %ebx, %edi                      /* the loader's information and its magic, for C */
+    mov %eax, %esi
+    mov $CPUID_EXTENDED, %eax
+    cpuid
+    not %edx
+    test $LONG_MODE_WITH_NX, %edx
+    jnz complain
     lgdt PHYSICAL(boot_gdt_pointer)
 
 enter_long_mode:
@@ -49,7 +89,7 @@ enter_long_mode:
     xor %ebp, %ebp                      /* backtraces end here */
     call *boot_continuation(%rip)
 
-/* Copied to TRAMPOLINE_ADDRESS, where each of the other cores starts. */
+/* Copied to a page below 1 MB, where each of the other cores starts. */
     .code16
     .globl trampoline_start, trampoline_end
 trampoline_start:
@@ -77,7 +117,6 @@ kernel_page_table:
     .fill 254, 8, 0
     .quad PHYSICAL(image_table) + TABLE
 
-    .globl direct_map_table
 direct_map_table:
     .set gigabyte, 0
     .rept BOOT_MAPPED_GB

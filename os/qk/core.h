@@ -2,10 +2,10 @@
 #ifndef QK_CORE_H
 #define QK_CORE_H
 
-#include "os/qk/acpi.h"
 #include "os/qk/segments.h"
 #include "os/qk/spinlock.h"
 #include "os/qk/timer.h"
+#include "os/qk/topology.h"
 
 struct core {
     /* For the entry code, at the offsets in layout.h. */
@@ -14,8 +14,7 @@ struct core {
     void *frame_top; /* the end of the current thread's registers */
     uint64_t scratch;
 
-    uint32_t number;
-    uint8_t apic_id;
+    uint32_t number, apic_id;
     bool has_news;        /* the scheduler must look before the current thread goes on */
     bool must_flush;      /* another core has changed the page tables, and waits for this */
     struct spinlock lock; /* for `threads`, their states and `timers` */
@@ -48,6 +47,6 @@ void core_tell(struct core *core);
 void core_set_up(uint32_t number);
 
 /* Starts the other cores, which wait in the scheduler for threads. */
-void cores_start(const struct acpi_facts *facts);
+void cores_start(const struct topology *topology);
 
 #endif

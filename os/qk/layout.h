@@ -2,11 +2,10 @@
 #ifndef QK_LAYOUT_H
 #define QK_LAYOUT_H
 
-#define KERNEL_OFFSET      0xffffffff80000000 /* the kernel runs this far above where it lies */
-#define DIRECT_MAP         0xffff800000000000 /* all physical memory appears here */
-#define BOOT_MAPPED_GB     4
-#define TRAMPOLINE_ADDRESS 0x8000 /* the other cores wake in real mode, below 1 MB */
-#define STACK_BYTES        16384
+#define KERNEL_OFFSET  0xffffffff80000000 /* the kernel runs this far above where it lies */
+#define DIRECT_MAP     0xffff800000000000 /* all physical memory appears here */
+#define BOOT_MAPPED_GB 4
+#define STACK_BYTES    16384
 
 /* Segment selectors. SYSCALL and SYSRET dictate the order. */
 #define KERNEL_CODE 0x08
@@ -24,6 +23,7 @@
 #define VECTOR_TIMER    32
 #define VECTOR_NIC      33
 #define VECTOR_WAKE     34
+#define VECTOR_ETHERNET 35
 #define VECTOR_SPURIOUS 47 /* old processors want its low four bits set */
 #define VECTORS         48
 #define TRAP_STUB_BYTES 16

@@ -29,8 +29,16 @@ static inline uint64_t physical_of(const volatile void *pointer)
 /* Notes a range of RAM that the boot loader has reported. */
 void memory_add(uint64_t start, uint64_t bytes);
 
-/* Takes memory, not zeroed, for good. Only while booting. */
+/* Notes that whatever RAM lies in a range is of a NUMA domain other than, perhaps, the usual 0. */
+void memory_place(uint64_t start, uint64_t bytes, uint32_t domain);
+
+/* A free page that a core in real mode can reach. */
+uint64_t memory_low_page(void);
+
+/* These take memory below 4 GB for good, the second from the start of a page. Only while booting.
+ */
 uint64_t memory_take(uint64_t bytes, uint64_t alignment);
+void *memory_take_zeroed(uint64_t bytes);
 
 /* Brings a range of RAM or of a device into the direct map. Only while booting. */
 void *memory_reach(uint64_t physical, uint64_t bytes);

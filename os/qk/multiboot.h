@@ -1,13 +1,10 @@
-/* What a Multiboot loader tells the kernel. */
+/* What a boot loader tells the kernel. QEMU speaks the first Multiboot; UEFI needs the second. */
 #ifndef QK_MULTIBOOT_H
 #define QK_MULTIBOOT_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
-/* Passes the memory map to memory_add, and keeps the command line. */
-void multiboot_read(uint64_t information_address);
-
-bool command_line_has(const char *word);
+/* Passes on the memory map, the command line and any ACPI root pointer. */
+void multiboot_read(uint64_t information_address, uint32_t magic);
 
 #endif

@@ -1,6 +1,6 @@
 #include "os/qk/nic.h"
-#include "os/qk/apic.h"
 #include "os/qk/console.h"
+#include "os/qk/ethernet/ethernet.h"
 #include "os/qk/panic.h"
 #include "os/qk/pci.h"
 #include "os/qk/tlb.h"
@@ -18,19 +18,30 @@ _Static_assert(sizeof(struct qk_notice) <= PTL_INLINE_BYTES, "a notice is one sh
 static struct generic_nic nic;
 static _Alignas(PAGE_BYTES) struct nic_host host;
 
-void nic_start(void)
+/* The one that the fabric emulates, whose firmware has a processor of its own. */
+static bool find_portals_nic(void)
 {
-    struct pci_device device;
+    struct pci_device device = {0};
 
-    if (!pci_find(NIC_PCI_VENDOR, NIC_PCI_DEVICE, &device)) {
-        print("this node has no NIC");
-        return;
-    }
-    if (!pci_route_interrupt(device, apic_message_address(this_core()->apic_id), VECTOR_NIC))
+    while (device.vendor != NIC_PCI_VENDOR || device.product != NIC_PCI_DEVICE)
+        if (!pci_next(&device))
+            return false;
+    pci_enable(device);
+    if (!pci_use_msix(device, VECTOR_NIC))
         panic("the NIC has no MSI-X interrupt");
     nic.doorbell = memory_reach(pci_range(device, NIC_REGISTER_BAR) + NIC_DOORBELL_OFFSET,
                                 sizeof *nic.doorbell);
     nic.memory = memory_reach(pci_range(device, NIC_MEMORY_BAR), NIC_MEMORY_BYTES);
+    return true;
+}
+
+void nic_start(void)
+{
+    if (!find_portals_nic() && !ethernet_start(&nic)) {
+        print("this node has no NIC");
+        return;
+    }
+    node.has_soft_nic = !nic.doorbell;
     nic.host = &host;
     if (!generic_start(&nic, physical_of(&host)))
         panic("the NIC's firmware is not the one that this kernel was built with");
@@ -68,12 +79,13 @@ static void show_page(struct space *space, uint64_t view, const volatile void *p
 static void hand_over_mailbox(struct endpoint *endpoint, struct qk_portals_open *request)
 {
     struct space *space = &endpoint->process->space;
+    volatile uint32_t *doorbell = nic.doorbell ?: ethernet_begin_polling();
 
     show_page(space, MAILBOX_VIEW, endpoint->client.mailbox, QK_READ | QK_WRITE);
-    show_page(space, DOORBELL_VIEW, nic.doorbell, QK_READ | QK_WRITE);
+    show_page(space, DOORBELL_VIEW, doorbell, QK_READ | QK_WRITE);
     show_page(space, ADDRESS_MAP_VIEW, space->map, QK_READ);
     request->mailbox = MAILBOX_VIEW;
-    request->doorbell = DOORBELL_VIEW + physical_of(nic.doorbell) % PAGE_BYTES;
+    request->doorbell = DOORBELL_VIEW + physical_of(doorbell) % PAGE_BYTES;
     request->address_map = ADDRESS_MAP_VIEW;
 }
 
@@ -125,6 +137,8 @@ void nic_close(struct endpoint *endpoint)
         return;
     tlb_await_calls(endpoint->process);
     generic_close(&nic, &endpoint->client);
+    if (node.has_soft_nic && endpoint->client.accelerated)
+        ethernet_end_polling();
 }
 
 static __attribute__((noinline)) long execute(struct endpoint *endpoint,

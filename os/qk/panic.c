@@ -2,6 +2,7 @@
 #include "os/lib/format.h"
 #include "os/qk/apic.h"
 #include "os/qk/console.h"
+#include "os/qk/ethernet/ethernet.h"
 #include "os/qk/nic.h"
 #include "os/qk/x86.h"
 
@@ -81,6 +82,7 @@ void panic_at(const struct qk_registers *registers, const char *pattern, ...)
     print("panic: %s", cause);
     print_registers(registers ? registers : &own);
     print_backtrace(registers ? registers : &own);
+    ethernet_seize(cause);
     nic_set_health(NIC_HOST_PANICKED);
     halt_for_good();
 }

@@ -249,7 +249,7 @@ static void clear_away(struct process *process)
 
     for (struct core *core = &cores[first_core]; core < &cores[first_core + process->core_count];
          core++)
-        for (unsigned number = 0; number < TIMERS; number++)
+        for (unsigned number = 0; number <= TIMER_ALARM; number++)
             if (core->timers[number].due)
                 timer_set(core, number, (struct timer){0});
     timer_await(&cores[first_core]);

@@ -1,5 +1,6 @@
 #include "os/qk/thread.h"
 #include "os/qk/clock.h"
+#include "os/qk/ethernet/ethernet.h"
 #include "os/qk/memory.h"
 #include "os/qk/process.h"
 
@@ -221,7 +222,8 @@ struct qk_registers *schedule_afresh(struct core *core)
         __atomic_store_n(&core->has_news, false, __ATOMIC_SEQ_CST);
         thread = choose(core);
         if (!thread) {
-            wait_for_interrupt();
+            if (!ethernet_poll())
+                wait_for_interrupt();
             continue;
         }
         if (thread != core->current)

@@ -1,5 +1,6 @@
 #include "os/qk/timer.h"
 #include "os/qk/clock.h"
+#include "os/qk/ethernet/ethernet.h"
 #include "os/qk/process.h"
 
 #define SHORTEST_PERIOD_NS 10000 /* so that a core is never kept from its threads for good */
@@ -56,6 +57,8 @@ void timers_expire(struct core *core)
         if (due.bits)
             process_post(core->number, due.bits);
         unlock(&core->posting);
+        if (due.due && timer == &core->timers[TIMER_NIC])
+            ethernet_time_out();
         for (uint64_t end = read_cycles() + due.duration; read_cycles() < end;)
             continue; /* with no PAUSE, by which the exact clock would lose its place */
     }

@@ -1,12 +1,12 @@
-/* What a core does at set times, besides wake its threads: injected noise, and a process's alarm.
- */
+/* What a core does at set times, besides wake its threads. */
 #ifndef QK_TIMER_H
 #define QK_TIMER_H
 
 #include "os/include/qk.h"
 
-#define TIMER_ALARM QK_NOISE_SOURCES /* the timers before it are the noise */
-#define TIMERS      (QK_NOISE_SOURCES + 1)
+#define TIMER_ALARM QK_NOISE_SOURCES  /* the timers before it are the noise */
+#define TIMER_NIC   (TIMER_ALARM + 1) /* the firmware's, on Ethernet, and no process's */
+#define TIMERS      (TIMER_NIC + 1)
 
 struct core;
 

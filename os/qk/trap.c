@@ -1,6 +1,7 @@
 /* Interrupts and exceptions, as entry.S hands them over. */
 #include "os/qk/apic.h"
 #include "os/qk/clock.h"
+#include "os/qk/ethernet/ethernet.h"
 #include "os/qk/nic.h"
 #include "os/qk/panic.h"
 #include "os/qk/tlb.h"
@@ -15,6 +16,9 @@ static void handle_interrupt(uint64_t vector)
     if (vector == VECTOR_NIC) {
         core->counters.nic_interrupts++;
         nic_interrupt();
+    } else if (vector == VECTOR_ETHERNET) {
+        core->counters.nic_interrupts++;
+        ethernet_interrupt();
     } else if (vector == VECTOR_TIMER) {
         core->counters.timer_interrupts++;
         core->alarm = NEVER;

@@ -101,6 +101,11 @@ static inline void wait_for_interrupt(void)
     __asm__ volatile("sti; hlt; cli" : : : "memory");
 }
 
+static inline void admit_interrupts(void)
+{
+    __asm__ volatile("sti; pause; cli" : : : "memory");
+}
+
 static inline _Noreturn void halt_for_good(void)
 {
     for (;;)

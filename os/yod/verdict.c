@@ -74,6 +74,10 @@ static char *explain_refusal(uint32_t nid, const struct load_message *refusal)
         return text_of("too many ranks: the job needs %" PRIu64 " cores on node %u, which has "
                        "%" PRIu64,
                        needed, nid, available);
+    case LOAD_NO_NIC_CORE:
+        return text_of("too many ranks: on Ethernet, AP takes one of node %u's %" PRIu64 " cores, "
+                       "and the job needs them all",
+                       nid, available);
     case LOAD_BAD_IMAGE:
         return text_of("node %u did not receive the job, or is of another version than yod", nid);
     case LOAD_UNSUPPORTED:

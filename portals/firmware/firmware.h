@@ -22,10 +22,11 @@ struct firmware_costs {
     uint64_t entry;         /* each match entry walked */
 };
 
-/* For tests of overload. Each is the usual figure if it is 0, and is kept within what can work. */
+/* Each is the usual figure if it is 0, and is kept within what can work. */
 struct firmware_limits {
     uint64_t pool;       /* pendings, and held packets; there are twice as many sources, and one */
     uint64_t timeout_ns; /* before a packet is first sent again */
+    uint64_t payload_bytes; /* of a packet that it sends */
 };
 
 /* What the firmware runs on. None of the functions may call back into it. */

@@ -140,6 +140,15 @@ struct nic_host {
     struct nic_upper_pending pendings[NIC_PENDINGS];
 };
 
+static inline uint64_t nic_count_copies(const struct nic_status *status)
+{
+    uint64_t sum = 0;
+
+    for (int mailbox = 0; mailbox < NIC_MAILBOXES; mailbox++)
+        sum += status->copies[mailbox];
+    return sum;
+}
+
 /* A mailbox's owner has this pid, unless it has asked for a well-known one. */
 static inline ptl_pid_t nic_usual_pid(uint32_t mailbox)
 {

@@ -39,7 +39,10 @@ struct pending {
     uint32_t sequence; /* of its first packet */
     uint32_t length;   /* of the payload that follows that */
     uint32_t kept;     /* how much of an arriving payload the buffer takes */
-    uint32_t received;
+    union {
+        uint32_t received; /* of an arriving payload */
+        uint32_t packets;  /* of a message that is sent */
+    };
     uint8_t mailbox, role, stream;
     uint8_t completion; /* the enum nic_event_kind that its sending ends with, or 0 */
     bool failed;
@@ -140,6 +143,7 @@ struct firmware {
     struct pending_list fifo; /* the one way out, linked by `next_in_fifo` */
     uint32_t fifo_length;
     uint64_t first_timeout;
+    uint32_t payload_bytes;
 
     uint32_t packet_limit, packets_used, packets_made;
     struct held_packet *free_packets;

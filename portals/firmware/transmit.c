@@ -8,20 +8,21 @@
 #define FIRST_TIMEOUT_NS 20000000ULL /* doubles each time that it passes in vain */
 #define MAX_DOUBLINGS    6
 
+static uint64_t at_most(uint64_t wanted, uint64_t usual)
+{
+    return wanted && wanted < usual ? wanted : usual;
+}
+
 void transmit_start(struct firmware *nic)
 {
-    uint64_t wanted = nic->platform.limits.timeout_ns;
-
-    nic->first_timeout = wanted && wanted < FIRST_TIMEOUT_NS ? wanted : FIRST_TIMEOUT_NS;
+    nic->first_timeout = at_most(nic->platform.limits.timeout_ns, FIRST_TIMEOUT_NS);
+    nic->payload_bytes = at_most(nic->platform.limits.payload_bytes, WIRE_PAYLOAD_BYTES);
 }
 
 /* The sequence number that follows a message's last packet. */
 static uint32_t end_of(const struct pending *pending)
 {
-    uint64_t data_packets =
-        ((uint64_t)pending->length + WIRE_PAYLOAD_BYTES - 1) / WIRE_PAYLOAD_BYTES;
-
-    return pending->sequence + 1 + data_packets;
+    return pending->sequence + pending->packets;
 }
 
 static void fifo_add(struct firmware *nic, struct pending *pending)
@@ -80,6 +81,8 @@ void transmit_enqueue(struct firmware *nic, struct pending *pending, uint8_t com
     }
     pending->nid = header->target_nid;
     pending->length = ptl_is_inline(header) ? 0 : header->length;
+    pending->packets =
+        1 + ((uint64_t)pending->length + nic->payload_bytes - 1) / nic->payload_bytes;
     struct outbound *out = &source->outbound[pending->stream];
 
     pending->sequence = out->assigned;
@@ -120,7 +123,7 @@ static void fill_data(struct firmware *nic, struct pending *pending, uint32_t of
 {
     struct ptl_buffer buffer = {pending->buffer.address + offset, pending->buffer.pages};
     uint32_t left = pending->length - offset;
-    uint32_t length = left < WIRE_PAYLOAD_BYTES ? left : WIRE_PAYLOAD_BYTES;
+    uint32_t length = left < nic->payload_bytes ? left : nic->payload_bytes;
 
     packet->header.kind = WIRE_DATA;
     packet->header.length = length;
@@ -140,16 +143,15 @@ static void send_message(struct firmware *nic, struct pending *pending)
 {
     struct source *source = source_find(nic, pending->nid);
     struct outbound *out = &source->outbound[pending->stream];
-    uint32_t packets = end_of(pending) - pending->sequence;
     struct wire_packet packet;
 
     for (uint32_t index;
-         (index = out->sent - pending->sequence) < packets && is_window_open(out);) {
+         (index = out->sent - pending->sequence) < pending->packets && is_window_open(out);) {
         packet.header = (struct wire_header){.stream = pending->stream, .sequence = out->sent};
         if (index == 0)
             fill_message(nic, pending, &packet);
         else
-            fill_data(nic, pending, (index - 1) * WIRE_PAYLOAD_BYTES, &packet);
+            fill_data(nic, pending, (index - 1) * nic->payload_bytes, &packet);
         if (out->sent++ == out->furthest)
             out->furthest++;
         else

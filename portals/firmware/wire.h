@@ -10,8 +10,12 @@
 
 #include "portals/core/message.h"
 
+/* At most. The kernels, whose wire is Ethernet and whose stacks are small, are built with less. */
+#ifndef WIRE_PAYLOAD_BYTES
 #define WIRE_PAYLOAD_BYTES 4096
-#define WIRE_WINDOW        32 /* packets of a stream that may await acknowledgement */
+#endif
+
+#define WIRE_WINDOW 32 /* packets of a stream that may await acknowledgement */
 
 enum wire_kind {
     WIRE_MESSAGE = 1,

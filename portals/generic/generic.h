@@ -34,6 +34,7 @@ struct generic_client {
 struct generic_nic {
     struct nic_memory *memory;
     volatile uint32_t *doorbell;
+    void (*run_firmware)(void); /* in place of a doorbell; it must not call back into this */
     struct nic_host *host;
     generic_lock_t lock; /* for the events, the control mailbox and the rest; taken first */
     uint32_t consumed;
@@ -45,7 +46,7 @@ struct generic_nic {
 };
 
 /*
- * Starts the NIC whose first three fields the caller has set, `host` being zeroed. Returns false if
+ * Starts the NIC whose first four fields the caller has set, `host` being zeroed. Returns false if
  * it is not a NIC of this version.
  */
 bool generic_start(struct generic_nic *nic, uint64_t host_physical);

@@ -16,7 +16,12 @@ PTL_ALWAYS_INLINE void *reach_ram(void *context, uint64_t physical, uint64_t len
 
 static inline void ring(struct generic_nic *nic)
 {
-    *nic->doorbell = NIC_DOORBELL_VALUE;
+    volatile uint32_t *doorbell = nic->doorbell;
+
+    if (__builtin_expect(doorbell != NULL, true))
+        *doorbell = NIC_DOORBELL_VALUE;
+    else
+        nic->run_firmware();
 }
 
 static inline struct nic_mailbox *control(struct generic_nic *nic)

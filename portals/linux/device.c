@@ -49,9 +49,9 @@ static int take_mailbox(struct interface *interface, struct ptl_ni_config config
 {
     int result;
 
-    local_irq_disable();
+    enter_generic();
     result = generic_open(&portals_nic, &interface->client, mailbox, &config, NULL);
-    local_irq_enable();
+    leave_generic();
     return result == PTL_OK ? 0 : result == PTL_PID_INVALID ? -EADDRNOTAVAIL : -EBUSY;
 }
 
@@ -160,9 +160,9 @@ static noinline int execute(struct interface *interface, const struct ptl_comman
         pin_buffer(interface->pins, start, length, &region);
     else if (use == PTL_USES_QUEUE)
         pin_window(interface->pins, start, length, &region);
-    local_irq_disable();
+    enter_generic();
     result = generic_submit(&portals_nic, &interface->client, command, &region);
-    local_irq_enable();
+    leave_generic();
     return result;
 }
 
@@ -175,9 +175,9 @@ static __always_inline long submit(struct interface *interface, const void __use
         __copy_from_user(&command, argument, sizeof command))
         return -EFAULT;
     if (ptl_is_request(&command)) {
-        local_irq_disable();
+        enter_generic();
         result = generic_request(&portals_nic, &interface->client, &command);
-        local_irq_enable();
+        leave_generic();
     } else {
         result = execute(interface, &command);
     }
@@ -224,7 +224,9 @@ static noinline long control(unsigned request, unsigned long argument)
     } else if (request == PTL_DEVICE_PLACE) {
         result = keep_place(argument);
     } else {
+        enter_generic();
         generic_set_health(&portals_nic, NIC_HOST_READY);
+        leave_generic();
     }
     mutex_unlock(&identity_lock);
     return result;
@@ -288,9 +290,9 @@ static int device_release(struct inode *inode, struct file *file)
     struct interface *interface = file->private_data;
 
     if (interface->owner) {
-        local_irq_disable();
+        enter_generic();
         generic_close(&portals_nic, &interface->client);
-        local_irq_enable();
+        leave_generic();
         free_memory(interface);
     }
     kfree(interface);

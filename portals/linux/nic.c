@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-/* The NIC as a PCI function. A node has one, and keeps it until it is switched off. */
+/* The module's start, and the emulated NIC. A node keeps its NIC until it is switched off. */
 #include "portals/linux/driver.h"
 
 #include <linux/interrupt.h>
@@ -7,9 +7,13 @@
 #include <linux/panic.h>
 #include <linux/pci.h>
 
-#define INTERRUPT_CORE 0
-
 struct generic_nic portals_nic;
+
+static char *key, *image;
+module_param(key, charp, 0);
+MODULE_PARM_DESC(key, "The machine's key, which has the node use Ethernet");
+module_param(image, charp, 0);
+MODULE_PARM_DESC(image, "What the node tells a gateway that it runs");
 
 static irqreturn_t on_interrupt(int irq, void *nic)
 {
@@ -65,10 +69,10 @@ static int start_nic(void)
 {
     bool is_started;
 
-    local_irq_disable();
+    enter_generic();
     is_started = generic_start(&portals_nic, virt_to_phys(portals_nic.host));
-    local_irq_enable();
-    return is_started ? 0 : -ENODEV;
+    leave_generic();
+    return is_started ? misc_register(&portals_device) : -ENODEV;
 }
 
 static int probe(struct pci_dev *pci, const struct pci_device_id *id)
@@ -78,7 +82,7 @@ static int probe(struct pci_dev *pci, const struct pci_device_id *id)
     if (error)
         return error;
     pci_set_master(pci); /* without which MSI-X interrupts are lost */
-    error = map_nic(pci) ?: connect_interrupt(pci) ?: start_nic() ?: misc_register(&portals_device);
+    error = map_nic(pci) ?: connect_interrupt(pci) ?: start_nic();
     if (error)
         return error;
     panic_blink = after_panic;
@@ -97,6 +101,8 @@ static struct pci_driver driver = {
 /* There is no exit: the NIC cannot be told to forget its ring of events. */
 static int __init portals_init(void)
 {
+    if (key)
+        return ethernet_start(key, image) ?: start_nic();
     return pci_register_driver(&driver);
 }
 

@@ -17,7 +17,7 @@
 struct service_greeting {
     uint32_t nid;
     uint32_t is_exact;
-    uint64_t timeout_ns; /* for the firmware's limits */
+    uint64_t timeout_ns, payload_bytes; /* for the firmware's limits */
 };
 
 enum service_note_kind {

@@ -166,7 +166,7 @@ static void start_firmware(struct service_nic *nic, const struct service_greetin
         .host_memory = own_memory,
         .interrupt = no_interrupt,
         .transmit = transmit,
-        .limits.timeout_ns = greeting->timeout_ns,
+        .limits = {.timeout_ns = greeting->timeout_ns, .payload_bytes = greeting->payload_bytes},
     };
 
     nic->nid = greeting->nid;

@@ -6,6 +6,7 @@ yod_launch = yod_placement + ['os/yod/drift.c', 'os/yod/launch.c', 'os/yod/pmi.c
 unit_tests = {
   'benchmark_common': ['benchmarks/common/cores.c', 'benchmarks/common/options.c', 'benchmarks/common/samples.c'],
   'emulator_stalls': ['machine/emulator/memory_bus.c', 'machine/emulator/stalls.c', 'machine/emulator/tags.c'],
+  'ethernet_station': ['portals/ethernet/envelope.c', 'portals/ethernet/station.c', 'portals/firmware/wire.c'],
   'fabric_faults': ['machine/fabric/network.c', 'machine/fabric/parcel.c', 'machine/fabric/torus.c', 'portals/firmware/wire.c'],
   'fabric_model': ['machine/fabric/model.c'],
   'fabric_network': ['machine/fabric/network.c', 'machine/fabric/parcel.c', 'machine/fabric/torus.c', 'portals/firmware/wire.c'],
@@ -14,7 +15,9 @@ unit_tests = {
   'os_format': ['os/lib/format.c'],
   'pct_memory': ['os/pct/memory.c'],
   'provider_slab': ['portals/provider/slab.c', 'portals/provider/support.c'],
+  'qk_ip': ['os/lib/dhcp.c', 'os/qk/ethernet/ip.c'],
   'qk_space': ['os/qk/page_table.c', 'portals/core/address_map.c'],
+  'qk_topology': ['os/lib/format.c', 'os/qk/command_line.c', 'os/qk/topology.c'],
   'scratch': [
     'os/lib/format.c',
     'os/scratch/locks.c',

@@ -291,6 +291,18 @@ TEST(losing_yod_frees_the_node_even_in_the_middle_of_a_fetch)
     assert_int_equal(kernel.ended, 2);
 }
 
+TEST(a_new_fabric_ends_the_job_and_may_use_a_lost_yods_nid)
+{
+    lose(yod + 1);
+    load_leaf();
+    expect(yod, LOAD_READY);
+    lose(PTL_NID_ANY);
+    assert_int_equal(kernel.ended, 1);
+    yod++;
+    load_leaf();
+    expect(yod, LOAD_READY);
+}
+
 TEST(an_offer_that_comes_after_the_end_is_ignored)
 {
     tell(yod, order(LOAD_END));
@@ -315,6 +327,7 @@ int main(void)
         AGENT_TEST(a_short_or_foreign_image_is_refused),
         AGENT_TEST(another_yod_can_neither_take_the_node_nor_end_its_job),
         AGENT_TEST(losing_yod_frees_the_node_even_in_the_middle_of_a_fetch),
+        AGENT_TEST(a_new_fabric_ends_the_job_and_may_use_a_lost_yods_nid),
         AGENT_TEST(an_offer_that_comes_after_the_end_is_ignored),
     };
 

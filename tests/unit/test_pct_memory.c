@@ -66,11 +66,24 @@ static void the_largest_share_fits_and_no_larger_does(void **state __attribute__
     }
 }
 
+static void near_shares_are_those_of_the_most_crowded_domain(void **state __attribute__((unused)))
+{
+    boot_with(10, 9);
+    this_node.region_domains[1] = this_node.core_domains[1] = this_node.core_domains[3] = 7;
+    assert_int_equal(memory_largest_near_share(1, 3, 1), 4 * LARGE);
+    assert_int_equal(memory_largest_near_share(0, 2, 2), 5 * LARGE);
+    assert_int_equal(memory_take_near(3, LARGE).start, 2048 * LARGE);
+    assert_int_equal(memory_take_near(3, 9 * LARGE).bytes, 0);
+    this_node.core_domains[2] = 8; /* which has no memory */
+    assert_int_equal(memory_largest_near_share(1, 3, 1), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(pieces_are_whole_large_pages_of_one_region),
         cmocka_unit_test(the_largest_share_fits_and_no_larger_does),
+        cmocka_unit_test(near_shares_are_those_of_the_most_crowded_domain),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

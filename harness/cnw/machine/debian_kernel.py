@@ -12,6 +12,11 @@ from cnw import paths
 from cnw.errors import SetupError
 
 XZ_MAGIC = b"\xfd7zXZ\x00"
+CARD_MODULES = (
+    *("e1000e", "virtio_ring", "virtio", "virtio_pci_legacy_dev", "virtio_pci_modern_dev"),
+    *("virtio_pci", "failover", "net_failover", "virtio_net"),
+)
+"""For the Ethernet cards, each after those that it needs."""
 
 
 @dataclass(frozen=True)
@@ -22,15 +27,19 @@ class Kernel:
 
     @property
     def folder(self) -> Path:
-        return paths.cache() / f"linux-{self.release}"
+        return paths.cache() / f"kernel-{self.release}"
 
     @property
     def vmlinux(self) -> Path:
         return self.folder / "vmlinux"
 
     @property
-    def fuse_module(self) -> Path:
-        return self.folder / "fuse.ko"
+    def vmlinuz(self) -> Path:
+        return self.folder / "vmlinuz"
+
+    def modules(self, *names: str) -> list[Path]:
+        """Without those that are part of the kernel itself."""
+        return [file for name in names if (file := self.folder / f"{name}.ko").exists()]
 
     def unpack_headers(self, root: Path) -> tuple[Path, Path]:
         """Unpack what a module's build needs. Returns kbuild's source and output folders."""
@@ -93,12 +102,14 @@ def _dependencies(package: str, prefix: str, apt_options: list[str]) -> list[str
 
 
 def _take_kernel(package: Path, root: Path, folder: Path) -> None:
-    """Keep the kernel, uncompressed so that QEMU enters it directly, and the FUSE module."""
+    """Keep the kernel, also uncompressed so that QEMU enters it directly, and a few modules."""
     run("dpkg-deb", "--extract", package, root)
     (compressed,) = root.glob("boot/vmlinuz-*")
     contents = compressed.read_bytes()
+    (folder / "vmlinuz").write_bytes(contents)
     payload = contents[contents.index(XZ_MAGIC) :]
     (folder / "vmlinux").write_bytes(lzma.LZMADecompressor().decompress(payload))
     # Loading a module that has type information makes the kernel parse all of its own.
-    (fuse,) = root.glob("lib/modules/*/kernel/fs/fuse/fuse.ko")
-    run("objcopy", "--remove-section=.BTF", fuse, folder / "fuse.ko")
+    for module in root.glob("lib/modules/**/*.ko"):
+        if module.stem in ("fuse", *CARD_MODULES):
+            run("objcopy", "--remove-section=.BTF", module, folder / module.name)

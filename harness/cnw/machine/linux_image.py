@@ -15,6 +15,9 @@ from cnw.machine.debian_kernel import Kernel, run
 FOLDER = paths.SHARE / "linux"
 KERNEL = FOLDER / "vmlinux"
 INITRAMFS = FOLDER / "initramfs.cpio"
+VMLINUZ = FOLDER / "vmlinuz"
+CARD_DRIVERS = FOLDER / "card-drivers.cpio"
+"""These two are for real machines: a boot loader's kernel, and a second initramfs."""
 RELEASE = FOLDER / "release"
 PROGRAMS = paths.LIBEXEC / "linux"
 
@@ -24,7 +27,8 @@ DRIVER_SOURCES = (
     "portals/core/*.[ch]",
     "portals/generic/*.[ch]",
     "portals/include/p3/*.h",
-    "portals/firmware/nic.h",
+    "portals/firmware/*.[ch]",
+    "portals/ethernet/*.[ch]",
     "portals/user/device.h",
 )
 CPIO_ALIGNMENT = 4
@@ -34,11 +38,15 @@ def build() -> None:
     """Bring FOLDER up to date. A checkout keeps its kernel release until `make clean`."""
     FOLDER.mkdir(parents=True, exist_ok=True)
     kernel = Kernel(RELEASE.read_text().strip()) if RELEASE.exists() else None
-    if not (kernel and kernel.folder.exists() and KERNEL.exists()):
+    if not (kernel and kernel.folder.exists() and VMLINUZ.exists()):
         kernel = debian_kernel.current()
         _replace(KERNEL, kernel.vmlinux.read_bytes())
+        drivers = enumerate(kernel.modules(*debian_kernel.CARD_MODULES))
+        named = {f"driver-{number:02}-{file.name}": file.read_bytes() for number, file in drivers}
+        _replace(CARD_DRIVERS, _cpio(named))
         _replace(RELEASE, f"{kernel.release}\n".encode())
-    files = {"fuse.ko": kernel.fuse_module, "portals.ko": _driver(kernel)}
+        _replace(VMLINUZ, kernel.vmlinuz.read_bytes())
+    files = {file.name: file for file in kernel.modules("fuse")} | {"portals.ko": _driver(kernel)}
     files |= {program.name: program for program in sorted(PROGRAMS.glob("*"))}
     archive = _cpio({name: file.read_bytes() for name, file in files.items()})
     if not INITRAMFS.exists() or INITRAMFS.read_bytes() != archive:

@@ -2,6 +2,7 @@
  * The Linux node's daemon, which is init and the PCT's counterpart. It sleeps until yod or a job's
  * shepherd has something to say. If it fails, the kernel panics, and the fabric tells of that.
  */
+#include "machine/linux/daemon/ethernet.h"
 #include "machine/linux/daemon/job.h"
 #include "machine/linux/support.h"
 #include "portals/linux/control.h"
@@ -9,12 +10,12 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mount.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <termios.h>
 #include <unistd.h>
 
@@ -41,12 +42,17 @@ static void use_plain_console(void)
     tcsetattr(STDERR_FILENO, TCSANOW, &console);
 }
 
-static void load_module(const char *path)
+/* A node that has a key is on Ethernet, where this waits for a gateway. */
+static void load_portals(void)
 {
-    int fd = (int)must(open(path, O_RDONLY), "open %s", path);
+    const char *key = getenv("cnw_key"), *image = getenv("cnw_image");
+    char settings[LINE_MAX] = "";
 
-    must(syscall(SYS_finit_module, fd, "", 0), "load %s", path);
-    close(fd);
+    if (key) {
+        start_ethernet();
+        snprintf(settings, sizeof settings, "key=%s image=%s", key, image ?: "0000000000000000");
+    }
+    load_module("/portals.ko", settings);
 }
 
 /* A job's helpers inherit this: a rank that polls on their core must not keep them waiting. */
@@ -90,8 +96,8 @@ int main(void)
     use_plain_console();
     mount_kernel_views();
     take_precedence();
-    load_module("/portals.ko");
-    load_module("/fuse.ko");
+    load_portals();
+    load_module("/fuse.ko", "");
     driver = (int)must(open(PTL_DEVICE_PATH, O_RDWR | O_CLOEXEC), "open " PTL_DEVICE_PATH);
     nid = must(ioctl(driver, PTL_DEVICE_CLAIM), "claim the node");
     take_name(nid);

@@ -3,8 +3,11 @@
 #define P3_BASE_H
 
 #ifdef __KERNEL__
+#include <linux/limits.h>
 #include <linux/stddef.h>
 #include <linux/types.h>
+#define UINT32_MAX U32_MAX
+#define UINT64_MAX U64_MAX
 #else
 #include <stdbool.h>
 #include <stddef.h>

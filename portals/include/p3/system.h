@@ -34,7 +34,7 @@
 enum nic_loss {
     NIC_LOST_GONE = 1, /* the node's emulator, or the service process, has ended */
     NIC_LOST_PANIC,    /* its kernel has panicked */
-    NIC_LOST_FABRIC,   /* to a service process, from PTL_NID_ANY: the fabric itself has ended */
+    NIC_LOST_FABRIC,   /* from PTL_NID_ANY: the fabric itself has ended, or is a new one */
     NIC_LOST_STALLED,  /* its emulator stopped keeping up with the exact clock */
 };
 

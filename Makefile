@@ -14,7 +14,7 @@ C_FILES = $(shell find $(wildcard benchmarks machine os portals tests) -name '*.
 
 export PATH := $(CURDIR)/build/bin:$(CURDIR)/$(VENV)/bin:$(PATH)
 
-.PHONY: all emulator compare conformance matrix matrix-full agreement spack unspack launch-benchmark report dashboard jupyter guard test test-all unit-tests fuzz fuzz-briefly fuzzer lint format clean system test-tools slow-test-tools
+.PHONY: media-tools ethernet-benchmark all emulator compare conformance matrix matrix-full agreement spack unspack launch-benchmark report dashboard jupyter guard test test-all unit-tests fuzz fuzz-briefly fuzzer lint format clean system test-tools slow-test-tools
 .DELETE_ON_ERROR:
 .NOTPARALLEL:
 
@@ -54,6 +54,10 @@ unspack:
 
 launch-benchmark: all
 	@$(RUN) cnw.launch_benchmark
+
+# It needs root, for a network of its own.
+ethernet-benchmark: all test-tools
+	@$(VENV)/bin/python tests/measure_ethernet.py
 
 report: all
 	@$(RUN) cnw.report
@@ -120,7 +124,10 @@ system:
 test-tools:
 	@scripts/check-system scripts/debian-packages.txt scripts/debian-packages-test.txt
 
-slow-test-tools: $(VENV)/.installed
+media-tools:
+	@scripts/check-system scripts/debian-packages-media.txt
+
+slow-test-tools: media-tools $(VENV)/.installed
 	@scripts/check-system scripts/debian-packages-test-all.txt
 	@$(PIP) '.[browser]'
 

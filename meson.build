@@ -48,6 +48,9 @@ mpi_dep = declare_dependency(
     '-lmpi',
   ],
 )
+if mpi_prefix == 'compiler'
+  mpi_dep = declare_dependency()
+endif
 
 if 'system' in parts
   subdir('portals/collectives')

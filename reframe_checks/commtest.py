@@ -35,6 +35,7 @@ class commtest(SparingCheck):
 
     short_modes = ("VN2",)
     is_for_host = False
+    is_for_cluster = True
 
     def options(self) -> str:
         return f"{SIZES[self.size]} {EFFORTS[self.spec.clock][self.size]}"

@@ -35,7 +35,7 @@ class copies(BenchmarkCheck):
     def keep_to_host(self) -> None:
         """Emulated nodes would share the host's memory bus even with one rank each."""
         self.variant = f"{self.benchmark}-{self.setting}"
-        if not self.is_on_host or host_cores() == 1:
+        if self.choices.system != "host" or host_cores() == 1:
             self.valid_systems = []
 
     @run_after("setup", always_last=True)

@@ -39,6 +39,7 @@ MODULES = {
     "regress": ("judge a run against a baseline", "cnw.history.regress"),
     "dashboard": ("write the history of every metric as a page", "cnw.history.dashboard"),
     "report": ("write the report from the stored runs", "cnw.report"),
+    "image": ("make an ISO or a PXE tree, to boot real nodes", "cnw.media.command"),
     "import": ("read benchmarks' output from anywhere into a table", "cnw.importers.command"),
     "conformance": ("run MPICH's test suite on CNW", "cnw.conformance.command"),
 }

@@ -18,7 +18,7 @@ from reframe.core.settings import site_configuration as builtin_configuration
 from reframe.frontend import cli, dependencies
 
 from cnw import paths
-from cnw.checks import session
+from cnw.checks import session, site
 from cnw.checks.backends import few_at_a_time
 from cnw.checks.choices import Choices, split_choices
 from cnw.checks.draft import Draft
@@ -74,11 +74,12 @@ def run(arguments: Sequence[str], draft: Draft | None = None) -> Outcome:
     choices, others = split_choices(arguments)
     names, options = split_names(others)
     will_run = any(re.fullmatch(r"-[qRv]*r[qRv]*|--run", word) for word in options)
+    site.current()  # refuses a file with a mistake, which ReFrame would bury in a traceback
     if will_run:
         choices = choices.attainable()
     command = ["reframe", _policy(choices, options), *options] if arguments else ["reframe"]
     with (
-        _stage_folder() as stage,
+        _stage_folder(is_shared=choices.is_batch) as stage,
         patch.dict(os.environ, _environment(stage)),
         patch.object(sys, "argv", command),
         # Before it reads our configuration, ReFrame would leave an empty log in /tmp.
@@ -116,14 +117,14 @@ def _settings(choices: Choices, options: Sequence[str]) -> str:
     machine = choices.spec("cnw", 1)
     kernel = choices.kernel and provenance.sha256(Path(choices.kernel))
     values = [word for before, word in pairwise(["", *options]) if SETS.match(f"{before} {word}")]
-    return caching.key(choices.clock, choices.is_host, machine.hardware.text, kernel, values)
+    return caching.key(choices.clock, choices.system, machine.hardware.text, kernel, values)
 
 
 def _policy(choices: Choices, options: Sequence[str]) -> str:
     """The host's load cannot change a simulated result, so only those jobs share the host."""
     if choices.is_exact:
         return "--exec-policy=async"
-    if any(re.fullmatch(r"(--exec-p[a-z]*=)?async", word) for word in options):
+    if not choices.is_batch and any(re.fullmatch(r"(--exec-p[a-z]*=)?async", w) for w in options):
         raise UsageError("by the wall clock jobs run one at a time, to have the host: no async")
     return "--exec-policy=serial"
 
@@ -154,12 +155,14 @@ def _environment(stage: Path) -> dict[str, str]:
 
 
 @contextmanager
-def _stage_folder() -> Iterator[Path]:
+def _stage_folder(*, is_shared: bool) -> Iterator[Path]:
     """A folder for the jobs, outside the checkout, since ReFrame cannot run a path with spaces.
 
     What ReFrame leaves there, after a failure or on request, stays for the user to look at.
     """
     parent = "/tmp" if re.search(r"[\s'\"]", tempfile.gettempdir()) else None
+    if is_shared:  # with a cluster's hosts, as the checkout must be
+        parent = str(paths.PREFIX)
     stage = Path(tempfile.mkdtemp(prefix="cnw-stage-", dir=parent))
     try:
         yield stage

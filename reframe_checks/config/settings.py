@@ -3,8 +3,10 @@
 from os import environ
 
 import cnw.checks.backends
-import cnw.checks.host  # noqa: F401  (and the host's launcher)
+import cnw.checks.host
+import cnw.checks.slurm  # noqa: F401  (these register schedulers and launchers)
 from cnw import paths
+from cnw.checks import site
 from cnw.machine.spec import DEFAULT_CORES, host_cores
 
 PREFIX = paths.PREFIX / "reframe"
@@ -17,6 +19,8 @@ PREFIXES = {
     "ior": environ.get("CNW_IOR_PREFIX", ""),
     "imb": environ.get("CNW_IMB_PREFIX", ""),
 }
+SITE = site.current()
+BATCH = {"scheduler": "whole-hosts", "access": SITE.access}
 POLLS_A_SECOND = 3  # each takes ReFrame some 15 ms
 
 
@@ -32,6 +36,18 @@ def partition(os: str, environs: list[str]) -> dict[str, object]:
     }
 
 
+def own_linux(descr: str, launcher: str, environ: str) -> dict[str, object]:
+    extras = {"os": "host", "pages": "4k", "prefixes": PREFIXES}
+    own = {"name": "linux", "descr": descr, "launcher": launcher, "extras": extras}
+    return partition("cnl", [environ]) | own
+
+
+KERNELS = [
+    partition("cnw", ["gp", "ap"]),
+    partition("cnl", ["gp"]),
+    partition("cnl-tuned", ["gp"]),
+]
+
 site_configuration = {
     "systems": [
         {
@@ -40,26 +56,28 @@ site_configuration = {
             "hostnames": [".*"],
             "prefix": str(PREFIX),
             "max_local_jobs": host_cores(),
-            "partitions": [
-                partition("cnw", ["gp", "ap"]),
-                partition("cnl", ["gp"]),
-                partition("cnl-tuned", ["gp"]),
-            ],
+            "partitions": KERNELS,
         },
         {
             "name": "host",
             "descr": "This machine's own Linux, on real cores",
             "hostnames": ["^$"],
             "prefix": str(PREFIX),
-            "partitions": [
-                partition("cnl", ["none"])
-                | {
-                    "name": "linux",
-                    "descr": "One node, under mpiexec",
-                    "launcher": "host-mpiexec",
-                    "extras": {"os": "host", "pages": "4k", "prefixes": PREFIXES},
-                }
-            ],
+            "partitions": [own_linux("One node, under mpiexec", "host-mpiexec", "none")],
+        },
+        {
+            "name": "slurm",
+            "descr": "Emulated nodes on a Slurm cluster's hosts",
+            "hostnames": ["^$"],
+            "prefix": str(PREFIX),
+            "partitions": [kernel | BATCH for kernel in KERNELS],
+        },
+        {
+            "name": "cluster",
+            "descr": "A Slurm cluster's own Linux, with its own MPI",
+            "hostnames": ["^$"],
+            "prefix": str(PREFIX),
+            "partitions": [own_linux("Whole hosts", "site-launcher", "none") | BATCH],
         },
     ],
     "environments": [{"name": "gp"}, {"name": "ap"}, {"name": "none"}],

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from cnw import paths, spack
-from cnw.checks import session
+from cnw.checks import session, slurm
 from cnw.checks.job import JobCheck
 from cnw.checks.verdicts import require, require_all
 from cnw.results import parsers
@@ -16,7 +16,9 @@ PROGRAMS = paths.LIBEXEC / "benchmarks"
 
 
 def program_named(name: str) -> Path:
-    """Spack's build, after `make spack`, and otherwise that of `make`."""
+    """Spack's build, after `make spack`, and otherwise that of `make`. A cluster has its own."""
+    if session.current().choices.system == "cluster":
+        return slurm.cluster_program(name, is_dry_run=session.current().is_dry_run)
     return spack.program(name) or PROGRAMS / name
 
 

@@ -1,6 +1,7 @@
 """The part that every check shares: its machine, its launch, its sanity and its results."""
 
 import shlex
+import textwrap
 from dataclasses import replace
 from pathlib import Path
 from statistics import median
@@ -11,9 +12,9 @@ import reframe.utility.sanity as sn
 from reframe.core.builtins import parameter, run_after, run_before, sanity_function, variable
 
 from cnw import paths
-from cnw.checks import host, layouts, proof, session
+from cnw.checks import host, layouts, proof, session, site, slurm
 from cnw.checks.backends import YodLauncher
-from cnw.checks.choices import MOST_NODES
+from cnw.checks.choices import MOST_NODES, Choices
 from cnw.checks.tally import case_name
 from cnw.checks.verdicts import failing_the_case, require
 from cnw.machine import variations
@@ -51,6 +52,7 @@ class JobCheck(rfm.RunOnlyRegressionTest):
     model = ""  # a machine file that the check needs, whatever the session's is
     node_megabytes = 0  # for a job with more nodes than a host could give the usual memory
     is_for_host = True  # whether it makes sense on one node, without Portals
+    is_for_cluster: bool | None = None  # and with another MPI, if that is not just when it does
     effort = 1.0  # the host's time for each rank, against a usual job's
 
     def locate(self) -> Path:
@@ -87,8 +89,10 @@ class JobCheck(rfm.RunOnlyRegressionTest):
 
     def modes_that_fit(self) -> list[str]:
         """From the emptiest to the fullest."""
-        spec = session.current().choices.spec("cnw", MOST_NODES, self.model)
+        spec = self.choices.spec("cnw", MOST_NODES, self.model)
         cores = min(map(spec.cores_of, range(spec.nodes)))
+        if self.choices.system == "cluster":
+            cores = site.current().cores
         return [mode for mode, ranks in schema.RANKS_PER_NODE.items() if ranks <= cores]
 
     @property
@@ -96,21 +100,46 @@ class JobCheck(rfm.RunOnlyRegressionTest):
         return layouts.Layout(self.mode, self.num_tasks)
 
     @property
+    def choices(self) -> Choices:
+        return session.current().choices
+
+    @property
     def is_on_host(self) -> bool:
-        return session.current().choices.is_host
+        return self.choices.is_host
+
+    @property
+    def has_kinds(self) -> bool:
+        """Whether it gets a machine with nodes of two kinds."""
+        return self.layout.is_mixed and not (self.choices.rack or self.choices.is_batch)
 
     @run_after("init")
     def fit_machine(self) -> None:
         if not self.is_on_host and self.mode not in (*self.modes_that_fit(), layouts.MIXED):
             self.valid_systems = []
         # ReFrame limits jobs by partition, except that all local jobs share the host's limit.
-        self.local = session.current().choices.is_exact
+        self.local = self.choices.is_exact
 
     @run_after("init", always_last=True)
-    def fit_host(self) -> None:
+    def fit_system(self) -> None:
+        if self.choices.system == "host":
+            self._fit_host()
+        elif self.choices.system == "cluster":
+            fits = self.mode in self.modes_that_fit() and self.layout.nodes <= site.current().hosts
+            makes_sense = self.is_for_host if self.is_for_cluster is None else self.is_for_cluster
+            if not (fits and makes_sense):
+                self.valid_systems = []
+        elif self.choices.rack:
+            self._fit_rack()
+
+    def _fit_rack(self) -> None:
+        """On Ethernet, AP takes a core."""
+        if self.layout.nodes > self.choices.most_nodes:
+            self.valid_systems = []
+        if self.layout.ranks_per_node >= self.choices.spec("cnw", 1).cores_of(0):
+            self.valid_prog_environs = ["gp"]
+
+    def _fit_host(self) -> None:
         """The host is one node, so one mode stands for all, with no more ranks than it has."""
-        if not self.is_on_host:
-            return
         modes = type(self).param_space["mode"]
         stands_for_all = self.mode == (host.mode() if host.mode() in modes else modes[0])
         self.mode, most = host.mode(), schema.RANKS_PER_NODE[host.mode()]
@@ -131,6 +160,13 @@ class JobCheck(rfm.RunOnlyRegressionTest):
             self.program = self.locate()
         self.executable = shlex.quote(str(self.program))
         self.executable_opts[:0] = self.options().split()
+        if self.choices.is_batch:
+            self.postrun_cmds = [slurm.note_status()]
+        if self.choices.system == "cluster" and (modules := site.current().modules):
+            self.prerun_cmds = [shlex.join(["module", "load", *modules])]
+        if self.choices.system == "slurm":
+            with failing_the_case():
+                self.prerun_cmds = slurm.before_yod(self.spec, self.layout.nodes)
         if self.is_on_host:
             return
         has_other_pages = self.page_size() != self.current_partition.extras["pages"]
@@ -153,7 +189,7 @@ class JobCheck(rfm.RunOnlyRegressionTest):
         command = " ".join([self.program.name, *self.executable_opts])
         if self.layout.is_mixed:
             line = " ".join([self.executable, *self.executable_opts])
-            inputs[LOAD_FILE] = self.layout.load_file(line)
+            inputs[LOAD_FILE] = self.layout.load_file(line, has_kinds=self.has_kinds)
             self.executable, self.executable_opts[:] = "-F", [LOAD_FILE]
         with failing_the_case():
             for name, text in inputs.items():
@@ -161,6 +197,12 @@ class JobCheck(rfm.RunOnlyRegressionTest):
             if not self.is_dry_run():
                 paths.built(self.program)
                 self._enrol(command, self._find_machine(), [*inputs, *self.kept_files])
+
+    @run_after("run")
+    def show_script(self) -> None:
+        if self.is_dry_run():
+            script = Path(self.stagedir, self.job.script_filename).read_text()
+            self.logger.info(textwrap.indent(script.strip(), "    "))
 
     @sanity_function
     def passes(self) -> bool:
@@ -172,6 +214,8 @@ class JobCheck(rfm.RunOnlyRegressionTest):
 
     def _judge(self, record: session.Job) -> None:
         record.exit_status = self.job.exitcode
+        if self.choices.system == "slurm":
+            record.machine = slurm.status_after(Path(self.stagedir)) or record.machine
         _, standard_error = record.collect()
         record.simulation = read_simulation(standard_error)
         require(
@@ -204,15 +248,17 @@ class JobCheck(rfm.RunOnlyRegressionTest):
     def _choose_machine(self) -> None:
         os = "cnl" if self.is_on_host else self.current_partition.extras["os"]
         memory = self.node_megabytes * MEGABYTE or None
-        self.spec = session.current().choices.spec(os, self.layout.nodes, self.model, memory)
-        if self.layout.is_mixed:
+        self.spec = self.choices.spec(os, self.layout.nodes, self.model, memory)
+        if self.has_kinds:
             file = Path(self.stagedir, MIXED_MACHINE_FILE)
             file.write_text(variations.with_cores(self.spec.hardware, layouts.CORES_OF_KIND))
             self.spec = replace(self.spec, model=str(file))
 
     def _find_machine(self) -> dict[str, Any]:
         if self.is_on_host:
-            return host.status()
+            return slurm.cluster_status() if self.choices.is_batch else host.status()
+        if self.choices.is_batch:
+            return slurm.status_before(self.spec.os)
         machines = session.current().machines
         if machines.must_boot(self.spec):
             self.logger.info(f"[   BOOT   ] {self.spec.os}: {self.spec.shape}, wall clock")
@@ -224,7 +270,7 @@ class JobCheck(rfm.RunOnlyRegressionTest):
         partition, portals = self.current_partition.name, self.current_environ.name
         seed = f"seed{self.seed}" if self.seed else ""
         words = type(self).__name__, self.variant, self.mode, self.scale, partition, portals, seed
-        machine = self.mode if self.layout.is_mixed else self.model
+        machine = self.mode if self.has_kinds else self.model
         self._record = session.Job(
             name="-".join(filter(None, words)),
             program=type(self).__name__,
@@ -259,6 +305,6 @@ class JobCheck(rfm.RunOnlyRegressionTest):
 def _yods_reason(standard_error: bytes) -> str:
     """yod has the last word on a failure, apart from the exact clock's closing line."""
     for line in reversed(standard_error.splitlines()):
-        if line.startswith(b"yod: ") and not read_simulation(line):
-            return f": {line.removeprefix(b'yod: ').decode(errors='replace')}"
+        if line.startswith((b"yod: ", b"cnw: ")) and not read_simulation(line):
+            return f": {line.partition(b' ')[2].decode(errors='replace')}"
     return ""

@@ -32,11 +32,12 @@ class Layout:
             return self.ranks // MIXED_CORES * len(CORES_OF_KIND)
         return math.ceil(self.ranks / self.ranks_per_node)
 
-    def load_file(self, command: str) -> str:
-        """For yod's -F, in the mixed mode: the same command on each kind of node."""
+    def load_file(self, command: str, *, has_kinds: bool = True) -> str:
+        """For yod's -F, in the mixed mode. Nodes that are all alike just get fewer ranks."""
         each = self.ranks // MIXED_CORES
         return "".join(
-            f"{shlex.join(size_options(each * cores, cores))} -kind {kind} {command}\n"
+            f"{shlex.join(size_options(each * cores, cores))}{f' -kind {kind}' * has_kinds} "
+            f"{command}\n"
             for kind, cores in CORES_OF_KIND.items()
         )
 

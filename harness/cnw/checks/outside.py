@@ -50,6 +50,7 @@ class BuiltCheck(OutsideCheck):
     """Of a program that is built here when first needed."""
 
     recipe: built.Recipe
+    is_for_cluster = False  # since it is built with the nodes' MPICH
 
     def locate(self) -> Path:
         if self.is_dry_run():

@@ -127,6 +127,7 @@ class Session:
         self, arguments: Sequence[str], choices: Choices, program: str = "reframe"
     ) -> None:
         self.choices = choices
+        self.is_dry_run = "--dry-run" in arguments
         self.machines = Machines()
         self.folder: Path | None = None
         self.absent: dict[str, str] = {}

@@ -15,12 +15,11 @@ from pathlib import Path
 
 from cnw.analysis.ratios import SAME_WITHIN
 from cnw.analysis.statistics import FEWEST_SAMPLES
-from cnw.checks.machines import lasting_status
 from cnw.compare import inputs, stored
 from cnw.compare.experiment import MOST_REPEATS, Experiment
 from cnw.compare.findings import Findings
 from cnw.compare.jobs import Figure, Runner
-from cnw.compare.keeping import Keeper
+from cnw.compare.keeping import Keeper, status_of
 from cnw.compare.sides import KERNELS, USUAL, Side, sides_of
 from cnw.errors import UsageError, reported
 from cnw.machine import emulator, images
@@ -76,7 +75,7 @@ def _experiment(
             raise UsageError(
                 f"no verdict: on {each.side.label} with seed {each.seed}, {each.failure}"
             )
-    status = lasting_status(sides[0].spec)
+    status = status_of(sides[0].spec, experiment.results)
     label = {"kind": schema.KIND_OF_CLOCK[status["clock"]], "indicative": schema.indicative(status)}
     findings = Findings(sides, experiment.results, figure, options.same_within / 100, label)
     print(findings.text())

@@ -1,5 +1,6 @@
 """One job of a comparison: running it in a fresh folder, and reading its figures."""
 
+import json
 import math
 import os
 import re
@@ -11,11 +12,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from cnw import paths
 from cnw.compare import inputs
 from cnw.compare.sides import Side
+from cnw.machine.lease import NOTE_VARIABLE
 from cnw.results.simulation import Simulation, read_simulation
 
 PARTS = ("load", "start-up", "run", "exit")
@@ -69,6 +71,8 @@ class Result:
     figures: dict[str, float] = field(default_factory=dict)
     ranks: list[Rank] = field(default_factory=list)
     failure: str = ""
+    machine: dict[str, Any] = field(default_factory=dict)
+    """If its nodes were remote: as they were."""
 
     @property
     def size(self) -> int:
@@ -90,13 +94,16 @@ class Runner:
         options += ["-stats"] if role == Role.COUNTED else []
         with tempfile.TemporaryDirectory(dir=self._master.parent) as scratch:
             folder = shutil.copytree(self._master, Path(scratch, "job"))
+            note = Path(scratch, "machine")
+            settings = {NOTE_VARIABLE: str(note)} if side.spec.is_remote else {}
             began = time.monotonic()
-            status = self._launch([*options, "--", *self._command], folder)
+            status = self._launch([*options, "--", *self._command], folder, settings)
+            machine = json.loads(note.read_text()) if note.exists() else {}
             seconds, files = time.monotonic() - began, inputs.left_behind(self._master, folder)
             output, errors = (Path(scratch, name).read_bytes() for name in ("out", "err"))
         simulation = read_simulation(errors)
         result = Result(side, role, seed, status, output, errors, files, seconds, simulation)
-        result.failure = self._read(result)
+        result.failure, result.machine = self._read(result), machine
         return result
 
     def stop(self) -> None:
@@ -104,7 +111,7 @@ class Runner:
         for process in list(self._running):
             process.terminate()
 
-    def _launch(self, words: Sequence[str], folder: Path) -> int:
+    def _launch(self, words: Sequence[str], folder: Path, settings: dict[str, str]) -> int:
         """The streams are files, since the exact clock would wait for a pipe's reader."""
         with (
             (self._stdin or Path(os.devnull)).open("rb") as stdin,
@@ -113,7 +120,7 @@ class Runner:
             subprocess.Popen(
                 [paths.built(paths.BIN / "yod"), *words],
                 cwd=folder,
-                env={**os.environ, "PWD": str(folder), "CNW_REQUIRE_EXACT": "1"},
+                env={**os.environ, "PWD": str(folder), "CNW_REQUIRE_EXACT": "1", **settings},
                 stdin=stdin,
                 stdout=stdout,
                 stderr=stderr,

@@ -5,19 +5,28 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
 from cnw.checks.choices import Choices
 from cnw.checks.machines import lasting_status
 from cnw.checks.session import Job, Session
 from cnw.compare.jobs import COUNTS, FIGURE, Figure, Result, Role
-from cnw.machine import caching
-from cnw.results import provenance
+from cnw.machine import Spec, caching
+from cnw.results import provenance, schema
 from cnw.results.schema import Measurement
 from cnw.results.witness import PAGES
 
 BENCHMARK = "compare"
 LONGEST_NAME = 160
+NATURE = ("accelerator", "oversubscribed")
+
+
+def status_of(spec: Spec, results: Sequence[Result]) -> dict[str, Any]:
+    """Remote nodes count as the least faithful that any job had."""
+    seen = [each.machine for each in results if each.machine]
+    worst = max(seen, key=lambda machine: schema.indicative(machine) == "yes", default={})
+    return lasting_status(spec) | {key: worst[key] for key in NATURE if worst}
 
 
 class Keeper:
@@ -35,7 +44,7 @@ class Keeper:
         """The jobs of a comparison that is not whole keep their output, and give no figures."""
         labels = list(dict.fromkeys(each.side.label for each in results))
         counted = {each.side.label: each for each in results if each.role == Role.COUNTED}
-        statuses = {spec: lasting_status(spec) for spec in {each.side.spec for each in results}}
+        statuses = {spec: status_of(spec, results) for spec in {each.side.spec for each in results}}
         for result in results:
             side, ranks = result.side, counted[result.side.label].ranks
             name = f"{side.spec.os}-side{labels.index(side.label) + 1}"

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cnw.errors import UsageError
-from cnw.machine import Spec, model, variations
+from cnw.machine import Spec, allocation, model, variations
 
 KERNELS = {
     "cnw": ("cnw", "gp"),
@@ -83,7 +83,8 @@ def _side(text: str, shared: Sequence[str]) -> Side:
         machine = str(Path(machine).absolute())
     kernel = str(Path(given["kernel"]).absolute()) if "kernel" in given else None
     os, portals = KERNELS[name]
-    spec = Spec(os, given.get("clock", "exact"), kernel=kernel, model=machine)
+    clock = given.get("clock", "wall" if model.load(machine).rack else "exact")
+    spec = allocation.spread_if_asked(Spec(os, clock, kernel=kernel, model=machine))
     return Side(shlex.join([name, *own]), spec, portals, tuple(others))
 
 

@@ -13,6 +13,7 @@ PROBE_SECONDS = 6
 # Linux with no root file system gets this far once it has started every core and driver.
 END_OF_BOOT = b"Unable to mount root fs"
 NAMES = {"kvm": "KVM", "tcg": "software emulation"}
+LISTED_NAMES = {"none": "real nodes on Ethernet", "guest": "virtual nodes on Ethernet"}
 
 
 def choose(clock: str = "wall") -> str:

@@ -1,6 +1,7 @@
 """The sub-commands of `cnw` that work on machines."""
 
 import dataclasses
+import importlib
 import json
 import sys
 import time
@@ -10,6 +11,7 @@ from pathlib import Path
 from cnw.errors import CnwError, MachineError, UsageError
 from cnw.machine import (
     accelerator,
+    allocation,
     control,
     counters,
     emulator,
@@ -27,7 +29,7 @@ from cnw.machine.needs import Need, Part
 
 def boot_options(parser: ArgumentParser) -> None:
     _kind_options(parser)
-    parser.add_argument("--nodes", type=int, default=1, help="how many (default: 1)")
+    parser.add_argument("--nodes", type=int, help="default: 1, or all in the file or allocation")
     parser.add_argument(
         "--model",
         metavar="NAME|FILE",
@@ -38,6 +40,10 @@ def boot_options(parser: ArgumentParser) -> None:
     parser.add_argument("--memory", help="on each node (default: the model's, or else 1G)")
     parser.add_argument("--kernel", metavar="FILE", help="boot this image, not the built one")
     parser.add_argument("--append", metavar="WORDS", default="", help="for its command line")
+    parser.add_argument("--dry-run", action="store_true", help="print what would be launched")
+    slurm = parser.add_argument_group("inside a Slurm allocation")
+    slurm.add_argument("--interface", help="the hosts' network (default: $CNW_INTERFACE)")
+    slurm.add_argument("--local", action="store_true", help="keep every node on this host")
     switch = parser.add_argument_group("the fault switch")
     for deed in ("drop", "corrupt", "duplicate"):
         switch.add_argument(f"--{deed}", type=float, metavar="PERCENT", help="of the packets")
@@ -68,7 +74,6 @@ def boot(options: Namespace) -> int:
     wanted = spec.Spec(
         os=options.os,
         clock=options.clock,
-        nodes=options.nodes,
         cores=options.cores,
         memory=_size(options.memory),
         kernel=options.kernel,
@@ -76,6 +81,14 @@ def boot(options: Namespace) -> int:
         model=options.model,
         faults=_faults(options),
     )
+    if not options.local:
+        wanted = allocation.spread(wanted, options.interface)
+    rack = wanted.hardware.rack
+    usual = len(rack.nodes) if rack else min(len(wanted.hosts), spec.MOST_NODES) or 1
+    wanted = dataclasses.replace(wanted, nodes=usual if options.nodes is None else options.nodes)
+    if options.dry_run:
+        print(*importlib.import_module("cnw.machine.dry_run").lines(wanted), sep="\n")
+        return 0
     wanted = dataclasses.replace(wanted, clock=emulator.usable_clock(wanted.clock))
     began = time.monotonic()
     machine = control.boot(wanted, options.machine)
@@ -205,7 +218,8 @@ def _summary(machine: Description) -> str:
     if machine["model"]:
         how = f"model {machine['model']}"
     else:
-        how = accelerator.NAMES[machine["accelerator"]]
+        how = (accelerator.NAMES | accelerator.LISTED_NAMES)[machine["accelerator"]]
+        how += ", through Slurm" if machine.get("site") == "slurm" else ""
         how += ", oversubscribed" if machine["oversubscribed"] else ""
         how += ", pinned" if machine["host_cores"] else ""
     shape = spec.describe_shape([node["cores"] for node in machine["nodes"]])

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cnw.errors import MachineError
-from cnw.machine import answer
+from cnw.machine import allocation, answer
 from cnw.machine.folder import PRIVATE_FILE_MODE, Description, Folder, exclusively, sweep, tail
 from cnw.machine.plan import Plan, prepare
 from cnw.machine.spec import Spec
@@ -51,7 +51,9 @@ def chosen_name(name: str | None) -> str | None:
 
 
 def find(name: str | None) -> Folder:
-    return Folder(chosen_name(name) or DEFAULT_NAME)
+    """Each Slurm allocation has a default machine of its own."""
+    job = allocation.job_id()
+    return Folder(chosen_name(name) or (f"slurm-{job}" if job else DEFAULT_NAME))
 
 
 def describe(name: str | None = None) -> Description:
@@ -113,7 +115,9 @@ def _start(
     if spec.kernel is not None:
         spec = dataclasses.replace(spec, kernel=str(Path(spec.kernel).absolute()))
     folder.check_vacant()  # before work that may take minutes
-    patience = seconds or BOOT_SECONDS + BOOT_SECONDS_A_NODE * spec.nodes
+    rack = spec.hardware.rack
+    usual = rack.boot_seconds if rack else BOOT_SECONDS + BOOT_SECONDS_A_NODE * spec.nodes
+    patience = seconds or usual
     request = Request(prepare(spec, seconds), patience, stays_up)
     supervisor = _spawn(request, folder, lifeline)
     try:

@@ -20,6 +20,8 @@ def run(options: Namespace) -> int:
         raise UsageError(
             f"machine '{machine['name']}' keeps the exact clock, which gdb would stall"
         )
+    if "site" in machine:
+        raise UsageError(f"machine '{machine['name']}' has its nodes elsewhere, out of gdb's reach")
     if machine["nodes"][options.node]["state"] == "down":
         raise MachineError(f"node {options.node} is down; `cnw reboot {options.node}` boots it")
     if not (gdb := shutil.which("gdb")):

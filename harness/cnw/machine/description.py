@@ -23,7 +23,7 @@ def node(spec: Spec, nid: int) -> Node:
 
 def compose(plan: Plan, folder: Folder, host_cores: list[int]) -> Description:
     """For the supervisor, before it has started anything."""
-    spec, exact = plan.spec, plan.exact
+    spec, exact, rack = plan.spec, plan.exact, plan.spec.hardware.rack
     nids = range(spec.nodes)
     description = Description(
         format=FORMAT,
@@ -37,8 +37,8 @@ def compose(plan: Plan, folder: Folder, host_cores: list[int]) -> Description:
         accelerator=plan.accelerator,
         oversubscribed=not host_cores if plan.wants_pinning else spec.oversubscribed,
         host_cores=host_cores,
-        cpu_model=spec.hardware.cpu_model if exact else qemu.CPU_MODEL,
-        qemu_version=exact.emulator.version if exact else qemu.version(),
+        cpu_model=spec.hardware.cpu_model if exact else "" if rack else qemu.CPU_MODEL,
+        qemu_version=exact.emulator.version if exact else "" if rack else qemu.version(),
         emulator=None,
         model=None,
         model_text=None,
@@ -56,6 +56,8 @@ def compose(plan: Plan, folder: Folder, host_cores: list[int]) -> Description:
         fabric_pid=None,
         supervisor_pid=os.getpid(),
     )
+    if spec.is_remote:
+        _place_elsewhere(spec, description)
     if exact:
         model = spec.hardware
         slowest = max(model.kind_of(nid).instruction_ps for nid in nids)
@@ -66,3 +68,12 @@ def compose(plan: Plan, folder: Folder, host_cores: list[int]) -> Description:
         description["quantum_ns"] = model.quantum * slowest / PICOSECONDS_PER_NANOSECOND
         description["turns"] = folder.own_socket("turns")
     return description
+
+
+def _place_elsewhere(spec: Spec, description: Description) -> None:
+    rack = spec.hardware.rack
+    names = [each.name for each in rack.nodes] if rack else spec.hosts
+    description["site"] = spec.hardware.name if rack else "slurm"
+    description["oversubscribed"] = spec.nodes > len(names)
+    for each in description["nodes"]:
+        each["host"] = names[each["nid"] % len(names)]

@@ -5,6 +5,7 @@ import signal
 import socket
 from collections.abc import Callable
 from contextlib import ExitStack
+from typing import TextIO
 
 from cnw.errors import MachineError
 
@@ -31,7 +32,7 @@ class Events:
         for key, _ in self._selector.select(seconds):
             key.data(key.fd)
 
-    def await_input(self, source: socket.socket) -> None:
+    def await_input(self, source: socket.socket | TextIO) -> None:
         """Act on events until `source` can be read."""
         heard: list[int] = []
         with ExitStack() as waiting:

@@ -13,7 +13,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from cnw import paths
 from cnw.errors import MachineError, UsageError
@@ -36,6 +36,8 @@ class Node(TypedDict):
     memory: int
     pid: int | None
     """None, like the fabric's, while an exact machine is between jobs."""
+    host: NotRequired[str]
+    """For a remote node: its name in the machine file, or its host's in Slurm."""
 
 
 class Description(TypedDict):
@@ -52,6 +54,7 @@ class Description(TypedDict):
     """The most that a node has, as is the memory."""
     memory: int
     accelerator: str
+    """kvm or tcg. For listed nodes it is "none", or "guest" if any says that it is not real."""
     oversubscribed: bool
     host_cores: list[int]
     """Those of the fabric and of each guest core in turn, or none if nothing is pinned."""
@@ -77,6 +80,8 @@ class Description(TypedDict):
     consoles: str
     fabric_pid: int | None
     supervisor_pid: int
+    site: NotRequired[str]
+    """For remote nodes: the name of the file that lists them, or "slurm"."""
 
 
 class Folder:

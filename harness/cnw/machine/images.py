@@ -7,6 +7,7 @@ from typing import TypedDict
 from cnw import paths
 from cnw.errors import UsageError
 from cnw.machine import linux, linux_image
+from cnw.machine.rack import Settings
 from cnw.machine.spec import Spec
 
 QK = paths.SHARE / "qk.elf"
@@ -30,9 +31,21 @@ def files(system: str, own_kernel: str | None) -> dict[str, Path]:
 
 
 def command_line(spec: Spec, nid: int) -> str:
+    if rack := spec.hardware.rack:
+        return command_line_on_metal(spec.os, rack.settings, spec.append)
     if spec.os == "cnw":
         return spec.append
     return f"{linux.command_line(spec.os, spec.cores_of(nid), spec.clock)} {spec.append}".strip()
+
+
+def command_line_on_metal(system: str, settings: Settings, append: str) -> str:
+    """Without the key, and without what differs from node to node."""
+    if system == "cnw":
+        words = [f"cnw_cores={settings.cores}", *["cnw_smt"] * settings.hyperthreads]
+    else:
+        own = linux.command_line_on_metal(system, settings.cores, settings.hyperthreads)
+        words = [own, *settings.linux_options.split()]
+    return " ".join([*words, *append.split()])
 
 
 def identify(file: Path) -> Image:

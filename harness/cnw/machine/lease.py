@@ -6,6 +6,7 @@ The nodes are the job's until that pipe closes, as it does however yod ends.
 
 import dataclasses
 import fcntl
+import json
 import os
 import select
 import signal
@@ -13,10 +14,21 @@ import sys
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from typing import NamedTuple
 
 from cnw.errors import CnwError, MachineError, UsageError
-from cnw.machine import allocator, control, description, emulator, images, jobs, model, turns
+from cnw.machine import (
+    allocation,
+    allocator,
+    control,
+    description,
+    emulator,
+    images,
+    jobs,
+    model,
+    turns,
+)
 from cnw.machine.faults import Faults
 from cnw.machine.folder import NAME_PATTERN, Description, Folder, exclusively
 from cnw.machine.needs import Need, census
@@ -29,6 +41,9 @@ RETRY_SECONDS = 0.05
 
 # A terminal or a batch system sends these to yod's whole group. What they mean is for yod to say.
 JOB_SIGNALS = ("SIGINT", "SIGQUIT", "SIGTERM", "SIGHUP", "SIGUSR1", "SIGUSR2")
+
+NOTE_VARIABLE = "CNW_LEASE_NOTE"
+"""Names a file for the machine's description. Only remote nodes can say what they run on."""
 
 NO_ROOM_TO_SCATTER = "a job's own machine has no room to scatter it; `cnw boot` starts a larger one"
 
@@ -46,6 +61,8 @@ def serve(need: Need, name: str | None) -> None:
     signal.pthread_sigmask(signal.SIG_SETMASK, ())
     with _leased(need, name) as (machine, shares):
         warn_of_faults(machine)
+        if note := os.environ.get(NOTE_VARIABLE):
+            Path(note).write_text(json.dumps(machine))
         nodes = [machine["nodes"][nid] for share in shares for nid in share]
         _reply(
             fabric=machine["fabric"],
@@ -137,7 +154,7 @@ def _fit(need: Need, model_name: str | None) -> Spec:
     if objection := need.objection(nodes):
         raise UsageError(f"the largest machine of {spec.hardware.name} {objection}")
     size = next(size for size in range(1, most + 1) if not need.objection(nodes[:size]))
-    return dataclasses.replace(spec, nodes=size)
+    return dataclasses.replace(allocation.spread_if_asked(spec), nodes=size)
 
 
 @contextmanager

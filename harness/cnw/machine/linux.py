@@ -40,23 +40,35 @@ SKIPPED_STEPS = (
     *("inet6_init", "i8042_init", "ledtrig_cpu_init", "mcheck_init_device"),
 )
 
+QUICK_START = (f"initcall_blacklist={','.join(SKIPPED_STEPS)}", "cryptomgr.notests")
 QUICK_BOOT = (
-    f"initcall_blacklist={','.join(SKIPPED_STEPS)}",
+    *QUICK_START,
     "8250.nr_uarts=1",
-    "cryptomgr.notests",
     "cpu_init_udelay=0",
     "lpj=4000000",  # a rough delay loop, where measuring one takes long on each core
 )
 
 CONSOLE = ("console=ttyS0", "quiet", "oops=panic")
+METAL_CONSOLE = ("console=tty0", "console=ttyS0,115200", "quiet", "oops=panic")
 
 EXACT_TSC_KHZ = 1_000_000  # one cycle an instruction, and one instruction a nanosecond
 
 
 def command_line(os: str, cores: int, clock: str) -> str:
     """The kernel's arguments. The node's daemon checks what `cnw_os` promises."""
-    words = [*CONSOLE, *UNBURDENED, *NO_FALSE_ALARMS, *QUICK_BOOT, *_configuration(os, cores)]
-    words.append(f"tsc_early_khz={EXACT_TSC_KHZ if clock == 'exact' else _host_tsc_khz()}")
+    rate = f"tsc_early_khz={EXACT_TSC_KHZ if clock == 'exact' else _host_tsc_khz()}"
+    return _joined(os, cores, [*CONSOLE, *UNBURDENED, *NO_FALSE_ALARMS, *QUICK_BOOT], rate)
+
+
+def command_line_on_metal(os: str, cores: int, hyperthreads: bool) -> str:
+    """It takes no short cut that rests on knowing the board, and has the cores that the QK has."""
+    common = [*METAL_CONSOLE, *UNBURDENED, *NO_FALSE_ALARMS, *QUICK_START]
+    words = [*common, f"nr_cpus={cores}", *["nosmt"] * (not hyperthreads)]
+    return _joined(os, cores, words, *["irqaffinity=0"] * (os == "cnl"))
+
+
+def _joined(os: str, cores: int, before: list[str], *after: str) -> str:
+    words = [*before, *_configuration(os, cores), *after]
     return " ".join([*words, f"cnw_os={os}", f"cnw_cores={cores}"])
 
 

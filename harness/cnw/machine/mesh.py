@@ -1,5 +1,6 @@
 """The picture in `cnw status`, after Cray's xtshowmesh: a cell for each node, and the jobs."""
 
+import textwrap
 from collections.abc import Sequence
 
 from cnw.machine import node_list
@@ -28,6 +29,7 @@ def draw(machine: Description, jobs: Sequence[Job], now: float) -> list[str]:
         *("", _caption(torus), ""),
         *_planes(cells, torus),
         *(LEGEND, ""),
+        *_hosts(nodes),
         *_kinds(nodes),
         *_states(nodes),
         *(["", *_table(jobs, now)] if jobs else []),
@@ -59,6 +61,13 @@ def _planes(cells: list[str], torus: Torus) -> list[str]:
             lines.append(GAP.join([label.ljust(margin), *texts]).rstrip())
         lines.append("")
     return lines
+
+
+def _hosts(nodes: Sequence[Node]) -> list[str]:
+    places = [f"{node['nid']}={_printable(node['host'])}" for node in nodes if "host" in node]
+    return textwrap.wrap(
+        " ".join(places), LINE_COLUMNS, initial_indent="Hosts: ", break_on_hyphens=False
+    )
 
 
 def _kinds(nodes: Sequence[Node]) -> list[str]:

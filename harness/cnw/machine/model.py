@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cnw.errors import UsageError
 from cnw.machine import model_file
 from cnw.machine.model_file import Contents, MistakeError, Parameter
+from cnw.machine.rack import Rack, read_rack
 from cnw.machine.torus import Torus
 
 DEFAULT = "xt4"
@@ -49,6 +50,8 @@ class Model:
     """Those of the whole machine."""
     layout: tuple[Kind, ...]
     """The kinds of the first nodes. The pattern repeats."""
+    rack: Rack | None = None
+    """The real nodes, if the file lists any. Nothing is emulated then."""
 
     def __hash__(self) -> int:
         return hash(self.text)
@@ -115,12 +118,26 @@ def load(name_or_path: str | os.PathLike[str] = DEFAULT) -> Model:
     try:
         text = model_file.read_text(path)
         own = model_file.parse(text)
+        if own.hardware is not None:
+            return _of_real_nodes(name, text, own, path.absolute().parent)
         model = _assemble(name, text, _with_base(own))
         if unused := own.kinds.keys() - {kind.name for kind in model.layout}:
             raise MistakeError(f"kinds.{min(unused)}", "is not in the layout, so no node has it")
         return model
     except UsageError as error:
         raise UsageError(f"{given}: {error}") from None
+
+
+def _of_real_nodes(name: str, text: str, own: Contents, folder: Path) -> Model:
+    """Ethernet has no shape that matters, so they stand in one row."""
+    for key in [*own.parameters, *["base"] * bool(own.base), *["kinds"] * bool(own.kinds)]:
+        raise MistakeError(key, "describes an emulated machine, and this file lists real nodes")
+    rack = read_rack(own.hardware, folder)
+    row = {"torus_x": len(rack.nodes), "torus_y": 1, "torus_z": 1}
+    row |= {f"wrap_{axis}": False for axis in "xyz"}
+    sizes = {"cores": rack.settings.cores, "memory_mb": rack.memory_mb}
+    parameters = {key: Parameter(value) for key, value in (row | sizes).items()}
+    return replace(_assemble(name, text, _with_base(Contents("plain", parameters, {}))), rack=rack)
 
 
 def _with_base(own: Contents) -> Contents:

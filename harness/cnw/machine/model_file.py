@@ -4,7 +4,7 @@ import codecs
 import json
 import re
 import tomllib
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -24,7 +24,7 @@ class MistakeError(UsageError):
     """Something wrong in a machine file. Whoever knows the file's name puts it in front."""
 
     def __init__(self, key: str, cause: str) -> None:
-        super().__init__(f"{key if key.isprintable() else _shown(key)}: {cause}")
+        super().__init__(f"{key if key.isprintable() else shown(key)}: {cause}")
 
 
 @dataclass(frozen=True)
@@ -44,9 +44,11 @@ class Contents:
     parameters: Parameters
     kinds: dict[str, Parameters]
     """For each kind of node, the parameters in which it differs."""
+    hardware: object = None
+    """The table that lists real nodes, which `cnw.machine.rack` reads."""
 
 
-def _shown(value: object) -> str:
+def shown(value: object) -> str:
     try:
         text = json.dumps(value, default=str)
     except ValueError:
@@ -54,32 +56,32 @@ def _shown(value: object) -> str:
     return text if len(text) <= 60 else f"{text[:57]}..."
 
 
-def _whole(least: int, most: int) -> Check:
+def whole(least: int, most: int) -> Check:
     def check(value: object) -> str | None:
         if type(value) is not int:
-            return f"must be a whole number, not {_shown(value)}"
-        return None if least <= value <= most else f"must be {least} to {most}, not {_shown(value)}"
+            return f"must be a whole number, not {shown(value)}"
+        return None if least <= value <= most else f"must be {least} to {most}, not {shown(value)}"
 
     return check
 
 
 def _memory(value: Any) -> str | None:
-    return _whole(64, 1 << 20)(value) or (f"must be even, not {value}" if value % 2 else None)
+    return whole(64, 1 << 20)(value) or (f"must be even, not {value}" if value % 2 else None)
 
 
-def _switch(value: object) -> str | None:
-    return None if isinstance(value, bool) else f"must be true or false, not {_shown(value)}"
+def switch(value: object) -> str | None:
+    return None if isinstance(value, bool) else f"must be true or false, not {shown(value)}"
 
 
 def _names(value: object) -> str | None:
     if isinstance(value, list) and value and all(isinstance(name, str) for name in value):
         return None
-    return f'must list kinds of node, such as ["xt3", "xt4"], not {_shown(value)}'
+    return f'must list kinds of node, such as ["xt3", "xt4"], not {shown(value)}'
 
 
 def _processor(value: object) -> str | None:
     if not isinstance(value, str) or not re.fullmatch(r"\w[\w.-]*(,[\w.=+-]+)*", value, re.ASCII):
-        return f'must be a QEMU processor such as "Haswell-v2,-erms", not {_shown(value)}'
+        return f'must be a QEMU processor such as "Haswell-v2,-erms", not {shown(value)}'
     reason = "counting instructions would misprice fast string instructions"
     features = value.split(",")[1:]
     for feature in features:
@@ -90,18 +92,18 @@ def _processor(value: object) -> str | None:
 
 
 _LONGEST_NS = 10_000_000
-_COST = _whole(0, _LONGEST_NS)
-_DELAY = _whole(1, _LONGEST_NS)
-_BANDWIDTH = _whole(1, 1_000_000)
-_AXIS = _whole(1, 64)
+_COST = whole(0, _LONGEST_NS)
+_DELAY = whole(1, _LONGEST_NS)
+_BANDWIDTH = whole(1, 1_000_000)
+_AXIS = whole(1, 64)
 
 FABRIC_KEYS: dict[str, Check] = {
     "torus_x": _AXIS,
     "torus_y": _AXIS,
     "torus_z": _AXIS,
-    "wrap_x": _switch,
-    "wrap_y": _switch,
-    "wrap_z": _switch,
+    "wrap_x": switch,
+    "wrap_y": switch,
+    "wrap_z": switch,
     "hop_ns": _COST,
     "link_mb_per_s": _BANDWIDTH,
     "service_ns": _DELAY,
@@ -116,24 +118,24 @@ NIC_KEYS: dict[str, Check] = {
     "injection_ns": _DELAY,
     "injection_mb_per_s": _BANDWIDTH,
 }
-_ENTRIES = _whole(1, 1 << 16)
+_ENTRIES = whole(1, 1 << 16)
 STALL_KEYS: dict[str, Check] = {
     "small_tlb_entries": _ENTRIES,
     "large_tlb_entries": _ENTRIES,
     "tlb_miss_ns": _COST,
-    "private_cache_kb": _whole(1, 1 << 16),
-    "shared_cache_kb": _whole(0, 1 << 20),
+    "private_cache_kb": whole(1, 1 << 16),
+    "shared_cache_kb": whole(0, 1 << 20),
     "shared_cache_ns": _COST,
     "memory_ns": _COST,
     "bus_mb_per_s": _BANDWIDTH,
-    "overlap_percent": _whole(0, 100),
+    "overlap_percent": whole(0, 100),
     "trap_ns": _COST,
-    "interrupt_ns": _whole(0, 10_000),
+    "interrupt_ns": whole(0, 10_000),
 }
 NODE_KEYS = {
-    "cores": _whole(1, 32),
+    "cores": whole(1, 32),
     "memory_mb": _memory,
-    "instruction_ps": _whole(100, 10_000),
+    "instruction_ps": whole(100, 10_000),
     **NIC_KEYS,
     **STALL_KEYS,
 }
@@ -142,8 +144,8 @@ OPTIONAL_KEYS = ("memory_mb", "node_model", *STALL_KEYS)
 LEAST_QUANTUM = 10
 MACHINE_KEYS = {
     "cpu_model": _processor,
-    "quantum": _whole(LEAST_QUANTUM, 100_000),
-    "node_model": _switch,
+    "quantum": whole(LEAST_QUANTUM, 100_000),
+    "node_model": switch,
     **FABRIC_KEYS,
 }
 _TOP_KEYS = {**MACHINE_KEYS, **NODE_KEYS, "layout": _names}
@@ -180,22 +182,41 @@ def parse(text: str) -> Contents:
         raise UsageError(f"is not TOML: {error}") from None
     _check_format(table.pop("format", FORMAT))
     base, kinds = table.pop("base", None), table.pop("kinds", {})
+    hardware = table.pop("hardware", None)
     if base is not None and not isinstance(base, str):
-        raise MistakeError("base", f'must be a name such as "xt4", not {_shown(base)}')
+        raise MistakeError("base", f'must be a name such as "xt4", not {shown(base)}')
     if not isinstance(kinds, dict) or not all(isinstance(kind, dict) for kind in kinds.values()):
         raise MistakeError("kinds", "must hold a table for each kind of node, such as [kinds.xt3]")
     return Contents(
         base,
         _parameters(table, _TOP_KEYS, ""),
         {name: _parameters(kind, NODE_KEYS, f"kinds.{name}.") for name, kind in kinds.items()},
+        hardware,
     )
+
+
+def checked(
+    table: object, checks: Mapping[str, Check], prefix: str, needed: Collection[str] = ()
+) -> dict[str, Any]:
+    """A table of bare values, whose keys begin with `prefix` in a message."""
+    if not isinstance(table, dict):
+        raise MistakeError(prefix.rstrip("."), f"must be a table, not {shown(table)}")
+    for key, value in table.items():
+        if key not in checks:
+            raise MistakeError(prefix + key, f"unknown key; the keys are {', '.join(checks)}")
+        if cause := checks[key](value):
+            raise MistakeError(prefix + key, cause)
+    for key in needed:
+        if key not in table:
+            raise MistakeError(prefix + key, "is missing")
+    return table
 
 
 def _check_format(version: Any) -> None:
     if type(version) is int and version > FORMAT:
-        raise MistakeError("format", f"{_shown(version)} needs a newer CNW; this reads {FORMAT}")
+        raise MistakeError("format", f"{shown(version)} needs a newer CNW; this reads {FORMAT}")
     if type(version) is not int or version < FORMAT:
-        raise MistakeError("format", f"must be {FORMAT}, not {_shown(version)}")
+        raise MistakeError("format", f"must be {FORMAT}, not {shown(version)}")
 
 
 def _parameters(table: dict[str, Any], checks: dict[str, Check], prefix: str) -> Parameters:
@@ -214,7 +235,9 @@ def _why_unknown(key: str, known: Collection[str]) -> str:
 
     if key in (*_TOP_KEYS, "format", "base"):
         return "belongs to the whole machine; move it above the first [kinds] table"
-    alike = difflib.get_close_matches(key.lower(), [*known, "format", "base", "kinds"], n=1)
+    alike = difflib.get_close_matches(
+        key.lower(), [*known, "format", "base", "kinds", "hardware"], n=1
+    )
     if alike:
         return f"unknown key; did you mean {alike[0]}?"
     return f"unknown key; the keys are {', '.join(known)}"

@@ -35,6 +35,8 @@ def prepare(spec: Spec, boot_seconds: float | None = None) -> Plan:
     booted = {
         role: images.identify(file) for role, file in images.files(spec.os, spec.kernel).items()
     }
+    if spec.is_remote:  # only the nodes can say what they run on
+        return Plan(spec, "none", booted, wants_pinning=False, exact=None)
     chosen = accelerator.choose(spec.clock)
     exact = _prepare_exact(spec, booted, boot_seconds) if spec.clock == "exact" else None
     return Plan(spec, chosen, booted, not exact and chosen in pinning.ACCELERATORS, exact)

@@ -10,14 +10,24 @@ from cnw.machine import images, qemu, ram
 from cnw.machine.child import Process, spawn
 from cnw.machine.folder import Folder
 from cnw.machine.plan import Plan
+from cnw.machine.spec import Spec
 
 
-class _Wiring(NamedTuple):
+class Wiring(NamedTuple):
     """The descriptors that join one node to the fabric."""
 
     ram: int
     fabric_end: int
     node_end: int
+
+    @staticmethod
+    def make(spec: Spec, nid: int, descriptors: ExitStack) -> "Wiring":
+        memory = ram.create(f"node-{nid}", spec.memory_of(nid), descriptors)
+        fabric_end, node_end = (descriptors.enter_context(end) for end in socket.socketpair())
+        return Wiring(memory, fabric_end.fileno(), node_end.fileno())
+
+    def fabric_options(self, spec: Spec, nid: int) -> list[str]:
+        return ["--node", f"{self.ram},{self.fabric_end},{qemu.low_bytes(spec.memory_of(nid))}"]
 
 
 class Launcher:
@@ -49,21 +59,19 @@ class Launcher:
             socket.send_fds(self._to_fabric, [bytes([nid])], [wiring.ram, wiring.fabric_end])
         return process
 
-    def _wire(self, nid: int, descriptors: ExitStack) -> _Wiring:
-        memory = ram.create(f"node-{nid}", self._spec.memory_of(nid), descriptors)
+    def _wire(self, nid: int, descriptors: ExitStack) -> Wiring:
+        wiring = Wiring.make(self._spec, nid, descriptors)
         if self._plan.exact:
-            ram.restore(self._snapshots[nid].ram, memory)
-        fabric_end, node_end = (descriptors.enter_context(end) for end in socket.socketpair())
-        return _Wiring(memory, fabric_end.fileno(), node_end.fileno())
+            ram.restore(self._snapshots[nid].ram, wiring.ram)
+        return wiring
 
-    def _start_fabric(self, wirings: list[_Wiring], seed: int, cleanup: ExitStack) -> Process:
+    def _start_fabric(self, wirings: list[Wiring], seed: int, cleanup: ExitStack) -> Process:
         spec, exact = self._spec, self._plan.exact
         address = self._folder.own_socket("fabric")
         cleanup.callback(Path(address).unlink, missing_ok=True)  # a killed fabric leaves it
         command = [str(images.FABRIC), "--socket", address]
         inherited = [fd for wiring in wirings for fd in (wiring.ram, wiring.fabric_end)]
-        if spec.faults:
-            command += _set(spec.faults.fabric_settings())
+        command += fault_options(spec)
         if exact:
             command += ["--clock", "exact", *_set(spec.hardware.fabric_settings(spec.nodes))]
             command += _set({"seed": seed, "stall_seconds": exact.stall_seconds})
@@ -73,11 +81,10 @@ class Launcher:
         for nid, wiring in enumerate(wirings):
             if exact:
                 command += _set(spec.hardware.node_settings(nid))
-            low_bytes = qemu.low_bytes(spec.memory_of(nid))
-            command += ["--node", f"{wiring.ram},{wiring.fabric_end},{low_bytes}"]
+            command += wiring.fabric_options(spec, nid)
         return spawn(command, inherited, self._folder.log("fabric"), cleanup)
 
-    def _start_node(self, nid: int, wiring: _Wiring, cleanup: ExitStack) -> Process:
+    def _start_node(self, nid: int, wiring: Wiring, cleanup: ExitStack) -> Process:
         spec, console = self._spec, self._folder.console(nid)
         inherited = [wiring.ram, wiring.node_end]
         if exact := self._plan.exact:
@@ -93,6 +100,10 @@ class Launcher:
             command += qemu.gdb_stub(self._folder.own_socket(f"gdb-{nid}"))
         command += qemu.attachments(spec.memory_of(nid), wiring.ram, console)
         return spawn(command, inherited, self._folder.log(f"qemu-{nid}"), cleanup)
+
+
+def fault_options(spec: Spec) -> list[str]:
+    return _set(spec.faults.fabric_settings()) if spec.faults else []
 
 
 def _set(settings: dict[str, int]) -> list[str]:

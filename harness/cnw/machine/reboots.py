@@ -12,6 +12,7 @@ from typing import Protocol
 from cnw.errors import MachineError
 from cnw.machine import answer
 from cnw.machine.events import Events
+from cnw.machine.folder import Description, Folder, exclusively
 from cnw.machine.spec import MOST_NODES
 
 
@@ -32,6 +33,18 @@ def request(address: str, nids: Sequence[int]) -> None:
     if not line:
         raise MachineError("the machine stopped before the nodes were ready")
     answer.check(line)
+
+
+def withdraw(folder: Folder, machine: Description, nids: Sequence[int]) -> MachineError | None:
+    """Mark the nodes as booting, so that no job takes them; or return why that cannot be."""
+    with exclusively():
+        states = [node["state"] for node in folder.read()["nodes"]]
+        if busy := [nid for nid in nids if states[nid] == "busy"]:
+            return MachineError(f"node {busy[0]} is running a job; `cnw status` shows which")
+        for nid in nids:
+            machine["nodes"][nid]["state"], machine["nodes"][nid]["pid"] = "booting", None
+        folder.write(machine)
+    return None
 
 
 def serve(listener: socket.socket, events: Events, machine: Rebootable) -> None:

@@ -44,6 +44,9 @@ class Spec:
     seed: int = 1
     """For the exact clock: the seed to have ready. A job that names another restarts the nodes."""
     faults: Faults | None = None
+    hosts: tuple[str, ...] = ()
+    """Those of a Slurm allocation, which take the nodes in turn; and the network between them."""
+    interface: str | None = None
 
     def __post_init__(self) -> None:
         _check_choice("operating system", self.os, SYSTEMS)
@@ -53,8 +56,27 @@ class Spec:
         if self.cores is not None and not 1 <= self.cores <= MOST_CORES:
             raise UsageError(f"a node has 1 to {MOST_CORES} cores, not {self.cores}")
         check_seed(self.seed)
+        if self.hardware.rack:
+            self._check_rack(len(self.hardware.rack.nodes))
+            return
+        if self.hosts and (self.clock == "exact" or not self.interface):
+            raise UsageError("a machine on several hosts needs the wall clock, and an interface")
         self._check_model()
         self._check_memory()
+
+    def _check_rack(self, listed: int) -> None:
+        name, kind = self.hardware.name, self.hardware.kind_of(0)
+        if self.clock == "exact":
+            raise UsageError(f"{name} lists real nodes, which keep the wall clock")
+        if self.nodes > listed:
+            raise UsageError(f"{name} lists {counted(listed, 'node')}, not {self.nodes}")
+        if self.faults:
+            raise UsageError(f"{name} lists real nodes, whose network has no fault switch")
+        if self.cores not in (None, kind.cores) or (self.memory or 0) > self.memory_of(0):
+            raise UsageError(
+                f"{name} gives its nodes {counted(kind.cores, 'core')} and "
+                f"{format_size(self.memory_of(0))}; only that file can change them"
+            )
 
     def _check_model(self) -> None:
         self.hardware.fabric_settings(self.nodes)  # refuses a torus that is too small
@@ -75,7 +97,7 @@ class Spec:
             if size % LARGE_PAGE:
                 raise UsageError(f"a node's memory must be a multiple of 2 MB, not {each}")
         host = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-        if sum(sizes) > host:
+        if sum(sizes) > host and not self.hosts:
             raise UsageError(
                 f"this host's {host // MEGABYTE} MB of memory cannot hold "
                 f"{counted(self.nodes, 'node')} of {describe_memory(sizes)}; "
@@ -93,9 +115,14 @@ class Spec:
         return self.cores or self.hardware.kind_of(nid).cores
 
     def memory_of(self, nid: int) -> int:
-        if self.memory is not None:
+        if self.memory is not None and not self.hardware.rack:
             return self.memory
         return self.hardware.kind_of(nid).memory or DEFAULT_MEMORY
+
+    @property
+    def is_remote(self) -> bool:
+        """Whether its nodes are elsewhere, and reached over a network."""
+        return bool(self.hosts or self.hardware.rack)
 
     @property
     def shape(self) -> str:

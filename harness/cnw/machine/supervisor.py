@@ -6,7 +6,6 @@ standard output, and it stops on a signal, when the fabric dies, or when its sta
 """
 
 import os
-import re
 import socket
 import sys
 import time
@@ -15,14 +14,14 @@ from contextlib import ExitStack, suppress
 from functools import partial
 
 from cnw.errors import CnwError, MachineError
-from cnw.machine import answer, counters, description, pinning, reboots, turns
+from cnw.machine import answer, counters, description, news, pinning, reboots, turns
 from cnw.machine.child import Process
 from cnw.machine.control import Request
 from cnw.machine.events import Events
-from cnw.machine.folder import Folder, Node, boot_failure, exclusively, tail
+from cnw.machine.folder import Folder, Node, boot_failure, tail
 from cnw.machine.processes import Launcher
+from cnw.machine.remote.supervisor import RemoteSupervisor
 
-ANNOUNCEMENT = re.compile(rb"node (\d+) (ready|panicked|down)")
 READ_BYTES = 4096
 
 
@@ -36,7 +35,6 @@ class Supervisor:
         self.events = events
         self.launcher = Launcher(plan, folder, cleanup)
         self.running = cleanup.enter_context(ExitStack())
-        self.unfinished_line = b""
         own_cores = pinning.claim(folder, plan.spec.threads) if plan.wants_pinning else []
         self.description = description.compose(plan, folder, own_cores)
         self.nodes = self.description["nodes"]
@@ -64,13 +62,8 @@ class Supervisor:
     def reboot(self, nids: Sequence[int]) -> MachineError | None:
         """Returns why a node is not ready, and raises only when the whole machine must stop."""
         nodes = [self.nodes[nid] for nid in nids]
-        with exclusively():
-            states = [node["state"] for node in self.folder.read()["nodes"]]
-            if busy := [nid for nid in nids if states[nid] == "busy"]:
-                return MachineError(f"node {busy[0]} is running a job; `cnw status` shows which")
-            for node in nodes:
-                node["state"], node["pid"] = "booting", None
-            self.folder.write(self.description)
+        if refusal := reboots.withdraw(self.folder, self.description, nids):
+            return refusal
         failures = [self._replace(node) for node in nodes]
         self.folder.write(self.description)
         failures += [self._await_reboot(node) for node in nodes]
@@ -107,10 +100,8 @@ class Supervisor:
         return failure
 
     def _follow_fabric(self, fabric: Process) -> None:
-        assert fabric.stdout
-        self.unfinished_line = b""
         self.description["fabric_pid"] = fabric.pid
-        self.events.watch(fabric.stdout.fileno(), self._hear_fabric, self.running)
+        news.follow(fabric, self.folder.log("fabric"), self.events, self._hear_fabric, self.running)
 
     def _follow_node(self, node: Node, process: Process) -> None:
         life = self.lives[node["nid"]]
@@ -140,17 +131,12 @@ class Supervisor:
                 first = 1 + sum(lower["cores"] for lower in self.nodes[: node["nid"]])
                 pinning.pin([cores[0], *cores[first : first + node["cores"]]], fabric, node["pid"])
 
-    def _hear_fabric(self, descriptor: int) -> None:
-        text = os.read(descriptor, READ_BYTES)
-        if not text:
-            raise MachineError(": ".join(["the fabric died", *tail(self.folder.log("fabric"), 1)]))
-        *lines, self.unfinished_line = (self.unfinished_line + text).split(b"\n")
-        for match in filter(None, map(ANNOUNCEMENT.fullmatch, lines)):
-            node, state = self.nodes[int(match[1])], match[2].decode()
-            if state == "down" and (process := self.attached.pop(node["nid"], None)):
-                process.kill()  # it may only have stalled, and must never wake
-            if node["pid"]:  # or else the news is of a QEMU that is being replaced
-                self._mark(node, state)
+    def _hear_fabric(self, nid: int, state: str, _detail: str) -> None:
+        node = self.nodes[nid]
+        if state == "down" and (process := self.attached.pop(nid, None)):
+            process.kill()  # it may only have stalled, and must never wake
+        if node["pid"]:  # or else the news is of a QEMU that is being replaced
+            self._mark(node, state)
 
     def _mourn(self, node: Node, process: Process, descriptor: int) -> None:
         self.events.ignore(descriptor)
@@ -183,8 +169,12 @@ def _supervise(folder: Folder, cleanup: ExitStack) -> None:
     events.watch(sys.stdin.fileno(), _hear_owner, cleanup)
     request = Request.read(folder)
     seed = request.plan.spec.seed
+    supervisor: Supervisor | RemoteSupervisor
     try:
-        supervisor = Supervisor(request, folder, events, cleanup)
+        if request.plan.spec.is_remote:
+            supervisor = RemoteSupervisor(request, folder, events, cleanup)
+        else:
+            supervisor = Supervisor(request, folder, events, cleanup)
         address = supervisor.description["turns"] or supervisor.description["reboots"]
         assert address
         listener = cleanup.enter_context(socket.create_server(address, family=socket.AF_UNIX))
@@ -196,7 +186,7 @@ def _supervise(folder: Folder, cleanup: ExitStack) -> None:
         events.ignore(sys.stdin.fileno())
     answer.send(sys.stdout.fileno(), None)
     with suppress(MachineError):
-        if request.plan.exact:
+        if isinstance(supervisor, Supervisor) and request.plan.exact:
             turns.serve(listener, events, supervisor, seed)
         else:
             reboots.serve(listener, events, supervisor)

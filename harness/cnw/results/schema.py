@@ -161,6 +161,8 @@ def indicative(machine: Mapping[str, Any]) -> str:
 
 
 def machine_name(machine: Mapping[str, Any]) -> str:
+    if "site" in machine:
+        return f"slurm-{machine['accelerator']}" if machine["site"] == "slurm" else machine["site"]
     return HOST if machine["os"] == HOST else f"qemu-{machine['accelerator']}"
 
 

@@ -32,6 +32,10 @@ CONFIGURATIONS = {
     "cnl-tuned": ("cnl-tuned", "gp"),
 }
 HANG_SECONDS = 120
+USERS_SETTINGS = (
+    *("CNW_MACHINE", "CNW_INTERFACE", "CNW_SITE", "SLURM_JOB_ID"),
+    *("YOD_TIME_LIMIT", "MPICH_RANK_REORDER_METHOD", "IOBUF_PARAMS"),
+)
 
 settings.register_profile("repeatable", derandomize=True, database=None, deadline=None)
 settings.load_profile("repeatable")
@@ -44,7 +48,7 @@ def _keep_away_from_the_users_machines():
         pytest.MonkeyPatch.context() as patch,
     ):
         patch.setenv("CNW_RUNTIME_DIR", folder)
-        for name in ("CNW_MACHINE", "YOD_TIME_LIMIT", "MPICH_RANK_REORDER_METHOD", "IOBUF_PARAMS"):
+        for name in USERS_SETTINGS:
             patch.delenv(name, raising=False)
         patch.setenv("CNW_SHIPPED_RUN", "no")
         patch.setenv("CNW_XT_CONF", os.devnull)

@@ -39,7 +39,7 @@ def rates(probe):
     return at
 
 
-@on("cnw-gp", "cnl", slow=["cnw-ap", "cnl-tuned"])
+@on("cnw-gp", slow=["cnw-ap", "cnl", "cnl-tuned"])
 def test_10_us_more_on_the_link_is_10_us_more_in_pingpong(kernel):
     usual, longer = pingpong(kernel, "-SN"), pingpong(kernel, "-SN", changes=LONG_LINKS)
     added = [longer[test, size] - usual[test, size] for test, size in usual if size <= SHORT_BYTES]

@@ -8,6 +8,7 @@ import pytest
 
 from cnw import paths
 from cnw.machine import qemu
+from conftest import slow
 
 KERNEL = paths.SHARE / "qk.elf"
 HANG_SECONDS = 120
@@ -88,3 +89,53 @@ def test_a_node_that_cannot_boot_says_why():
     lines = console("-machine", "acpi=off", until=has_two_frames)
     assert "qk: panic: the firmware has no ACPI tables" in lines
     assert functions_of(backtrace(lines))[0] == "panic_at"
+
+
+def cores_in(lines):
+    (count,) = re.findall(r"qk: (\d+) cores? at", "\n".join(lines))
+    return int(count)
+
+
+@pytest.mark.parametrize("cpu", ["Haswell", "EPYC", slow("Nehalem,cpuid-0xb=off")])
+def test_hyperthreads_are_left_idle_unless_asked_for(cpu):
+    board = ["-cpu", cpu, "-smp", "4,cores=2,threads=2"]
+    lines = console(*board, until=is_idle)
+    assert cores_in(lines) == 2 and "qk: hyperthreads left idle: 2; cnw_smt uses them" in lines
+    assert cores_in(console(*board, "-append", "cnw_smt", until=is_idle)) == 4
+
+
+def test_apic_ids_may_have_gaps_and_cores_may_be_absent_or_unwanted():
+    board = ["-smp", "6,sockets=3,cores=3,maxcpus=9"]  # ids 0 to 2, and 4 to 6
+    assert cores_in(console(*board, until=is_idle)) == 6
+    lines = console(*board, "-append", "cnw_cores=4", until=is_idle)
+    assert cores_in(lines) == 4 and "qk: left idle beyond the first 4 cores: 2" in lines
+
+
+@pytest.mark.parametrize("board", ["pc", "q35"])
+def test_memory_on_both_sides_of_the_hole_is_used(board):
+    lines = console("-machine", board, "-m", "6G", until=is_idle)
+    (free,) = re.findall(r"pct: (\d+) MB free", "\n".join(lines))
+    assert 0 < 6 * 1024 - int(free) <= 8
+
+
+KEY = "cnw_key=" + "0" * 32
+
+
+@pytest.mark.parametrize(
+    ("options", "complaint"),
+    [
+        (["-cpu", "qemu64,-nx"], "has no 64-bit mode, or its no-execute bit is turned off"),
+        (["-device", "rtl8139"], "there is no driver for the Ethernet card 10ec:8139"),
+        (["-device", "e1000e"], "its command line has no cnw_key"),
+        (["-device", "e1000e", "-append", KEY], "its processor lacks SSE 4.2"),
+        slow(["-device", "e1000e", "-append", "cnw_mac=2:0:0:0:0:9"], "has the address in cnw_mac"),
+        slow(["-append", "cnw_x2apic"], "this processor has no x2APIC"),
+        slow(["-cpu", "qemu64,-hypervisor"], "the cycle counter follows the core's speed"),
+        slow(
+            ["-cpu", "Nehalem", "-device", "e1000e", "-append", f"{KEY} cnw_address=10.0.0.256/8"],
+            "cnw_address is not such as",
+        ),
+    ],
+)
+def test_what_the_kernel_cannot_support_it_names(options, complaint):
+    assert console(*options, until=lambda lines: complaint in lines[-1])

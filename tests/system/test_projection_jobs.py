@@ -32,9 +32,8 @@ def nanoseconds(output):
     return output.all("total")[0].number("seconds") * 1e9
 
 
-@pytest.mark.parametrize(
-    "proxy", ["pop", *(pytest.param(each, marks=pytest.mark.slow) for each in ("cth", "partisn"))]
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("proxy", ["pop", "cth", "partisn"])
 def test_a_timeline_accounts_for_its_job_and_predicts_another_size(proxy):
     costs = Costs.of_loggp(job(2, "loggp", "--max-bytes=32K --samples=2 --repetitions=4"), 50)
     recorded = job(2, proxy, f"{PROBLEMS[proxy]} --timeline=on")

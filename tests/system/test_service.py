@@ -113,3 +113,16 @@ def test_an_exact_machine_is_refused(cnw, runtime):
         result = cnw("service", "true")
     assert result.returncode != 0
     assert "keeps the exact clock" in result.stderr
+
+
+def test_yod_serves_files_only_to_its_own_jobs_nodes(cnw, runtime, program, tmp_path):
+    script = f"echo up; read -r _; echo >{tmp_path}/served"
+    with booted(Spec(), "default"):
+        command = [paths.BIN / "yod", "/bin/bash", "-c", script]
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        with subprocess.Popen(command, **pipes) as job:
+            assert job.stdout.readline() == "up\n"
+            stranger = cnw("service", program("file_stranger", "-lportals"), tmp_path / "refused")
+            job.communicate("\n", timeout=HANG_SECONDS)
+    assert (stranger.stdout, job.returncode) == ("delivered\n", 0), stranger.stderr
+    assert (tmp_path / "served").exists() and not (tmp_path / "refused").exists()

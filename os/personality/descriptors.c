@@ -127,6 +127,12 @@ long sys_dup(int fd)
     return sys_fcntl(fd, F_DUPFD, 0);
 }
 
+/* With any other answer, bash would take its input for a remote shell's connection. */
+long sys_getpeername(int fd)
+{
+    return file_of(fd) ? -ENOTSOCK : -EBADF;
+}
+
 long sys_dup3(int fd, int new_fd, int flags)
 {
     if (!file_of(fd) || new_fd < 0 || new_fd >= MAX_DESCRIPTORS)

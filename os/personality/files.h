@@ -53,6 +53,7 @@ long release_file(struct file *file);      /* drops one */
 long sys_close(int fd);
 long sys_close_range(unsigned first, unsigned last, unsigned flags);
 long sys_dup(int fd);
+long sys_getpeername(int fd);
 long sys_dup2(int fd, int new_fd);
 long sys_dup3(int fd, int new_fd, int flags);
 long sys_fcntl(int fd, int command, long argument);

@@ -29,6 +29,7 @@ system_call *const system_calls[] = {
     CALL(dup3), CALL(fcntl), CALL(ioctl), CALL(fstat), CALL(fstatfs), CALL(fchmod), CALL(fchdir),
     CALL(ftruncate), CALL(preadv), CALL(pwritev), CALL(preadv2), CALL(pwritev2), CALL(close_range),
     CALL(flock), CALL(fallocate), CALL(fadvise64), CALL(fchown), CALL(syncfs),
+    CALL(getpeername), SAME_AS(getsockname, getpeername),
     SAME_AS(sync_file_range, fsync),
 
     /* Pipes and waiting. */

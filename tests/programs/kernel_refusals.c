@@ -49,6 +49,8 @@ static void new_processes(void)
     char *const arguments[] = {"/bin/true", NULL};
     pid_t child;
 
+    FAILS(syscall(SYS_getpeername, STDIN_FILENO, 0, 0), ENOTSOCK);
+    FAILS(syscall(SYS_getsockname, -1, 0, 0), EBADF);
     FAILS(fork(), ENOSYS);
     FAILS(execv(arguments[0], arguments), ENOSYS);
     FAILS(daemon(1, 1), ENOSYS);

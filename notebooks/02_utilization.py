@@ -7,13 +7,14 @@
 #
 # By the exact clock the ranks contend for the node model's shared cache and memory bus. **The wall
 # clock cannot show this under emulation**: nodes in SN all run on one host, and so share its memory
-# bus just as the ranks of one node do.
+# bus just as the ranks of one node do. HPCC is `hpcc_large` here, if that was run.
 
 # %%
 from cnw.analysis import applications, papers, variants, views
 from cnw.results.latest import read_latest
 
-applications.utilization(read_latest(applications.CHECKS).rows)
+ours = read_latest([*applications.CHECKS, applications.LARGE_HPCC]).rows
+applications.utilization(applications.with_large_hpcc(ours))
 
 # %%
 ours = read_latest(["pallas", "streams"]).rows

@@ -3,6 +3,9 @@
 #
 # The speed-up is Linux's time over CNW's, or CNW's rate over Linux's, and the improvement is that
 # less 1. Each kernel has its usual pages, as in the papers: 4 KB on cnl, and 2 MB on the others.
+#
+# **At the short size HPCC fits in the caches**, and some of its tests last only microseconds. Its
+# rows then say little about memory, and one interrupt or page fault can move them.
 
 # %%
 from cnw.analysis import applications, papers, views

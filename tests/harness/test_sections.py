@@ -4,6 +4,7 @@ import csv
 import io
 from dataclasses import replace
 
+import pandas as pd
 import pytest
 
 import made_up
@@ -162,6 +163,23 @@ def test_a_label_stays_text_in_every_form(rows_of):
     assert r"=\<b\>\|\\input{x}\&%" in table.markdown()
     assert r"\textbackslash{}input\{x\}\&\%" in table.latex()
     assert "'=<b>" in table.csv()
+
+
+def test_the_run_that_is_shipped_opens_whole_and_names_no_machines_paths(monkeypatch):
+    monkeypatch.delenv(shipped.VARIABLE)
+    runs = [read_run(folder) for folder in shipped.folders()]
+    assert all(run.manifest["clean"] for run in runs)
+    assert all(job["passed"] for run in runs for job in run.manifest["jobs"])
+    checks = {name for run in runs for name in run.rows["benchmark"]}
+    assert checks >= set(applications.CHECKS) and not checks & {"osu", "ior", "imb"}
+    files = (file for run in runs for file in run.folder.rglob("*") if file.is_file())
+    assert not any(shipped.LOCAL_PATH.search(file.read_bytes()) for file in files)
+
+
+def test_hpcc_beyond_the_caches_takes_the_place_of_the_small_one():
+    rows = pd.DataFrame({"benchmark": ["hpcc", "cth", "hpcc_large"], "value": [1, 2, 3]})
+    assert applications.with_large_hpcc(rows).to_numpy().tolist() == [["cth", 2], ["hpcc", 3]]
+    assert applications.with_large_hpcc(rows[:2]).equals(rows[:2])
 
 
 def test_the_shipped_run_fills_gaps_only_and_says_so(rows_of, tmp_path, monkeypatch):

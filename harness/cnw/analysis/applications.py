@@ -11,6 +11,7 @@ from cnw.analysis.statistics import summarize
 from cnw.results.schema import HPCC_TESTS, MIXED_NOTE, NODE_MODEL, PROXIES
 
 CHECKS = (*PROXIES, "hpcc")
+LARGE_HPCC = "hpcc_large"
 NAMES = "proxies/hpcc"
 MS_PER_SECOND = 1000
 
@@ -24,6 +25,13 @@ def totals(rows: pd.DataFrame) -> pd.DataFrame:
     names = both["case"].where(both["benchmark"] == "hpcc", both["benchmark"])
     order = names.map([*HPCC_TESTS, *PROXIES].index)
     return both.loc[order.sort_values(kind="stable").index]
+
+
+def with_large_hpcc(rows: pd.DataFrame) -> pd.DataFrame:
+    """`hpcc_large` in place of `hpcc`, if it was run: only its data outgrow the caches."""
+    if not (rows["benchmark"] == LARGE_HPCC).any():
+        return rows
+    return rows[rows["benchmark"] != "hpcc"].replace({"benchmark": {LARGE_HPCC: "hpcc"}})
 
 
 def in_milliseconds(rows: pd.DataFrame) -> pd.DataFrame:

@@ -33,7 +33,7 @@ def panels(
     rows: int, columns: int, title: str, share_y: Any, row_inches: float = ROW_INCHES
 ) -> tuple[Figure, Any]:
     figure = Figure((WIDTH_INCHES, HEADING_INCHES + row_inches * rows), layout="constrained")
-    figure.suptitle(plain(title), x=0.005, horizontalalignment="left", weight="bold")
+    figure.suptitle(plain(title), x=0.005, horizontalalignment="left", weight="bold", wrap=True)
     grid = figure.subplots(rows, columns, sharex=True, sharey=share_y, squeeze=False)
     for axes in grid.flat:
         axes.spines[["top", "right"]].set_visible(False)

@@ -1,17 +1,15 @@
 """Contention on real cores, as Worley (2007) measured it: one copy, against a copy on each core."""
 
 from dataclasses import replace
-from pathlib import Path
 
 import reframe as rfm
 from reframe.core.builtins import parameter, run_after
 
 from cnw.analysis.statistics import FEWEST_SAMPLES
 from cnw.checks import session
-from cnw.checks.base import BenchmarkCheck, program_named
+from cnw.checks.base import BorrowingCheck
 from cnw.checks.host import CopiesLauncher
 from cnw.machine.spec import host_cores
-from cnw.results.output import Output
 from cnw.results.schema import COMPUTE_BOUND, MEMORY_BOUND, Measurement
 
 # Their data are meant to outgrow a server's caches.
@@ -22,7 +20,7 @@ OPTIONS = {
 
 
 @rfm.simple_test
-class copies(BenchmarkCheck):
+class copies(BorrowingCheck):
     descr = "One copy of a program on the host, and then one on each of its cores"
 
     mode = parameter(["SN"])
@@ -43,14 +41,8 @@ class copies(BenchmarkCheck):
         if self.setting == "crowded":
             self.job.launcher = CopiesLauncher()
 
-    def locate(self) -> Path:
-        return program_named(self.benchmark)
-
     def options(self) -> str:
         return OPTIONS[self.benchmark]
-
-    def judge(self, output: Output) -> None:
-        """Each benchmark's own check looks into its output."""
 
     def measure(self, record: session.Job) -> list[Measurement]:
         """One figure, since the samples of a job are bound to each other."""

@@ -10,7 +10,7 @@ from cnw.results import parsers
 from cnw.results.output import Output, read_output
 from cnw.results.schema import Measurement
 
-__all__ = ["BenchmarkCheck", "program_named", "require", "require_all"]
+__all__ = ["BenchmarkCheck", "BorrowingCheck", "program_named", "require", "require_all"]
 
 PROGRAMS = paths.LIBEXEC / "benchmarks"
 
@@ -40,3 +40,13 @@ class BenchmarkCheck(JobCheck):
         record.placement = [place.fields for place in output.all("place")]
         self.judge(output)
         return found
+
+
+class BorrowingCheck(BenchmarkCheck):
+    """Runs the benchmarks of other checks, which its parameter `benchmark` names."""
+
+    def locate(self) -> Path:
+        return program_named(self.benchmark)
+
+    def judge(self, output: Output) -> None:
+        """Each benchmark's own check looks into its output."""

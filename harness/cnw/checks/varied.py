@@ -1,13 +1,11 @@
 """A check that runs several of our benchmarks on CNW, with one thing about the machine varied."""
 
 from dataclasses import replace
-from pathlib import Path
 
 from reframe.core.builtins import run_after
 
 from cnw.checks import session
-from cnw.checks.base import BenchmarkCheck, program_named
-from cnw.results.output import Output
+from cnw.checks.base import BorrowingCheck
 from cnw.results.schema import Measurement
 
 EFFORT = "--samples 1 --repetitions 8 --budget-ms 2"
@@ -19,7 +17,7 @@ OPTIONS = {
 }
 
 
-class VariedCheck(BenchmarkCheck):
+class VariedCheck(BorrowingCheck):
     """A subclass has the parameters `benchmark` and `setting`. A `case` is `setting/benchmark/...`.
 
     The wall clock models no machine, so it has no cases.
@@ -35,14 +33,8 @@ class VariedCheck(BenchmarkCheck):
         if self.valid_systems:
             self.valid_systems: list[str] = ["%os=cnw"] if self.seed else []
 
-    def locate(self) -> Path:
-        return program_named(self.benchmark)
-
     def options(self) -> str:
         return OPTIONS[self.benchmark]
-
-    def judge(self, output: Output) -> None:
-        """Each benchmark's own check looks into its output."""
 
     def measure(self, record: session.Job) -> list[Measurement]:
         return [

@@ -53,8 +53,7 @@ static void charge(const CPUState *cpu, int64_t ps)
     charges_settle(core);
 }
 
-/* At the end of the block of instructions that the core is in. */
-static int64_t now_ps(CPUState *cpu)
+int64_t charges_now(CPUState *cpu)
 {
     int64_t left = cpu_neg(cpu)->icount_decr.u16.low + cpu->icount_extra;
     int64_t ticks = timers_state.qemu_icount + cpu->icount_budget - left;
@@ -64,10 +63,12 @@ static int64_t now_ps(CPUState *cpu)
 
 static __attribute__((noinline)) void charge_access(CPUState *cpu, struct access access)
 {
-    int64_t stall = stalls_access(&node, cpu->cpu_index, &access, now_ps(cpu));
+    int64_t stall = stalls_access(&node, cpu->cpu_index, &access, charges_now(cpu));
 
-    if (stall)
+    if (stall) {
         charge(cpu, stall);
+        profile_stalled(cpu, stall);
+    }
 }
 
 /* The access has just succeeded, so QEMU's own TLB has its page. A device's registers are free. */
@@ -105,9 +106,12 @@ void helper_lockstep_stored(CPUArchState *env, target_ulong address, uint32_t mm
 void lockstep_trapped(const CPUState *cpu, bool is_interrupt)
 {
     const struct stall_parameters *costs = &node.parameters;
+    int64_t stall = (int64_t)(is_interrupt ? costs->interrupt_ns : costs->trap_ns) * PS_PER_NS;
 
-    if (lockstep_charges)
-        charge(cpu, (int64_t)(is_interrupt ? costs->interrupt_ns : costs->trap_ns) * PS_PER_NS);
+    if (lockstep_charges) {
+        charge(cpu, stall);
+        profile_trapped(cpu, stall);
+    }
 }
 
 void lockstep_space_switched(const CPUState *cpu)

@@ -35,4 +35,8 @@ void lockstep_space_switched(const CPUState *cpu);
 /* The stalls that a core has had and that the clock does not yet show. */
 int64_t lockstep_owed_ns(const CPUState *cpu);
 
+/* A block is being translated; and a core leaves one before its end, as on a page fault. */
+void lockstep_block_begins(const TranslationBlock *code, uint64_t address, const void *bytes);
+void lockstep_block_cut_short(const CPUState *cpu, int instructions_left);
+
 #endif

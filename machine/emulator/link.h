@@ -23,7 +23,7 @@
 #define LOCKSTEP_CORES 32
 
 /* The fabric checks these against the firmware's. */
-#define LOCKSTEP_NIC_MAGIC 0x3143494eU
+#define LOCKSTEP_NIC_MAGIC 0x3243494eU
 #define LOCKSTEP_NIC_BYTES (512 * 1024UL)
 
 /* A count that one side raises and the other waits on. */

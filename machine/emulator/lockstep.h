@@ -7,6 +7,7 @@
  *   rest.c     lets a core that only polls sleep through the polls that would find nothing
  *   audit.c    finds out whether a loop only polls
  *   charges.c  joins the cores to the node model, which is stalls.c, tags.c and memory_bus.c
+ *   profile.c  counts where the cores' time goes
  *   nic.c      is the NIC's PCI device, whose properties configure it all
  */
 #ifndef LOCKSTEP_LOCKSTEP_H
@@ -18,6 +19,16 @@
 
 #define PS_PER_NS 1000
 
+/* The nth entry, by any core, to the code at a place: its page's sum plus its offset there. */
+struct profile_mark {
+    uint64_t place, entries;
+};
+
+struct profile_settings {
+    char *file;
+    struct profile_mark from, to;
+};
+
 struct lockstep_settings {
     uint32_t instruction_ps;
     uint32_t quantum; /* ticks */
@@ -25,6 +36,7 @@ struct lockstep_settings {
     char *save, *load;
     bool node_model;
     struct stall_parameters stalls;
+    struct profile_settings profile;
 };
 
 extern struct lockstep_settings lockstep_settings;
@@ -95,6 +107,12 @@ bool audit_end(struct core *core); /* whether there was one, and the core passed
 /* charges.c */
 void charges_start(void);
 void charges_settle(struct core *core); /* takes what it owes from its slice, as far as that goes */
+int64_t charges_now(CPUState *cpu);     /* in picoseconds, at the end of the block that it is in */
+
+/* profile.c */
+void profile_start(void);
+void profile_stalled(const CPUState *cpu, int64_t ps);
+void profile_trapped(const CPUState *cpu, int64_t ps);
 
 /* nic.c */
 void nic_interrupt(void);

@@ -165,6 +165,11 @@ static Property properties[] = {
     STALL_PARAMETER(overlap_percent),
     STALL_PARAMETER(trap_ns),
     STALL_PARAMETER(interrupt_ns),
+    DEFINE_PROP_STRING("profile", CnwNic, settings.profile.file),
+    DEFINE_PROP_UINT64("from", CnwNic, settings.profile.from.place, 0),
+    DEFINE_PROP_UINT64("from-entries", CnwNic, settings.profile.from.entries, 0),
+    DEFINE_PROP_UINT64("to", CnwNic, settings.profile.to.place, 0),
+    DEFINE_PROP_UINT64("to-entries", CnwNic, settings.profile.to.entries, 0),
     DEFINE_PROP_END_OF_LIST(),
 };
 

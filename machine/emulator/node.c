@@ -63,6 +63,7 @@ static void restore(const char *path)
     qemu_fclose(file);
     cores_start();
     charges_start();
+    profile_start();
     report->next_work = report->first_ring = report->last_ring = lockstep_ns(cores_clock());
 }
 

@@ -39,11 +39,15 @@ endif
 # MPICH, which `make` installs first. Its own needs, our provider among them, are met at run time.
 mpi_dir = get_option('prefix') / 'mpi'
 mpi_prefix = get_option('mpi_prefix') == '' ? mpi_dir : get_option('mpi_prefix')
+mpi_run_path = mpi_prefix / 'lib'
+if get_option('relocatable') # from a benchmark, and from a library
+  mpi_run_path = '$ORIGIN/../../../mpi/lib:$ORIGIN/../mpi/lib'
+endif
 mpi_dep = declare_dependency(
   compile_args: ['-isystem', mpi_prefix / 'include'],
   link_args: [
     '-L' + mpi_prefix / 'lib',
-    '-Wl,-rpath,' + mpi_prefix / 'lib',
+    '-Wl,-rpath,' + mpi_run_path,
     '-Wl,--allow-shlib-undefined',
     '-lmpi',
   ],
@@ -59,6 +63,7 @@ if 'system' in parts
   subdir('machine/fabric')
   subdir('os/iobuf')
   subdir('os/yod')
+  install_man('docs/man/cnw.1', 'docs/man/yod.1')
 endif
 if 'linux-node' in parts
   subdir('machine/linux')

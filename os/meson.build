@@ -54,9 +54,11 @@ vdso = shared_library(
 
 images = {
   'personality': files(
+    'personality/access.c',
     'personality/affinity.c',
     'personality/core_file.c',
     'personality/descriptors.c',
+    'personality/directory.c',
     'personality/elf.c',
     'personality/entry.S',
     'personality/futex.c',
@@ -66,25 +68,38 @@ images = {
     'personality/main.c',
     'personality/memory.c',
     'personality/names.c',
+    'personality/neighbours.c',
+    'personality/owners.c',
     'personality/pages.c',
     'personality/paths.c',
     'personality/pipes.c',
     'personality/pmi_stream.c',
     'personality/poll.c',
+    'personality/pool.c',
     'personality/remap.c',
     'personality/reports.c',
     'personality/scratch.c',
     'personality/ship.c',
+    'personality/shm.c',
+    'personality/shm_mappings.c',
     'personality/signal_calls.c',
     'personality/signal_frame.c',
     'personality/signals.c',
     'personality/stack.c',
+    'personality/status.c',
     'personality/syscall.c',
     'personality/thread.c',
     'personality/timing.c',
     'personality/transfer.c',
   ) + scratch_route_sources,
-  'pct': files('pct/entry.S', 'pct/main.c', 'pct/memory.c', 'pct/ranks.c', 'pct/scratch.c') + scratch_server_sources,
+  'pct': files(
+    'pct/entry.S',
+    'pct/layout.c',
+    'pct/main.c',
+    'pct/memory.c',
+    'pct/ranks.c',
+    'pct/scratch.c',
+  ) + scratch_server_sources,
 }
 
 embed = find_program('lib/embed')
@@ -99,6 +114,8 @@ foreach name, sources : images
     link_args: fixed_link_args + ['-T', meson.current_source_dir() / 'lib/runtime.ld'],
     link_depends: 'lib/runtime.ld',
     link_with: [runtime, strings],
+    install: true, # for their symbols
+    install_dir: share_dir,
   )
   carried = custom_target(
     input: image,

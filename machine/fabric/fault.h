@@ -2,7 +2,7 @@
 #ifndef MACHINE_FABRIC_FAULT_H
 #define MACHINE_FABRIC_FAULT_H
 
-#include "machine/fabric/lot.h"
+#include "os/include/lot.h"
 
 #include <stdbool.h>
 

@@ -7,8 +7,8 @@
  */
 #include "machine/fabric/lockstep.h"
 #include "machine/emulator/link.h"
-#include "machine/fabric/lot.h"
 #include "machine/fabric/service.h"
+#include "os/include/lot.h"
 
 #include <err.h>
 #include <stdlib.h>

@@ -8,7 +8,7 @@
 
 #include <stdint.h>
 
-#define JOB_MAGIC      0x31424f4a574e43ULL /* "CNWJOB1" */
+#define JOB_MAGIC      0x32424f4a574e43ULL /* "CNWJOB2". It changes with the layout. */
 #define JOB_FILE_ALIGN 4096
 #define JOB_PMI_FD     3 /* each rank finds yod's PMI service open on this descriptor */
 
@@ -32,7 +32,7 @@ struct job_file {
 struct job_node {
     uint32_t nid;
     uint32_t first_slot;
-    uint32_t ranks; /* they take the node's highest cores, in order, `depth` each */
+    uint32_t ranks;
 };
 
 #define JOB_ACCELERATED     0x1 /* the ranks' Portals is AP */
@@ -70,6 +70,7 @@ struct job_image {
     uint64_t stack_bytes;
     uint64_t heap_bytes;    /* 0 for all that is left */
     uint64_t tmp_bytes;     /* of each node's /tmp: 0 for the usual share, or JOB_TMP_HOST */
+    uint64_t pool_bytes;    /* on CNW, of the memory that a node's ranks share */
     uint64_t program_bytes; /* the address space that the program and its libraries take */
     uint64_t seed;          /* of the ranks' random bytes */
     uint64_t directory;     /* a string: the working directory */
@@ -88,6 +89,13 @@ struct job_image {
 static inline const void *job_at(const struct job_image *job, uint64_t offset)
 {
     return (const char *)job + offset;
+}
+
+/* A node's ranks take its highest cores, in order, `depth` each. */
+static inline uint32_t job_first_core(const struct job_image *job, const struct job_node *node,
+                                      uint32_t cores, uint32_t place)
+{
+    return cores - (node->ranks - place) * job->depth;
 }
 
 #endif

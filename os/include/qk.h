@@ -5,6 +5,7 @@
  *   0x200000 ...    the rest of the private extent; an address is its offset in the extent
  *   QK_DEVICE_VIEW  in AP: the mailbox, the doorbell and (read-only) the address map
  *   QK_SHARED_VIEW  the shared extent: the job image; for the PCT, all free memory
+ *   QK_POOL_VIEW    the pool, if any: memory that the node's ranks share
  */
 #ifndef OS_QK_H
 #define OS_QK_H
@@ -20,6 +21,8 @@
 #define QK_RUNTIME_END    0x200000
 #define QK_DEVICE_VIEW    0x7fc0000000
 #define QK_SHARED_VIEW    0x8000000000
+#define QK_POOL_VIEW      0x10000000000
+#define QK_MOST_COPIED    0x40000 /* in one call, during which the core takes no interrupt */
 #define QK_MAX_CORES      32
 #define QK_MAX_THREADS    128 /* in a process */
 #define QK_NOISE_SOURCES  2
@@ -50,6 +53,8 @@ enum {
     QK_MOVE,         /* core: takes the calling thread there */
     QK_ALARM,        /* nanoseconds or 0 for never, period, bits to post to the process */
     QK_EXIT,         /* code, address, pc: for the PCT. Ends every thread */
+    QK_COPY_FROM,    /* core, its address, ours, length: if that process has our pool */
+    QK_COPY_TO,      /* likewise. Both return how much they copied, which may be less */
     QK_DESCRIBE,     /* struct qk_node * */
     QK_COUNTERS,     /* core, struct qk_counters * */
 
@@ -98,7 +103,7 @@ struct qk_node {
     uint32_t xsave_bytes;  /* 0 if the processor has only FXSAVE */
     uint32_t has_soft_nic; /* whose firmware takes core 0, while any process is accelerated */
     uint32_t region_count;
-    struct qk_region regions[QK_MAX_REGIONS]; /* the free memory, in rising order */
+    struct qk_region regions[QK_MAX_REGIONS]; /* the free memory, zeroed, in rising order */
 
     /* Memory is near the cores of its own NUMA domain. */
     uint32_t region_domains[QK_MAX_REGIONS], core_domains[QK_MAX_CORES];
@@ -122,7 +127,8 @@ struct qk_process_spec {
     uint32_t uid, jid;
     uint32_t accelerated, small_pages;
     struct qk_noise noise[QK_NOISE_SOURCES];
-    struct qk_region private_extent, shared_extent;
+    struct qk_region private_extent;             /* all zeros */
+    struct qk_region shared_extent, pool_extent; /* the second may be empty */
     uint64_t kernel_memory; /* physical: qk_kernel_bytes that the process cannot reach */
 };
 
@@ -137,6 +143,9 @@ struct qk_notice {
     uint32_t ending;
     uint32_t code;
     uint64_t address, pc;
+    struct qk_pages {
+        uint32_t first, count;
+    } untouched; /* the part of its private extent that is still zero */
 };
 
 static inline uint64_t round_up(uint64_t value, uint64_t unit)
@@ -166,10 +175,10 @@ static inline uint64_t qk_portals_bytes(enum qk_portals_role role)
     return round_up(ptl_table_bytes(capacity) + ptl_segment_bytes(capacity), PAGE_BYTES);
 }
 
-/* Page tables for the worst case, and the address map. */
+/* Page tables for the worst case, and the address map. `shared_bytes` includes the pool's. */
 static inline uint64_t qk_space_bytes(uint64_t private_bytes, uint64_t shared_bytes)
 {
-    uint64_t upper_tables = 8 + (private_bytes >> 30) + (shared_bytes >> 30);
+    uint64_t upper_tables = 11 + (private_bytes >> 30) + (shared_bytes >> 30);
 
     return (upper_tables + private_bytes / LARGE_PAGE_BYTES) * PAGE_BYTES;
 }

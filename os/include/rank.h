@@ -12,7 +12,7 @@ struct rank_start {
     uint32_t rank;
     uint32_t core, core_count;
     uint32_t yod;
-    uint64_t memory_bytes;
+    uint64_t memory_bytes, pool_bytes;
     uint64_t page_bytes;
     struct qk_clock clock;
     uint64_t boot_time_ns; /* the time of day at which the cycle counter read 0 */

@@ -4,7 +4,9 @@
 
 #include "os/include/io.h"
 
+#include <linux/limits.h>
 #include <stddef.h>
+#include <string.h>
 
 struct shipment {
     enum io_operation operation;
@@ -15,5 +17,15 @@ struct shipment {
     void *output;         /* the caller has checked that it may be written */
     size_t output_bytes;
 };
+
+/* Adds a path, with its NUL, to so many bytes of payload. Returns how many there are then. */
+static inline size_t append_path(char *payload, size_t used, const char *path)
+{
+    size_t length = strlen(path) < PATH_MAX ? strlen(path) : PATH_MAX - 1;
+
+    memcpy(payload + used, path, length);
+    payload[used + length] = '\0';
+    return used + length + 1;
+}
 
 #endif

@@ -296,7 +296,7 @@ static void on_message(const struct load_message *message, ptl_nid_t sender)
     } else if (message->kind == LOAD_START && is_ours && agent.stage == LOADED && agent.prepared) {
         agent.stage = RUNNING;
         agent.start_ns = agent.kernel->now_ns();
-        agent.kernel->start(&agent.job, message->start.epoch_ns);
+        agent.kernel->start(message->start.epoch_ns);
     } else if (message->kind == LOAD_KEYS && is_ours && agent.stage == RUNNING) {
         fetch_keys(message->keys.bytes);
     } else if (message->kind == LOAD_SIGNAL && is_ours && agent.stage == RUNNING) {

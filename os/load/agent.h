@@ -35,7 +35,7 @@ struct agent_kernel {
     /* The image has come: does all that can fail, short of running anything. */
     struct agent_refusal (*prepare)(const struct agent_job *job);
 
-    void (*start)(const struct agent_job *job, uint64_t epoch_ns);
+    void (*start)(uint64_t epoch_ns);
     void (*signal)(uint32_t number);
 
     /* Kills whatever still runs, frees everything, and returns when that is done. */

@@ -36,20 +36,11 @@ int io_open(struct io_lane *lane, ptl_handle_ni_t ni, ptl_handle_eq_t eq, ptl_ni
 }
 
 /* A descriptor is in use only while bytes are moving, which ends soon even if yod is lost. */
-static void withdraw(ptl_handle_md_t *md)
+void withdraw(ptl_handle_md_t *md)
 {
     while (*md != PTL_HANDLE_NONE && PtlMDUnlink(*md) == PTL_MD_IN_USE)
         continue;
     *md = PTL_HANDLE_NONE;
-}
-
-void io_close(struct io_lane *lane)
-{
-    withdraw(&lane->request_md);
-    withdraw(&lane->reply_md);
-    withdraw(&lane->data_md);
-    PtlMEUnlink(lane->reply_anchor);
-    PtlMEUnlink(lane->data_anchor);
 }
 
 static int expose(struct io_lane *lane, ptl_handle_me_t beside, ptl_md_t md,

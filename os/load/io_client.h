@@ -1,4 +1,4 @@
-/* The client's side of the I/O protocol, for the personality and the Linux node's daemon. */
+/* The client's side of the I/O protocol, for the personality and a Linux node's helpers. */
 #ifndef OS_LOAD_IO_CLIENT_H
 #define OS_LOAD_IO_CLIENT_H
 
@@ -33,8 +33,8 @@ struct io_buffers {
 int io_open(struct io_lane *lane, ptl_handle_ni_t ni, ptl_handle_eq_t eq, ptl_nid_t yod,
             uint64_t number);
 
-/* Abandons any request under way; the lane's memory and the request's are then left alone. */
-void io_close(struct io_lane *lane);
+/* Unlinks a descriptor, if there is one, as soon as no bytes are moving. */
+void withdraw(ptl_handle_md_t *md);
 
 /* Sends the lane's request, with that much payload. Returns 0, or -EFAULT for a bad buffer. */
 int io_send(struct io_lane *lane, uint32_t payload_bytes, const struct io_buffers *buffers);

@@ -46,7 +46,7 @@ _Noreturn void pct_main(void)
     bool has_network = runtime_start(&ni);
 
     memory_free_all();
-    print("%lu MB free", memory_free_bytes() >> 20);
+    print("%lu MB free", memory_node_bytes() >> 20);
     if (!has_network) {
         print("no network, so no jobs");
         sleep_for_good();
@@ -71,5 +71,6 @@ _Noreturn void pct_main(void)
             scratch_handle(&event);
         else
             agent_handle(&event);
+        ranks_tidy_up();
     }
 }

@@ -1,4 +1,8 @@
-/* The node's free memory. One job has the node at a time, so all of it comes back at once. */
+/*
+ * The node's free memory. One job has the node at a time, so all of it comes back at once.
+ * Free memory is zero: it is cleared between jobs, so that no job waits for that.
+ */
+#include "os/include/clear.h"
 #include "os/pct/pct.h"
 
 #include <string.h>
@@ -6,6 +10,8 @@
 #define ANYWHERE UINT32_MAX
 
 static struct qk_region free_regions[QK_MAX_REGIONS];
+static struct qk_region untouched[QK_MAX_CORES + 2]; /* of what is taken: each rank's, and /tmp's */
+static uint32_t untouched_count;
 
 /* What a region has to offer to one who wants memory of a domain. */
 static uint64_t bytes_in(uint32_t region, uint32_t domain)
@@ -15,17 +21,48 @@ static uint64_t bytes_in(uint32_t region, uint32_t domain)
     return suits ? free_regions[region].bytes : 0;
 }
 
+void memory_note_untouched(struct qk_pages pages)
+{
+    untouched[untouched_count++] =
+        (struct qk_region){pages.first * PAGE_BYTES, pages.count * PAGE_BYTES};
+}
+
+/* The lowest untouched piece in a range, or else an empty one at the range's end. */
+static struct qk_region first_untouched(uint64_t start, uint64_t end)
+{
+    struct qk_region first = {end, 0};
+
+    for (uint32_t i = 0; i < untouched_count; i++)
+        if (untouched[i].bytes && untouched[i].start >= start && untouched[i].start < first.start)
+            first = untouched[i];
+    return first;
+}
+
+static void clear_touched(uint64_t start, uint64_t end)
+{
+    while (start < end) {
+        struct qk_region next = first_untouched(start, end);
+
+        clear_pages(memory_view(start), next.start - start);
+        start = next.start + next.bytes;
+    }
+}
+
+/* Clearing also tells an emulator, which does not see DMA, to forget the code that was there. */
 void memory_free_all(void)
 {
+    for (uint32_t i = 0; i < this_node.region_count; i++)
+        clear_touched(this_node.regions[i].start, free_regions[i].start);
+    untouched_count = 0;
     memcpy(free_regions, this_node.regions, sizeof free_regions);
 }
 
-uint64_t memory_free_bytes(void)
+uint64_t memory_node_bytes(void)
 {
     uint64_t bytes = 0;
 
     for (uint32_t i = 0; i < this_node.region_count; i++)
-        bytes += free_regions[i].bytes;
+        bytes += this_node.regions[i].bytes;
     return bytes;
 }
 
@@ -104,4 +141,9 @@ struct qk_region memory_take_near(uint32_t core, uint64_t bytes)
 void *memory_view(uint64_t physical)
 {
     return (void *)(QK_SHARED_VIEW + (physical - this_node.regions[0].start));
+}
+
+uint64_t memory_physical(const void *view)
+{
+    return (uint64_t)view - QK_SHARED_VIEW + this_node.regions[0].start;
 }

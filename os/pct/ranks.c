@@ -1,15 +1,14 @@
-/* A job's ranks on this node: their memory and cores, their start, their signals and their end. */
+/* A job's ranks on this node: their start, their signals and their end. */
 #include "os/include/rank.h"
 #include "os/pct/pct.h"
 
 #include <p3/system.h>
 #include <string.h>
 
-#define LEAST_HEAP_BYTES (8UL << 20)
-
 extern const char embedded_start[], embedded_end[]; /* the personality */
 
 static struct qk_region image;
+static bool is_over; /* the job has ended, and its memory has yet to be cleared */
 static ptl_handle_eq_t notice_queue;
 static struct qk_notice notices[QK_MAX_CORES];
 
@@ -20,24 +19,12 @@ static struct rank {
     struct qk_counters before; /* of its cores, as it started */
 } ranks[QK_MAX_CORES];
 
-_Static_assert(JOB_NOISE_SOURCES == QK_NOISE_SOURCES, "a job's noise is the QK's");
-
-static struct agent_refusal too_little_memory(uint64_t needed)
-{
-    memory_free_all();
-    return (struct agent_refusal){LOAD_NO_MEMORY, needed, memory_free_bytes()};
-}
-
-/*
- * Zeroing hides the last job's bytes in the tail. It also tells an emulator, which does not see
- * DMA, to forget any code that it has translated from these pages.
- */
 static struct agent_refusal reserve(uint64_t bytes, void **memory)
 {
     image = memory_take(bytes);
     if (!image.bytes)
         return too_little_memory(bytes);
-    *memory = memset(memory_view(image.start), 0, image.bytes);
+    *memory = memory_view(image.start);
     return (struct agent_refusal){0};
 }
 
@@ -59,93 +46,26 @@ static bool create_rank(const struct agent_job *job, const struct qk_process_spe
         .core_count = spec->core_count,
         .yod = job->yod,
         .memory_bytes = spec->private_extent.bytes,
+        .pool_bytes = spec->pool_extent.bytes,
         .page_bytes = spec->small_pages ? PAGE_BYTES : LARGE_PAGE_BYTES,
         .clock = this_node.clock,
     };
     return true;
 }
 
-static struct qk_noise noise_for(const struct job_image *job, unsigned source, uint32_t rank)
-{
-    const struct job_noise *noise = &job->noise[source];
-    uint64_t lot = scramble(job->seed + scramble((uint64_t)rank * JOB_NOISE_SOURCES + source));
-
-    if (!noise->period_ns || rank < noise->first || rank > noise->last ||
-        (rank - noise->first) % noise->step != 0)
-        return (struct qk_noise){0};
-    return (struct qk_noise){noise->period_ns, noise->duration_ns,
-                             noise->is_aligned ? noise->period_ns : lot % noise->period_ns};
-}
-
-static uint64_t extent_for(const struct job_image *job, uint64_t heap_bytes)
-{
-    uint64_t bytes = QK_RUNTIME_END + job->program_bytes + job->stack_bytes + heap_bytes;
-
-    return round_up(bytes + bytes / PAGE_BYTES,
-                    LARGE_PAGE_BYTES); /* a byte of state for each page */
-}
-
-static struct agent_refusal check_cores(const struct job_image *job, uint64_t needed)
-{
-    if (needed == 0 || needed > this_node.cores)
-        return (struct agent_refusal){LOAD_NO_CORES, needed, this_node.cores};
-    if (needed == this_node.cores && this_node.has_soft_nic && (job->flags & JOB_ACCELERATED))
-        return (struct agent_refusal){LOAD_NO_NIC_CORE, needed, this_node.cores};
-    return (struct agent_refusal){0};
-}
-
-/*
- * Unless the job names a heap, its ranks get equal shares, as large as can be, of what the image
- * and the tables leave. Each share is near its rank's core, unless some rank would then have too
- * little.
- */
 static struct agent_refusal prepare(const struct agent_job *job)
 {
-    const struct job_image *asked = job->image;
-    const uint32_t *numbers = job_at(asked, asked->ranks.offset);
-    uint32_t count = job->node->ranks;
-    struct agent_refusal refusal = check_cores(asked, (uint64_t)count * asked->depth);
+    static struct qk_process_spec specs[QK_MAX_CORES];
+    const uint32_t *numbers = job_at(job->image, job->image->ranks.offset);
+    struct agent_refusal refusal = lay_out(job, image, specs);
 
-    if (refusal.reason)
-        return refusal;
-    uint32_t first_core = this_node.cores - count * asked->depth;
-    uint64_t least = extent_for(asked, asked->heap_bytes + LEAST_HEAP_BYTES);
-    bool has_scratch = scratch_prepare(asked, count);
-    uint64_t table_bytes = qk_kernel_bytes(memory_largest_share(count), image.bytes);
-    struct qk_region tables = memory_take(count * table_bytes);
-    uint64_t near_share = memory_largest_near_share(first_core, count, asked->depth);
-    bool is_near = near_share >= least;
-    uint64_t share = is_near ? near_share : memory_largest_share(count);
-
-    if (!has_scratch || !tables.bytes || share < least)
-        return too_little_memory(image.bytes + round_up(count * table_bytes, LARGE_PAGE_BYTES) +
-                                 scratch_wanted(asked) + count * least);
-    if (!is_near)
-        print("job %u's ranks cannot all have memory that is near their cores", job->id);
-    for (uint32_t i = 0; i < count; i++) {
-        uint32_t rank = numbers[job->node->first_slot + i];
-        uint32_t core = first_core + i * asked->depth;
-        uint64_t bytes = asked->heap_bytes ? least : share;
-        struct qk_process_spec spec = {
-            .core = core,
-            .core_count = asked->depth,
-            .place = i,
-            .uid = asked->uid,
-            .jid = job->id,
-            .accelerated = (asked->flags & JOB_ACCELERATED) != 0,
-            .small_pages = (asked->flags & JOB_SMALL_PAGES) != 0,
-            .noise = {noise_for(asked, 0, rank), noise_for(asked, 1, rank)},
-            .private_extent = is_near ? memory_take_near(core, bytes) : memory_take(bytes),
-            .shared_extent = image,
-            .kernel_memory = tables.start + i * table_bytes,
-        };
-
-        if (!create_rank(job, &spec, rank)) {
-            print("the QK would not make a process on core %u", spec.core);
-            return (struct agent_refusal){.reason = LOAD_FAILED};
+    for (uint32_t i = 0; !refusal.reason && i < job->node->ranks; i++) {
+        if (!create_rank(job, &specs[i], numbers[job->node->first_slot + i])) {
+            print("the QK would not make a process on core %u", specs[i].core);
+            refusal.reason = LOAD_FAILED;
         }
     }
-    return (struct agent_refusal){0};
+    return refusal;
 }
 
 /* The sum over a rank's cores. */
@@ -202,11 +122,10 @@ static void call_for_each_rank(long call, long argument)
             qk_call(call, core, argument, 0, 0);
 }
 
-static void start(const struct agent_job *job, uint64_t epoch_ns)
+static void start(uint64_t epoch_ns)
 {
     uint64_t now = runtime_now();
 
-    (void)job;
     for (int core = 0; core < QK_MAX_CORES; core++) {
         if (ranks[core].start) {
             ranks[core].start->boot_time_ns = epoch_ns - now;
@@ -251,6 +170,7 @@ void ranks_handle_notice(const ptl_event_t *event)
     end.rank = ranks[core].number;
     end.stats = stats_of(core);
     ranks[core].start = NULL;
+    memory_note_untouched(notices[core].untouched);
     scratch_end_rank(ranks[core].place);
     agent_rank_ended(&end);
 }
@@ -264,7 +184,14 @@ static void end(void)
         while (ranks[core].start && PtlEQWait(notice_queue, &event) == PTL_OK)
             ranks_handle_notice(&event);
     scratch_end();
-    memory_free_all();
+    is_over = true;
+}
+
+void ranks_tidy_up(void)
+{
+    if (is_over)
+        memory_free_all();
+    is_over = false;
 }
 
 const struct agent_kernel ranks_kernel = {

@@ -1,5 +1,6 @@
 /* Serving the node's /tmp to a job's ranks, out of the job's memory. See os/scratch/message.h. */
 #include "os/scratch/scratch.h"
+#include "os/load/io_client.h"
 #include "os/pct/pct.h"
 #include "os/scratch/message.h"
 
@@ -39,11 +40,7 @@ static bool expose_rooms(uint64_t bytes)
 
 uint64_t scratch_wanted(const struct job_image *job)
 {
-    uint64_t node_bytes = 0;
-
-    for (uint32_t i = 0; i < this_node.region_count; i++)
-        node_bytes += this_node.regions[i].bytes;
-    return scratch_bytes(job, node_bytes);
+    return scratch_bytes(job, memory_node_bytes());
 }
 
 bool scratch_prepare(const struct job_image *job, uint32_t ranks)
@@ -70,7 +67,7 @@ static const char *take_path(char copy[PATH_MAX], const char *next, const char *
     return NULL;
 }
 
-/* Only what arrived is used: the rest of the room may hold an earlier job's bytes. */
+/* Only what arrived is used: the rest of the room may hold an earlier request's bytes. */
 static int64_t perform(uint32_t place, uint64_t payload_bytes, struct shipment *request)
 {
     static char paths[2][PATH_MAX];
@@ -124,15 +121,19 @@ void scratch_end_rank(uint32_t place)
         scratch_close_all(place);
 }
 
-static void withdraw(ptl_handle_md_t *md)
+static void note_untouched(const void *start, const void *end)
 {
-    while (*md != PTL_HANDLE_NONE && PtlMDUnlink(*md) == PTL_MD_IN_USE)
-        continue;
-    *md = PTL_HANDLE_NONE;
+    uint64_t first = round_up(memory_physical(start), PAGE_BYTES) / PAGE_BYTES;
+    uint64_t limit = memory_physical(end) / PAGE_BYTES;
+
+    if (first < limit)
+        memory_note_untouched((struct qk_pages){first, limit - first});
 }
 
 void scratch_end(void)
 {
+    if (rooms)
+        scratch_tell_untouched(note_untouched);
     withdraw(&request_md);
     withdraw(&reply_md);
     rooms = NULL;

@@ -14,6 +14,7 @@
 #include <sys/uio.h>
 
 #define MAX_DESCRIPTORS 1024
+#define MAX_PIECES      1024 /* of one call's vector */
 #define READABLE        (POLLIN | POLLRDNORM)
 #define WRITABLE        (POLLOUT | POLLWRNORM)
 
@@ -30,6 +31,7 @@ struct file {
     const char *contents;
     uint64_t size, position;
     struct pipe *pipe;
+    struct pool_file *in_pool; /* which has its size and contents instead */
 };
 
 /* An offset may be IO_STREAM. The caller has checked the buffer, and holds a reference. */
@@ -108,12 +110,10 @@ long fill_local_file(struct file *file);                   /* and this makes it 
 const char *local_link_target(const char *path);           /* NULL unless it is such a link */
 long list_local_directory(struct file *directory, void *buffer, size_t length);
 void describe_local_file(const struct file *file, struct stat *status);
-bool is_in_local_folder(const char *path);   /* /proc, /sys or /dev */
-bool is_service_nodes_own(const char *path); /* in one of those, and not to be shipped */
-int descriptor_named(const char *path);      /* N for /proc/self/fd/N, or else -1 */
-
-/* Memory for the rank's own files, out of the program's. NULL if there is none. */
-char *buffer_take(uint64_t bytes);
-void buffer_give(const char *buffer, uint64_t bytes);
+uint64_t size_of_local_file(const struct file *file);
+long poll_local(const struct file *file, int events); /* always ready */
+bool is_in_local_folder(const char *path);            /* /proc, /sys or /dev */
+bool is_service_nodes_own(const char *path);          /* in one of those, and not to be shipped */
+int descriptor_named(const char *path);               /* N for /proc/self/fd/N, or else -1 */
 
 #endif

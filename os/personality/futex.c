@@ -1,11 +1,14 @@
 /* Futexes. A rank has few threads, so all its waiters are in one list, the longest waiting first.
  */
 #include "os/personality/memory.h"
+#include "os/personality/pool.h"
 #include "os/personality/signals.h"
 #include "os/personality/timing.h"
 
 #include <linux/futex.h>
 #include <sys/syscall.h>
+
+#define POOL_LOOK_NS 5000
 
 static struct thread *waiters;
 
@@ -30,6 +33,18 @@ static bool is_woken(void)
     return !this_thread()->futex;
 }
 
+/* No other rank can wake this one's threads, so they look at the word now and then. */
+static long wait_in_pool(const uint32_t *word, uint32_t value, uint64_t deadline)
+{
+    while (__atomic_load_n(word, __ATOMIC_SEQ_CST) == value) {
+        if (runtime_now() >= deadline)
+            return -ETIMEDOUT;
+        if (!sleep_until(lesser(runtime_now() + POOL_LOOK_NS, deadline)))
+            return deadline == NO_DEADLINE ? restart(SYS_futex) : -EINTR;
+    }
+    return 0;
+}
+
 static long wait(const uint32_t *word, uint32_t value, uint32_t bits, uint64_t deadline)
 {
     struct thread *thread = this_thread();
@@ -38,6 +53,8 @@ static long wait(const uint32_t *word, uint32_t value, uint32_t bits, uint64_t d
         return -EFAULT;
     if (__atomic_load_n(word, __ATOMIC_SEQ_CST) != value)
         return -EAGAIN;
+    if (is_in_pool((uint64_t)word, sizeof *word))
+        return wait_in_pool(word, value, deadline);
     thread->futex = word;
     thread->futex_bits = bits;
     thread->next_waiter = NULL;

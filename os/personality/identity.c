@@ -1,4 +1,5 @@
 #include "os/personality/identity.h"
+#include "os/include/lot.h"
 #include "os/lib/format.h"
 #include "os/personality/files.h"
 #include "os/personality/memory.h"
@@ -31,9 +32,14 @@ long sys_getrandom(void *buffer, size_t length, unsigned flags)
     return (long)length;
 }
 
+long pid_of_rank(uint32_t rank)
+{
+    return FIRST_PID + rank;
+}
+
 long sys_getpid(void)
 {
-    return FIRST_PID + RANK_START->rank;
+    return pid_of_rank(RANK_START->rank);
 }
 
 long sys_getppid(void)

@@ -11,6 +11,7 @@
 /* The bytes follow from the job's seed and the rank, so they repeat with it: no use as keys. */
 void fill_with_random(void *buffer, size_t length);
 
+long pid_of_rank(uint32_t rank);
 long sys_getpid(void);
 long sys_getppid(void);
 long sys_getuid(void);

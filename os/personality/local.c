@@ -4,12 +4,14 @@
 #include "os/personality/memory.h"
 #include "os/personality/paths.h"
 #include "os/personality/reports.h"
+#include "os/personality/shm.h"
 
 #include <sys/mman.h>
 
 #define LOCAL_DEVICE      0xc0 /* a number that no file system of the service node has */
 #define DESCRIPTOR_FOLDER "/proc/self/fd"
 #define FOLDER            (S_IFDIR | 0555)
+#define POOL              (S_IFDIR | 0777) /* only a job with a pool has it */
 #define TEXT              (S_IFREG | 0444)
 #define LINK              (S_IFLNK | 0777)
 #define SHIPPED           S_IFCHR /* the service node's is as good */
@@ -25,6 +27,7 @@ static const struct entry {
     {"/dev/full", .mode = SHIPPED},
     {"/dev/null", .mode = SHIPPED},
     {"/dev/random", .mode = SHIPPED},
+    {SHM_FOLDER, .mode = POOL},
     {"/dev/stderr", LINK, .target = DESCRIPTOR_FOLDER "/2"},
     {"/dev/stdin", LINK, .target = DESCRIPTOR_FOLDER "/0"},
     {"/dev/stdout", LINK, .target = DESCRIPTOR_FOLDER "/1"},
@@ -52,7 +55,10 @@ static const struct entry {
     {"/sys/devices/system/cpu/present", TEXT, .write = report_cores},
 };
 
-#define ENTRIES (sizeof entries / sizeof *entries)
+#define ENTRIES     (sizeof entries / sizeof *entries)
+#define MOST_LISTED POOL_FILES
+
+_Static_assert(MOST_LISTED >= MAX_DESCRIPTORS, "the descriptors are listed too");
 
 /* What follows a folder in a path: nothing, or a slash and more. NULL if it is not in that one. */
 static const char *after(const char *path, const char *folder)
@@ -68,10 +74,15 @@ bool is_in_local_folder(const char *path)
     return after(path, "/proc") || after(path, "/sys") || after(path, "/dev");
 }
 
+static bool exists(const struct entry *entry)
+{
+    return entry->mode != POOL || RANK_START->pool_bytes;
+}
+
 static const struct entry *find_entry(const char *path)
 {
     for (size_t i = 0; i < ENTRIES && (i || is_in_local_folder(path)); i++)
-        if (strcmp(path, entries[i].path) == 0)
+        if (strcmp(path, entries[i].path) == 0 && exists(&entries[i]))
             return &entries[i];
     return NULL;
 }
@@ -109,18 +120,6 @@ const struct job_file *find_job_file(const char *path)
     return NULL;
 }
 
-char *buffer_take(uint64_t bytes)
-{
-    uint64_t length = round_up(bytes + !bytes, PAGE_BYTES), start = pages_find_free(length);
-
-    return start && pages_map(start, length, PROT_READ | PROT_WRITE) == 0 ? (char *)start : NULL;
-}
-
-void buffer_give(const char *buffer, uint64_t bytes)
-{
-    pages_unmap((uint64_t)buffer, round_up(bytes + !bytes, PAGE_BYTES));
-}
-
 static long read_local(struct file *file, void *buffer, size_t length, int64_t offset)
 {
     uint64_t start = offset == IO_STREAM ? file->position : (uint64_t)offset;
@@ -134,7 +133,7 @@ static long read_local(struct file *file, void *buffer, size_t length, int64_t o
     return (long)length;
 }
 
-static long poll_local(const struct file *file __attribute__((unused)), int events)
+long poll_local(const struct file *file __attribute__((unused)), int events)
 {
     return events & (READABLE | WRITABLE);
 }
@@ -163,6 +162,8 @@ bool find_local_file(const char *path, struct file *file)
         file->mode = entry->mode;
         file->number = (uint64_t)entry;
         file->path = entry->path;
+    } else if (shm_name_in(path)) {
+        shm_look_up(shm_name_in(path), file);
     } else if (descriptor_named(path) >= 0) {
         file->mode = LINK;
         file->number = 1 + descriptor_named(path);
@@ -198,7 +199,7 @@ static const char *name_in(const struct entry *entry, const char *folder)
 {
     const char *rest = after(entry->path, folder);
 
-    if (!rest || !*rest++)
+    if (!rest || !*rest++ || !exists(entry))
         return NULL;
     for (const char *next = rest; *next; next++)
         if (*next == '/')
@@ -206,7 +207,7 @@ static const char *name_in(const struct entry *entry, const char *folder)
     return rest;
 }
 
-/* A position counts through "." and "..", and then the entries or the descriptors. */
+/* A position counts through "." and "..", and then the entries, descriptors or pool's files. */
 static bool list_one(const struct file *directory, struct listing *listing)
 {
     uint64_t at = directory->position - 2;
@@ -220,6 +221,8 @@ static bool list_one(const struct file *directory, struct listing *listing)
         format(digits, sizeof digits, "%lu", at);
         return !file_of((int)at) || listing_add(listing, digits, 1 + at, LINK, next);
     }
+    if (directory->mode == POOL)
+        return shm_list_one(listing, at, next);
     const char *name = at < ENTRIES ? name_in(&entries[at], directory->path) : NULL;
 
     return !name || listing_add(listing, name, (uint64_t)&entries[at], entries[at].mode, next);
@@ -229,7 +232,7 @@ long list_local_directory(struct file *directory, void *buffer, size_t length)
 {
     struct listing listing = {buffer, length, 0};
 
-    for (; directory->position < 2 + MAX_DESCRIPTORS; directory->position++)
+    for (; directory->position < 2 + MOST_LISTED; directory->position++)
         if (!list_one(directory, &listing))
             return listing.length ? (long)listing.length : -EINVAL;
     return (long)listing.length;
@@ -246,11 +249,16 @@ static void identify_with_original(const struct job_file *file, struct stat *sta
     status->st_gid = file->gid;
 }
 
+uint64_t size_of_local_file(const struct file *file)
+{
+    return file->in_pool ? file->in_pool->size : file->size;
+}
+
 void describe_local_file(const struct file *file, struct stat *status)
 {
     const struct job_file *in_image = file->in_image;
     struct timespec modified = {.tv_sec = in_image ? in_image->modified : 0};
-    uint64_t size = in_image ? in_image->size : 0;
+    uint64_t size = in_image || file->in_pool ? size_of_local_file(file) : 0; /* a text has none */
 
     *status = (struct stat){
         .st_dev = LOCAL_DEVICE,

@@ -3,7 +3,7 @@
  * every page is there from the moment that it is mapped: there are no faults to serve later.
  */
 #include "os/personality/memory.h"
-#include "os/personality/files.h"
+#include "os/personality/shm.h"
 
 #include <fcntl.h>
 
@@ -135,7 +135,9 @@ static long check_file(const struct file *file, int rights, int flags)
     bool is_shared = (flags & MAP_TYPE) != MAP_PRIVATE;
     if (!is_shared || !(rights & PROT_WRITE))
         return 0;
-    return (file->flags & O_ACCMODE) == O_RDONLY ? -EACCES : -ENODEV; /* stores would be lost */
+    if ((file->flags & O_ACCMODE) == O_RDONLY)
+        return -EACCES;
+    return file->in_pool ? 0 : -ENODEV; /* stores would be lost */
 }
 
 long sys_mmap(uint64_t address, uint64_t length, int rights, int flags, int fd, int64_t offset)
@@ -149,6 +151,8 @@ long sys_mmap(uint64_t address, uint64_t length, int rights, int flags, int fd, 
         return -ENOMEM;
     length = round_up(length, PAGE_BYTES);
     long result = flags & MAP_ANONYMOUS ? 0 : check_file(file, rights, flags);
+    if (result == 0 && file && file->in_pool && (flags & MAP_TYPE) != MAP_PRIVATE)
+        return rights & PROT_EXEC ? -EPERM : shm_map(file, length, flags, offset);
     long start = result < 0 ? result : place(address, length, flags);
     if (start < 0)
         return start;
@@ -178,6 +182,8 @@ long sys_munmap(uint64_t address, uint64_t length)
     if (length == 0 || check_mapped(address, &length) == -EINVAL ||
         address > MAX_MAPPING_BYTES - length)
         return -EINVAL;
+    if (is_in_pool(address, length))
+        return shm_unmap(address, length);
     uint64_t start = address > QK_RUNTIME_END ? address : QK_RUNTIME_END;
     uint64_t end = lesser(address + length, pages_end());
 
@@ -244,4 +250,16 @@ long sys_madvise(uint64_t address, uint64_t length, int advice)
 long sys_mlock(uint64_t address, uint64_t length)
 {
     return pages_are_mapped(address, length) ? 0 : -ENOMEM;
+}
+
+char *buffer_take(uint64_t bytes)
+{
+    uint64_t length = round_up(bytes + !bytes, PAGE_BYTES), start = pages_find_free(length);
+
+    return start && pages_map(start, length, PROT_READ | PROT_WRITE) == 0 ? (char *)start : NULL;
+}
+
+void buffer_give(const char *buffer, uint64_t bytes)
+{
+    pages_unmap((uint64_t)buffer, round_up(bytes + !bytes, PAGE_BYTES));
 }

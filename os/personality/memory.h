@@ -16,6 +16,7 @@ bool pages_are_free(uint64_t start, uint64_t length);
 bool pages_are_mapped(uint64_t start, uint64_t length);
 uint64_t pages_find_free(uint64_t length); /* the highest such range, or 0 */
 uint64_t pages_free_bytes(void);
+uint64_t pages_most_bytes(void);             /* that have been mapped at once */
 uint64_t pages_free_above(uint64_t address); /* the bytes from there to the next that are in use */
 uint64_t pages_free_below(uint64_t address);
 unsigned pages_rights(uint64_t address);
@@ -34,9 +35,10 @@ long pages_unmap(uint64_t start, uint64_t length);
 
 unsigned pages_marks(uint64_t address);
 void pages_mark(uint64_t start, uint64_t length, unsigned marks);
+bool pages_allow(uint64_t start, uint64_t length, unsigned rights);     /* all of them do */
 bool pages_any_marked(uint64_t start, uint64_t length, unsigned marks); /* with all of these */
 
-/* Whether the program could read or write these bytes itself. */
+/* access.c: whether the program could read or write these bytes itself. */
 bool can_read(const void *address, size_t length);
 bool can_write(const void *address, size_t length);
 
@@ -56,6 +58,10 @@ long copy_out(void *to, const void *from, size_t length);
 uint64_t memory_make_stack(uint64_t bytes); /* returns its top */
 void memory_let_stack_execute(void);
 void memory_start_heap(uint64_t program_end);
+
+/* Memory for the rank's own files, out of the program's. NULL if there is none. */
+char *buffer_take(uint64_t bytes);
+void buffer_give(const char *buffer, uint64_t bytes);
 
 long sys_brk(uint64_t end);
 long sys_mmap(uint64_t address, uint64_t length, int rights, int flags, int fd, int64_t offset);

@@ -12,7 +12,8 @@ _Static_assert(PROT_READ == QK_READ && PROT_WRITE == QK_WRITE && PROT_EXEC == QK
                "rights pass to the QK as they are");
 
 static uint8_t *states;
-static uint64_t end_page;   /* of the program's part */
+static uint64_t end_page; /* of the program's part */
+static uint64_t pages_used, most_pages_used;
 static uint64_t free_limit; /* no page from this one up is free */
 
 /* From the last search, so that the next need not pass the same small holes again. */
@@ -117,11 +118,12 @@ uint64_t pages_find_free(uint64_t length)
 
 uint64_t pages_free_bytes(void)
 {
-    uint64_t pages = 0;
+    return pages_end() - QK_RUNTIME_END - pages_used * PAGE_BYTES;
+}
 
-    for (uint64_t page = QK_RUNTIME_END / PAGE_BYTES; page < free_limit; page++)
-        pages += !states[page];
-    return pages * PAGE_BYTES;
+uint64_t pages_most_bytes(void)
+{
+    return most_pages_used * PAGE_BYTES;
 }
 
 uint64_t pages_free_above(uint64_t address)
@@ -142,10 +144,25 @@ static void update(uint64_t start, uint64_t length, uint8_t kept, uint8_t added)
 {
     uint8_t *state = &states[start / PAGE_BYTES];
 
-    if (!kept)
-        memset(state, added, length / PAGE_BYTES);
-    for (uint64_t i = 0; kept && i < length / PAGE_BYTES; i++)
+    for (uint64_t i = 0; i < length / PAGE_BYTES; i++)
         state[i] = (state[i] & kept) | added;
+}
+
+/* Gives pages a new state, whatever they had. A word holds the states of eight. */
+static void replace(uint64_t start, uint64_t length, uint8_t state)
+{
+    typedef uint64_t __attribute__((may_alias, aligned(1))) word;
+    const uint64_t each_byte = UINT64_MAX / UINT8_MAX, count = length / PAGE_BYTES;
+    uint8_t *first = &states[start / PAGE_BYTES], *next = first;
+
+    for (; next + sizeof(word) <= first + count; next += sizeof(word)) /* the product sums them */
+        pages_used -= (*(word *)next / IN_USE & each_byte) * each_byte >> 56;
+    for (; next < first + count; next++)
+        pages_used -= *next != 0;
+    memset(first, state, count);
+    pages_used += state ? count : 0;
+    if (pages_used > most_pages_used)
+        most_pages_used = pages_used;
 }
 
 /* The processor has no page that can be written or run but not read. */
@@ -159,7 +176,7 @@ long pages_map(uint64_t start, uint64_t length, unsigned rights)
     long result = qk_call(QK_MAP, (long)start, (long)length, rights | QK_CLEAR, 0);
 
     if (result == 0)
-        update(start, length, 0, IN_USE | effective(rights));
+        replace(start, length, IN_USE | effective(rights));
     return result;
 }
 
@@ -168,7 +185,7 @@ long pages_overlay(uint64_t start, uint64_t length, unsigned rights, uint64_t im
     long result = qk_call(QK_OVERLAY, (long)start, (long)length, rights, (long)image_offset);
 
     if (result == 0)
-        update(start, length, 0, IN_USE | PAGES_FILE | effective(rights));
+        replace(start, length, IN_USE | PAGES_FILE | effective(rights));
     return result;
 }
 
@@ -186,7 +203,7 @@ long pages_unmap(uint64_t start, uint64_t length)
     long result = qk_call(QK_MAP, (long)start, (long)length, 0, 0);
 
     if (result == 0)
-        update(start, length, 0, 0);
+        replace(start, length, 0);
     if ((start + length) / PAGE_BYTES > free_limit)
         free_limit = (start + length) / PAGE_BYTES;
     uint64_t reach = (start + length) / PAGE_BYTES + passed.wanted; /* with a small hole above it */
@@ -201,45 +218,7 @@ void pages_mark(uint64_t start, uint64_t length, unsigned marks)
     update(start, length, UINT8_MAX, marks);
 }
 
-/* The program may also pass back what it was given of the runtime's: the vDSO, and a few strings.
- */
-bool can_read(const void *address, size_t length)
+bool pages_allow(uint64_t start, uint64_t length, unsigned rights)
 {
-    uint64_t start = (uint64_t)address;
-
-    if (start >= QK_RUNTIME_START && start < QK_RUNTIME_END)
-        return length <= QK_RUNTIME_END - start;
-    return length == 0 || all_are(start, length, PROT_READ, PROT_READ);
-}
-
-bool can_write(const void *address, size_t length)
-{
-    return length == 0 || all_are((uint64_t)address, length, PROT_WRITE, PROT_WRITE);
-}
-
-bool is_withdrawn(const void *address, size_t length, unsigned rights)
-{
-    return length && pages_are_valid((uint64_t)address, length) &&
-           !all_are((uint64_t)address, length, rights, rights);
-}
-
-long string_length(const char *string, size_t limit)
-{
-    for (size_t length = 0; length < limit; length++) {
-        bool enters_page = length == 0 || (uint64_t)&string[length] % PAGE_BYTES == 0;
-
-        if (enters_page && !can_read(&string[length], 1))
-            return -EFAULT;
-        if (!string[length])
-            return (long)length;
-    }
-    return -ENAMETOOLONG;
-}
-
-long copy_out(void *to, const void *from, size_t length)
-{
-    if (!can_write(to, length))
-        return -EFAULT;
-    memcpy(to, from, length);
-    return 0;
+    return all_are(start, length, rights, rights);
 }

@@ -24,14 +24,33 @@ void change_directory(const char *real_path, struct file *directory);
 /* The flags that matter are AT_EMPTY_PATH and AT_SYMLINK_NOFOLLOW. Returns 0 or a negated errno. */
 long resolve(int directory, const char *path, int flags, struct name *name);
 
-/* paths.c */
-void paths_start(void);
+/* owners.c. A job's file may be a link on the service node, so it counts only if one `follows`. */
+bool is_own(const struct name *name, bool follows, struct file *file);
+const char *name_in_pool(const struct name *name); /* NULL unless it is in /dev/shm */
+int handle_of(const struct name *name);
+long check_shippable(const struct name *name);
+long ship_named(const struct name *name, struct shipment shipment);
+long ship_at(int directory, const char *path, int flags, struct shipment shipment);
+long ship_for(int fd, struct shipment shipment);
 
-long sys_openat(int directory, const char *path, int flags, unsigned mode);
+/* status.c */
+long examine(int directory, const char *path, int flags, struct stat *status);
 long sys_newfstatat(int directory, const char *path, struct stat *status, int flags);
 long sys_statx(int directory, const char *path, int flags, unsigned wanted, struct statx *status);
 long sys_faccessat2(int directory, const char *path, int mode, int flags);
 long sys_readlinkat(int directory, const char *path, char *buffer, int length);
+long sys_statfs(const char *path, struct statfs *status);
+long sys_fstatfs(int fd, struct statfs *status);
+
+/* directory.c */
+long sys_chdir(const char *path);
+long sys_fchdir(int fd);
+long sys_getcwd(char *buffer, size_t length);
+
+/* paths.c */
+void paths_start(void);
+
+long sys_openat(int directory, const char *path, int flags, unsigned mode);
 long sys_mkdirat(int directory, const char *path, unsigned mode);
 long sys_unlinkat(int directory, const char *path, int flags);
 long sys_renameat2(int old_directory, const char *old_path, int new_directory, const char *new_path,
@@ -47,14 +66,9 @@ long sys_mknodat(int directory, const char *path, unsigned mode, unsigned device
 long sys_utimensat(int directory, const char *path, const struct timespec *times, int flags);
 long sys_truncate(const char *path, int64_t length);
 long sys_ftruncate(int fd, int64_t length);
-long sys_statfs(const char *path, struct statfs *status);
-long sys_fstatfs(int fd, struct statfs *status);
 long sys_sync(void);
 long sys_syncfs(int fd);
 long sys_no_attributes(void);
-long sys_chdir(const char *path);
-long sys_fchdir(int fd);
-long sys_getcwd(char *buffer, size_t length);
 long sys_umask(unsigned mask);
 
 /* legacy.c */

@@ -67,14 +67,8 @@ static size_t pack(const struct shipment *request)
         memcpy(message.payload, request->input, request->argument[0]);
         return request->argument[0];
     }
-    for (int i = 0; i < 2; i++) {
-        const char *path = request->paths[i] ?: "";
-        size_t length = lesser(strlen(path), PATH_MAX - 1);
-
-        memcpy(message.payload + used, path, length);
-        message.payload[used + length] = '\0';
-        used += length + 1;
-    }
+    for (int i = 0; i < 2; i++)
+        used = append_path(message.payload, used, request->paths[i] ?: "");
     return used;
 }
 

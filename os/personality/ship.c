@@ -79,13 +79,8 @@ int64_t ask_yod(const struct shipment *request)
     packed->operation = request->operation;
     packed->handle = request->handle;
     memcpy(packed->argument, request->argument, sizeof packed->argument);
-    for (int i = 0; i < 2 && request->paths[i]; i++) {
-        size_t length = lesser(strlen(request->paths[i]), PATH_MAX - 1);
-
-        memcpy(packed->payload + used, request->paths[i], length);
-        packed->payload[used + length] = '\0';
-        used += length + 1;
-    }
+    for (int i = 0; i < 2 && request->paths[i]; i++)
+        used = append_path(packed->payload, used, request->paths[i]);
     return exchange(
         lane, used,
         &(struct io_buffers){.output = request->output, .output_bytes = request->output_bytes});

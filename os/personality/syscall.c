@@ -2,6 +2,7 @@
 #include "os/personality/identity.h"
 #include "os/personality/memory.h"
 #include "os/personality/paths.h"
+#include "os/personality/shm.h"
 #include "os/personality/signals.h"
 #include "os/personality/timing.h"
 
@@ -21,7 +22,7 @@ long sys_clone_saving(void); /* in entry.S, which also dispatches through this t
 system_call *const system_calls[] = {
     /* Memory. */
     CALL(brk), CALL(mmap), CALL(munmap), CALL(mprotect), CALL(mremap), CALL(madvise), CALL(mlock),
-    SAME_AS(munlock, mlock),
+    SAME_AS(munlock, mlock), CALL(process_vm_readv), CALL(process_vm_writev),
 
     /* Open files. */
     CALL(read), CALL(write), CALL(pread64), CALL(pwrite64), CALL(readv), CALL(writev), CALL(lseek),

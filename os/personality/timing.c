@@ -53,7 +53,7 @@ long sys_getrusage(int who, struct rusage *usage)
 
     if (who == RUSAGE_SELF || who == RUSAGE_THREAD) {
         used.ru_utime = read_clock_coarsely(CLOCK_PROCESS_CPUTIME_ID);
-        used.ru_maxrss = (long)((RANK_START->memory_bytes - pages_free_bytes()) / 1024);
+        used.ru_maxrss = (long)(pages_most_bytes() / 1024);
     } else if (who != RUSAGE_CHILDREN) {
         return -EINVAL;
     }

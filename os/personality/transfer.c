@@ -1,13 +1,12 @@
 /* Reading, writing and seeking. */
 #include "os/personality/files.h"
 #include "os/personality/memory.h"
+#include "os/personality/shm.h"
 #include "os/personality/signals.h"
 
 #include <fcntl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-
-#define MAX_PIECES 1024
 
 static int64_t advanced(int64_t offset, size_t done)
 {
@@ -267,7 +266,7 @@ long sys_lseek(int fd, int64_t offset, int whence)
         return -ESPIPE;
 
     const uint64_t origins[] = {
-        [SEEK_SET] = 0, [SEEK_CUR] = file->position, [SEEK_END] = file->size};
+        [SEEK_SET] = 0, [SEEK_CUR] = file->position, [SEEK_END] = size_of_local_file(file)};
     if (whence < SEEK_SET || whence > SEEK_END || (int64_t)(origins[whence] + offset) < 0)
         return -EINVAL;
     file->position = origins[whence] + offset;
@@ -305,11 +304,17 @@ static long ship_on(int fd, struct shipment request, long refusal)
 
 long sys_fsync(int fd)
 {
-    return ship_on(fd, (struct shipment){.operation = IO_SYNC}, -EINVAL);
+    return ship_on(fd, (struct shipment){.operation = IO_SYNC},
+                   file_of(fd) && file_of(fd)->in_pool ? 0 : -EINVAL);
 }
 
 long sys_fallocate(int fd, int mode, int64_t offset, int64_t length)
 {
+    if (file_of(fd) && file_of(fd)->in_pool) {
+        if (offset < 0 || length <= 0 || length > INT64_MAX - offset)
+            return -EINVAL;
+        return mode ? -EOPNOTSUPP : shm_truncate(file_of(fd), offset + length, true);
+    }
     return ship_on(fd,
                    (struct shipment){.operation = IO_ALLOCATE, .argument = {mode, offset, length}},
                    -ESPIPE);

@@ -181,8 +181,22 @@ static long set_alarm(const struct call *call)
 static long exit_process(const struct call *call)
 {
     process_end(call->thread->process,
-                (struct qk_notice){QK_EXITED, call->first, call->second, call->third});
+                (struct qk_notice){QK_EXITED, call->first, call->second, .pc = call->third});
     return 0;
+}
+
+static long copy_from(const struct call *call)
+{
+    const struct space *other = process_neighbour(call->thread->process, call->first);
+
+    return other ? space_copy(call->space, call->third, other, call->second, call->fourth) : -EPERM;
+}
+
+static long copy_to(const struct call *call)
+{
+    const struct space *other = process_neighbour(call->thread->process, call->first);
+
+    return other ? space_copy(other, call->second, call->space, call->third, call->fourth) : -EPERM;
 }
 
 static long describe(const struct call *call)
@@ -265,6 +279,8 @@ static long (*const calls[])(const struct call *) = {
     CALL(QK_MOVE) = move,
     CALL(QK_ALARM) = set_alarm,
     CALL(QK_EXIT) = exit_process,
+    CALL(QK_COPY_FROM) = copy_from,
+    CALL(QK_COPY_TO) = copy_to,
     CALL(QK_DESCRIBE) = describe,
     CALL(QK_COUNTERS) = counters,
     CALL(QK_CREATE) = create,

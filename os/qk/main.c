@@ -41,6 +41,7 @@ void kernel_main(uint64_t multiboot_information, uint32_t multiboot_magic)
         print(
             "the cycle counter follows the core's speed, so times are wrong unless that is fixed");
 
+    memory_clear(command_line_has("cnw_zeroed"));
     nic_start();
     if (command_line_has("panic-test"))
         test_panic();

@@ -1,4 +1,5 @@
 #include "os/qk/memory.h"
+#include "os/include/clear.h"
 #include "os/qk/console.h"
 #include "os/qk/panic.h"
 
@@ -10,6 +11,7 @@
 #define DIRECT_MAP_BYTES ((TABLE_ENTRIES - 1 - DIRECT_MAP_SLOT) * RAM_END)
 #define REAL_MODE_START  0x8000
 #define REAL_MODE_END    0xa0000
+#define FIRMWARES_EDGE   (2 * LARGE_PAGE_BYTES) /* of a range: where a BIOS and a loader work */
 #define TABLE            (PAGE_WRITABLE | PAGE_PRESENT)
 
 extern const char kernel_end[];
@@ -183,10 +185,23 @@ static void keep_the_largest(void)
     panic("no memory is left for jobs");
 }
 
-void memory_hand_over(struct qk_node *node)
+void memory_clear(bool was_zero)
 {
     for (const struct range *range = ranges; range < ranges_end; range++)
         memory_reach(range->start, range->end - range->start);
+    for (const struct range *range = ranges; range < ranges_end; range++) {
+        struct qk_region all = large_pages_of(range);
+
+        if (was_zero && all.bytes > 2 * FIRMWARES_EDGE) {
+            clear_pages(memory_at(all.start + all.bytes - FIRMWARES_EDGE), FIRMWARES_EDGE);
+            all.bytes = FIRMWARES_EDGE;
+        }
+        clear_pages(memory_at(all.start), all.bytes);
+    }
+}
+
+void memory_hand_over(struct qk_node *node)
+{
     keep_the_largest();
     for (const struct range *range = ranges; range < ranges_end; range++) {
         node->region_domains[node->region_count] = range->domain;

@@ -46,6 +46,9 @@ void *memory_reach(uint64_t physical, uint64_t bytes);
 /* The address just past the last RAM. */
 uint64_t memory_end(void);
 
+/* Zeroes all that jobs can have. If it was zero at power-on, only the edges need that. */
+void memory_clear(bool was_zero);
+
 /* Ends the taking, and describes what is left. */
 void memory_hand_over(struct qk_node *node);
 

@@ -77,7 +77,7 @@ void process_start_pct(void)
 
     spec.kernel_memory = memory_take(kernel_bytes, PAGE_BYTES);
     /* No process can reach the part of its extent below the runtime, so the PCT is given none. */
-    uint64_t runtime = memory_take(QK_RUNTIME_END - QK_RUNTIME_START, PAGE_BYTES);
+    uint64_t runtime = physical_of(memory_take_zeroed(QK_RUNTIME_END - QK_RUNTIME_START));
 
     spec.private_extent = (struct qk_region){runtime - QK_RUNTIME_START, QK_RUNTIME_END};
     memory_hand_over(&node);
@@ -116,14 +116,16 @@ long process_create(const struct qk_process_spec *spec)
 {
     struct qk_region private = spec->private_extent;
     struct qk_region shared = spec->shared_extent;
+    struct qk_region pool = spec->pool_extent;
     struct process *process = find(spec->core, PROCESS_FREE);
 
     if (!process)
         return -EBUSY;
     if (!is_free_memory(private.start, private.bytes, LARGE_PAGE_BYTES) ||
         !is_free_memory(shared.start, shared.bytes, LARGE_PAGE_BYTES) ||
-        !is_free_memory(spec->kernel_memory, qk_kernel_bytes(private.bytes, shared.bytes),
-                        PAGE_BYTES) ||
+        (pool.bytes && !is_free_memory(pool.start, pool.bytes, LARGE_PAGE_BYTES)) ||
+        !is_free_memory(spec->kernel_memory,
+                        qk_kernel_bytes(private.bytes, shared.bytes + pool.bytes), PAGE_BYTES) ||
         private.bytes < QK_RUNTIME_END || private.bytes > QK_DEVICE_VIEW ||
         spec->place >= QK_MAX_CORES || spec->core_count == 0 ||
         spec->core_count > node.cores - spec->core)
@@ -140,6 +142,16 @@ long process_start(uint64_t core)
         return -ESRCH;
     start(process);
     return 0;
+}
+
+/* One that ends meanwhile leaves its map and its memory, until the whole job has ended. */
+const struct space *process_neighbour(const struct process *process, uint64_t core)
+{
+    const struct ptl_address_map *own = process->space.map;
+    const struct process *other = find(core, PROCESS_STARTED);
+
+    return other && own->pool_bytes && other->space.map->pool_base == own->pool_base ? &other->space
+                                                                                     : NULL;
 }
 
 /* The caller holds the process's lock. */
@@ -255,6 +267,7 @@ static void clear_away(struct process *process)
     timer_await(&cores[first_core]);
     for (int role = 0; role < QK_ROLES; role++)
         nic_close(&process->endpoints[role]);
+    ending.untouched = space_untouched(&process->space);
     __atomic_store_n(&process->state, PROCESS_FREE, __ATOMIC_RELEASE);
     nic_notify_pct(first_core, &ending);
 }

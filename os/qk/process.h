@@ -63,6 +63,9 @@ long process_wake_thread(struct process *process, uint64_t number, bool pokes);
 void process_move(struct thread *thread, struct core *core);
 void process_retire(struct thread *thread);
 
+/* The space of the process that begins at a core, if it shares this one's pool; else NULL. */
+const struct space *process_neighbour(const struct process *process, uint64_t core);
+
 void process_wake_word(struct process *process, const uint32_t *word);
 
 #endif

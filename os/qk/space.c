@@ -1,4 +1,5 @@
 #include "os/qk/space.h"
+#include "os/include/clear.h"
 #include "os/qk/x86.h"
 
 #include <errno.h>
@@ -18,27 +19,15 @@ static uint64_t greater(uint64_t a, uint64_t b)
     return a > b ? a : b;
 }
 
-/* Zeroes whole pages, 16 bytes at a time. The register is the process's, and so is given back. */
 static void clear(const struct ptl_address_map *map, uint64_t start, uint64_t end)
 {
-    uint8_t *next = memory_at(map->private_base + start);
-    uint64_t borrowed[2];
-
-    if (start >= end)
-        return;
-    __asm__ volatile("movups %%xmm0, %[borrowed]; xorps %%xmm0, %%xmm0;"
-                     "1: .irp i, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15;"
-                     "movaps %%xmm0, 16 * \\i(%[next]); .endr;"
-                     "add $256, %[next]; cmp %[end], %[next]; jb 1b;"
-                     "movups %[borrowed], %%xmm0"
-                     : [next] "+&r"(next), [borrowed] "=m"(borrowed)
-                     : [end] "r"(next + (end - start))
-                     : "cc", "memory");
+    if (start < end)
+        clear_pages(memory_at(map->private_base + start), end - start);
 }
 
 /*
- * The middle of the extent still holds what the last job left. This clears it as far as a range
- * needs, from the nearer side, and only then lets the process and its NIC at it.
+ * The middle of the extent is untouched, and so still zero. This lets the process and its NIC at
+ * as much of it as a range needs, from the nearer side.
  */
 static void expose(struct ptl_address_map *map, uint64_t start, uint64_t end)
 {
@@ -46,13 +35,10 @@ static void expose(struct ptl_address_map *map, uint64_t start, uint64_t end)
     end = lesser(end, map->high_start);
     if (start >= end)
         return;
-    if (end - map->low_end < map->high_start - start) {
-        clear(map, map->low_end, end);
+    if (end - map->low_end < map->high_start - start)
         __atomic_store_n(&map->low_end, end, __ATOMIC_RELEASE);
-    } else {
-        clear(map, start, map->high_start);
+    else
         __atomic_store_n(&map->high_start, start, __ATOMIC_RELEASE);
-    }
 }
 
 static struct ptl_overlay *free_overlay(struct ptl_address_map *map)
@@ -147,11 +133,11 @@ static long apply(struct space *space, uint64_t start, uint64_t end, unsigned ri
 {
     struct ptl_address_map *map = space->map;
 
-    if (rights & RIGHTS)
-        expose(map, start, end);
     while (start < end) {
         struct ptl_overlay next = first_overlay(map, start, end);
 
+        if (rights & RIGHTS)
+            expose(map, start, next.start);
         page_table_set(&space->pages, start, next.start, map->private_base + start,
                        rights & RIGHTS);
         page_table_set(&space->pages, next.start, next.end, map->shared_base + next.offset,
@@ -177,7 +163,7 @@ long space_map(struct space *space, uint64_t start, uint64_t length, unsigned ri
         return -EINVAL;
     if (!remove_overlays(map, start, end))
         return -ENOMEM;
-    if (rights & QK_CLEAR) { /* what lies between these two is cleared when it is exposed */
+    if (rights & QK_CLEAR) { /* what lies between these two is untouched */
         clear(map, start, lesser(end, map->low_end));
         clear(map, greater(start, map->high_start), end);
     }
@@ -228,26 +214,39 @@ void space_create(struct space *space, const struct qk_process_spec *spec, uint6
 {
     struct qk_region private = spec->private_extent;
     struct qk_region shared = spec->shared_extent;
+    struct qk_region pool = spec->pool_extent;
     struct ptl_address_map *map = memset(memory_at(memory), 0, PAGE_BYTES);
 
     map->private_base = private.start;
-    map->low_start = map->low_end = QK_RUNTIME_START;
+    map->low_start = QK_RUNTIME_START;
+    map->low_end = QK_RUNTIME_END;
     map->high_start = map->high_end = private.bytes;
     map->shared_base = shared.start;
     map->shared_bytes = shared.bytes;
     map->shared_view = QK_SHARED_VIEW;
     map->shared_writable = shared_is_writable;
+    map->pool_base = pool.start;
+    map->pool_bytes = pool.bytes;
+    map->pool_view = QK_POOL_VIEW;
     map->plain[0] = map->plain[1] = (struct ptl_range){0, private.bytes};
     space->map = map;
 
-    clear(map, QK_RUNTIME_START, QK_RUNTIME_END);
-    map->low_end = QK_RUNTIME_END;
     page_table_create(&space->pages, memory + PAGE_BYTES, private.bytes);
     space->pages.stays_small = spec->small_pages;
     page_table_set(&space->pages, QK_RUNTIME_START, QK_RUNTIME_END,
                    private.start + QK_RUNTIME_START, RIGHTS);
     page_table_set(&space->pages, QK_SHARED_VIEW, QK_SHARED_VIEW + shared.bytes, shared.start,
                    shared_is_writable ? QK_READ | QK_WRITE : QK_READ);
+    page_table_set(&space->pages, QK_POOL_VIEW, QK_POOL_VIEW + pool.bytes, pool.start,
+                   QK_READ | QK_WRITE);
+}
+
+struct qk_pages space_untouched(const struct space *space)
+{
+    const struct ptl_address_map *map = space->map;
+
+    return (struct qk_pages){(map->private_base + map->low_end) / PAGE_BYTES,
+                             (map->high_start - map->low_end) / PAGE_BYTES};
 }
 
 void *space_reach(const struct space *space, uint64_t address, uint64_t bytes, uint64_t alignment,
@@ -258,4 +257,24 @@ void *space_reach(const struct space *space, uint64_t address, uint64_t bytes, u
     if (!region.valid || address % alignment != 0 || ((rights & QK_WRITE) && !region.writable))
         return NULL;
     return memory_at(region.buffer.address);
+}
+
+/* A range that lies across the edge of an overlay goes a page at a time. */
+long space_copy(const struct space *target, uint64_t to, const struct space *source, uint64_t from,
+                uint64_t bytes)
+{
+    const uint64_t tries[] = {QK_MOST_COPIED,
+                              PAGE_BYTES - greater(to % PAGE_BYTES, from % PAGE_BYTES)};
+
+    for (size_t i = 0; i < sizeof tries / sizeof *tries; i++) {
+        bytes = lesser(bytes, tries[i]);
+        void *place = space_reach(target, to, bytes, 1, QK_WRITE);
+        const void *original = space_reach(source, from, bytes, 1, QK_READ);
+
+        if (place && original) {
+            memcpy(place, original, bytes);
+            return (long)bytes;
+        }
+    }
+    return -EFAULT;
 }

@@ -39,8 +39,8 @@ static void handle_fault(struct thread *thread)
     thread->core->counters.exceptions++;
     thread->core->counters.page_faults += registers->vector == EXCEPTION_PAGE;
     if (!thread_upcall(thread, address, 0))
-        process_end(thread->process,
-                    (struct qk_notice){QK_FAULTED, registers->vector, address, registers->rip});
+        process_end(thread->process, (struct qk_notice){QK_FAULTED, registers->vector, address,
+                                                        .pc = registers->rip});
 }
 
 struct qk_registers *handle_user_trap(struct qk_registers *registers)

@@ -44,6 +44,9 @@ int64_t scratch_perform(uint32_t client, uint64_t epoch_ns, struct shipment *req
 
 void scratch_close_all(uint32_t client);
 
+/* Tells of the two ranges of its memory that have never been written. */
+void scratch_tell_untouched(void (*hear)(const void *start, const void *end));
+
 /* Whether the request follows a symbolic link at the end of its first path. */
 static inline bool follows_last_link(const struct shipment *request)
 {

@@ -1,5 +1,4 @@
-/* The memory of /tmp: an eighth in cells for its structures, and the rest in blocks for contents.
- */
+/* The memory of /tmp: an eighth in cells for its structures, the rest in blocks for contents. */
 #include "os/scratch/server.h"
 
 #include <linux/magic.h>
@@ -16,7 +15,7 @@ _Static_assert(FAN_OUT * sizeof(void *) == BLOCK_BYTES, "a block of the tree is 
 static struct pool {
     size_t unit;
     uint64_t total, free;
-    char *untouched;
+    char *untouched, *end;
     void **returned;
 } cells, blocks;
 
@@ -45,10 +44,17 @@ void store_start(char *memory, uint64_t bytes)
 {
     uint64_t block_count = (bytes - bytes / CELL_SHARE) / BLOCK_BYTES;
     uint64_t cell_count = bytes / CELL_SHARE / sizeof(struct entry);
+    char *border = memory + block_count * BLOCK_BYTES;
 
-    blocks = (struct pool){BLOCK_BYTES, block_count, block_count, memory, NULL};
-    cells = (struct pool){sizeof(struct entry), cell_count, cell_count,
-                          memory + block_count * BLOCK_BYTES, NULL};
+    blocks = (struct pool){BLOCK_BYTES, block_count, block_count, memory, border, NULL};
+    cells =
+        (struct pool){sizeof(struct entry), cell_count, cell_count, border, memory + bytes, NULL};
+}
+
+void scratch_tell_untouched(void (*hear)(const void *start, const void *end))
+{
+    hear(blocks.untouched, blocks.end);
+    hear(cells.untouched, cells.end);
 }
 
 /* A file takes two cells: its node and its entry. */

@@ -23,18 +23,31 @@ static const struct setting common[] = {
     {NULL, NULL},
 };
 
-/* The papers' set-up: every message goes through Portals, and no memory is taken just in case. */
-static const struct setting portals_only[] = {
-    {"MPIR_CVAR_NOLOCAL", "1"},         {"MPIR_CVAR_CH4_SHM_POSIX_IQUEUE_NUM_CELLS", "2"},
-    {"MPIR_CVAR_CH4_CMA_ENABLE", "0"},  {"MPIR_CVAR_SHM_SYMHEAP_RETRY", "0"},
-    {"HWLOC_SYNTHETIC", "core:1 pu:1"}, {"ROMIO_HINTS", ROMIO_HINTS_PATH},
-    {"MALLOC_ARENA_MAX", "1"},          {NULL, NULL},
+/* On CNW and on cnl, no memory or time is taken just in case. */
+static const struct setting lean[] = {
+    {"MPIR_CVAR_SHM_SYMHEAP_RETRY", "0"},
+    {"HWLOC_SYNTHETIC", "core:1 pu:1"},
+    {"ROMIO_HINTS", ROMIO_HINTS_PATH},
+    {"MALLOC_ARENA_MAX", "1"},
+    {NULL, NULL},
 };
 
-/* The best of Linux: shared memory and single copies within a node, and a heap on huge pages. */
-static const struct setting tuned[] = {
-    {"MPIR_CVAR_CH4_CMA_ENABLE", "1"},
+static const struct setting heap_on_huge_pages[] = {
     {"GLIBC_TUNABLES", "glibc.malloc.hugetlb=1"},
+    {NULL, NULL},
+};
+
+/* The papers' set-up: every message goes through Portals. */
+static const struct setting portals_only[] = {
+    {"MPIR_CVAR_NOLOCAL", "1"},
+    {"MPIR_CVAR_CH4_SHM_POSIX_IQUEUE_NUM_CELLS", "2"},
+    {"MPIR_CVAR_CH4_CMA_ENABLE", "0"},
+    {NULL, NULL},
+};
+
+/* Within a node, messages go through shared memory, or by a single copy if MPICH so chooses. */
+static const struct setting sharing[] = {
+    {"MPIR_CVAR_CH4_CMA_ENABLE", "1"},
     {NULL, NULL},
 };
 
@@ -71,11 +84,11 @@ static void impose_number(struct environment *environment, const char *name, uin
     free(value);
 }
 
-/* What another launcher told yod, or what would make a rank take itself for a service process. */
+/* What another launcher told yod, what marks a service process, and what is for the emulator. */
 static bool is_withheld(const char *variable)
 {
     return starts_with(variable, "PMI_") || starts_with(variable, "PTL_MY_RID=") ||
-           starts_with(variable, "CNW_FABRIC=");
+           starts_with(variable, "CNW_FABRIC=") || starts_with(variable, "CNW_PROFILE=");
 }
 
 static void impose_setting(struct environment *environment, const char *setting)
@@ -97,7 +110,9 @@ struct environment environment_for_part(const struct options *options, const str
         if (!is_withheld(part->settings[i]))
             impose_setting(&environment, part->settings[i]);
     suggest_all(&environment, common);
-    suggest_all(&environment, options->target == TARGET_CNL_TUNED ? tuned : portals_only);
+    bool is_tuned = options->target == TARGET_CNL_TUNED;
+    suggest_all(&environment, is_tuned ? heap_on_huge_pages : lean);
+    suggest_all(&environment, is_tuned || options->pool_bytes ? sharing : portals_only);
     if (part->depth > 1) /* or Linux would place the threads its own way, and might move them */
         environment_suggest(&environment, "OMP_PROC_BIND", "close");
     impose_number(&environment, "PMI_FD", JOB_PMI_FD);

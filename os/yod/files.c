@@ -5,6 +5,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "os/include/lot.h"
 #include "os/yod/operations.h"
 
 static bool is_stream(const struct call *call)
@@ -51,12 +52,8 @@ static int64_t read_pipe(const struct call *call, char *bytes, size_t length)
 /* A byte from each step of SplitMix64, whose streams differ even for neighbouring seeds. */
 static int64_t read_seeded(uint64_t *state, char *bytes, size_t length)
 {
-    for (size_t i = 0; i < length; i++) {
-        uint64_t mixed = *state += 0x9e3779b97f4a7c15;
-        mixed = (mixed ^ (mixed >> 30)) * 0xbf58476d1ce4e5b9;
-        mixed = (mixed ^ (mixed >> 27)) * 0x94d049bb133111eb;
-        bytes[i] = (char)(mixed ^ (mixed >> 31));
-    }
+    for (size_t i = 0; i < length; i++)
+        bytes[i] = (char)draw(state);
     return (int64_t)length;
 }
 

@@ -124,6 +124,7 @@ struct job_image *image_build(const struct options *options, const struct placem
         .stack_bytes = asked->stack_bytes,
         .heap_bytes = asked->heap_bytes,
         .tmp_bytes = options->tmp_bytes,
+        .pool_bytes = options->pool_bytes,
         .depth = asked->depth,
         .job_nodes = placement->node_count,
         .program_bytes = program->span_bytes,

@@ -9,8 +9,6 @@
 #define KILL_PATIENCE         (10 * SECOND)
 #define FREE_PATIENCE         (20 * SECOND)
 
-#define AT_A_DEADLINE "yod ended the job at a deadline in real time"
-
 /* On the exact clock, a node's work takes the host far longer than it takes the node. */
 #define EXACT_SLOWNESS 20
 #define EXACT_GRACE_NS (100 * NANOSECONDS_PER_MILLISECOND)
@@ -397,7 +395,7 @@ static void watch_time(struct launch *launch, struct waits *waits)
     wait_until(waits, limit);
     if (now() < limit)
         return;
-    simulation_spoil(simulation_of(launch), AT_A_DEADLINE);
+    simulation_spoil(simulation_of(launch), SIMULATION_DEADLINE);
     verdict_fail(
         &launch->verdict, STATUS_TIMED_OUT,
         text_of("the job was ended at its time limit of %u s", launch->options->time_limit));
@@ -413,7 +411,7 @@ void launch_progress(struct launch *launch, struct waits *waits)
         enum phase late = launch->phase;
         miss_deadline(launch);
         if (launch->phase != late)
-            simulation_spoil(simulation_of(launch), AT_A_DEADLINE);
+            simulation_spoil(simulation_of(launch), SIMULATION_DEADLINE);
     }
     wait_until(waits, launch->phase == before ? launch->deadline : now());
 }

@@ -162,6 +162,19 @@ static int run(struct options *options)
     return status;
 }
 
+static int list_files(struct options *options)
+{
+    struct job job;
+    signal(SIGCHLD, SIG_DFL);
+    job_gather(&job, options);
+    for (uint32_t part = 0; part < options->part_count; part++)
+        for (size_t i = 0; i < job.programs[part].file_count; i++)
+            if (job.programs[part].files[i].status.st_ino)
+                puts(job.programs[part].files[i].path);
+    job_free(&job);
+    return fflush(stdout) == 0 ? EXIT_SUCCESS : STATUS_FAILED;
+}
+
 static int tell(enum action action)
 {
     if (action == ACTION_HELP)
@@ -183,7 +196,9 @@ int main(int argc, char **argv)
     if (complaint)
         give_up("%s", complaint);
     enum action action = request.options.action;
-    int status = action == ACTION_RUN ? run(&request.options) : tell(action);
+    int status = action != ACTION_RUN          ? tell(action)
+                 : request.options.lists_files ? list_files(&request.options)
+                                               : run(&request.options);
     request_free(&request);
     return status;
 }

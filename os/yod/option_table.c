@@ -6,7 +6,8 @@
 
 #define LEAST_STACK_BYTES (128 * KIB)
 #define LEAST_TMP_BYTES   (4 * MIB)
-#define MOST_BYTES        (1ULL << 40) /* of a stack or a heap */
+#define LEAST_POOL_BYTES  (16 * MIB)
+#define MOST_BYTES        (1ULL << 40) /* of any size that an option gives */
 
 static const char *const target_names[] = {
     [TARGET_CNW] = "cnw",
@@ -68,6 +69,12 @@ static bool set_tmp(struct options *options, const char *word)
             options->tmp_bytes <= MOST_BYTES);
 }
 
+static bool set_pool(struct options *options, const char *word)
+{
+    uint64_t *bytes = &options->pool_bytes;
+    return parse_size(word, bytes) && *bytes >= LEAST_POOL_BYTES && *bytes <= MOST_BYTES;
+}
+
 static bool set_variable(struct options *options, const char *word)
 {
     struct part *part = &options->part;
@@ -81,6 +88,7 @@ static bool set_switch(struct options *options, const char *word)
 {
     options->part.small_pages |= strcmp(word, "small_pages") == 0;
     options->scatter |= strcmp(word, "scatter") == 0;
+    options->lists_files |= strcmp(word, "files") == 0;
     options->label |= strcmp(word, "label") == 0;
     options->core_files |= strcmp(word, "core") == 0;
     options->stats |= strcmp(word, "stats") == 0;
@@ -191,6 +199,8 @@ const struct option option_table[] = {
      .help = "each rank's heap (default: its share of all that is left)"},
     {"tmp", set_tmp, "SIZE", .expected = "a size from 4M to 1T, or host",
      .help = "each node's own /tmp (default: 1/32 of its memory), or host for none"},
+    {"shm", set_pool, "SIZE", .expected = "a size from 16M to 1T",
+     .help = "let a node's ranks share this much, as /dev/shm, and have MPI use it"},
     {"small_pages", set_switch, FOR_PART, .implied = "small_pages",
      .help = "use 4 KB pages instead of 2 MB ones"},
     {"setenv", set_variable, "N=V", FOR_PART, .expected = "NAME=value, at most 64 times",
@@ -227,6 +237,8 @@ const struct option option_table[] = {
      .help = "a running machine (see cnw boot), a model such as xt3, or a file"},
     {"kernel", set_kernel, "FILE", .expected = "a kernel image",
      .help = "boot this image of the kernel, and not the one that was built"},
+    {"dry_run", set_switch, .implied = "files",
+     .help = "list the files that would travel with the job, and run nothing"},
     {"help", set_action, .implied = "help", .help = "print this message"},
     {"Version", set_action, .implied = "version", .help = "print the version"},
     {0},

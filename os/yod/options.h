@@ -53,8 +53,8 @@ struct options {
     uint64_t memory_bytes; /* of a node; 0 leaves it to the machine */
     bool has_time_limit;
     uint32_t time_limit; /* seconds, or 0 for none */
-    bool scatter, label, core_files, stats, strace, times, witness;
-    uint64_t tmp_bytes; /* as in the job image */
+    bool scatter, label, core_files, stats, strace, times, witness, lists_files;
+    uint64_t tmp_bytes, pool_bytes; /* as in the job image */
     struct job_noise noise[JOB_NOISE_SOURCES];
     const char *kernel;  /* an image to boot in place of the one that was built, or NULL */
     const char *machine; /* a running machine, a shipped model, a file, or NULL */

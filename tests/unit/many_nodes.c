@@ -153,7 +153,7 @@ static struct agent_refusal prepare(const struct agent_job *job)
     return (struct agent_refusal){0};
 }
 
-static void start(const struct agent_job *job, uint64_t epoch_ns)
+static void start(uint64_t epoch_ns)
 {
     simulated_nodes[current].is_running = true;
 }

@@ -13,7 +13,7 @@ unit_tests = {
   'fabric_torus': ['machine/fabric/parcel.c', 'machine/fabric/torus.c'],
   'load_scale': yod_launch + ['os/load/keys.c', 'os/yod/agents.c', 'os/yod/image.c', 'tests/unit/many_nodes.c'],
   'os_format': ['os/lib/format.c'],
-  'pct_memory': ['os/pct/memory.c'],
+  'pct_memory': [],
   'provider_slab': ['portals/provider/slab.c', 'portals/provider/support.c'],
   'qk_ip': ['os/lib/dhcp.c', 'os/qk/ethernet/ip.c'],
   'qk_space': ['os/qk/page_table.c', 'portals/core/address_map.c'],

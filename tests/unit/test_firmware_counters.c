@@ -55,7 +55,7 @@ TEST(a_sound_wire_counts_no_trouble)
                      0);
     assert_true(sender->pendings.most == 1 && sender->transmit_fifo.most == 1);
     assert_true(receiver->pendings.most == 1 && receiver->sources.most == 1);
-    assert_int_equal(receiver->held_packets.most, is_generic ? DATA_PACKETS : 0);
+    assert_int_equal(receiver->held_packets.most, DATA_PACKETS); /* in AP, the header and two */
     assert_int_equal(receiver->events.most, is_generic);
 }
 
@@ -104,7 +104,7 @@ TEST(the_marks_stay_within_small_pools_and_stay_up)
     assert_int_equal(sender->sources.size, 2 * pool + 1);
     /* Two are kept for arrivals, and half of the rest for the node's other processes. */
     assert_int_equal(sender->pendings.most, (pool - 2) / 2);
-    assert_int_equal(receiver->held_packets.most, target_mode == ACCELERATED ? 0 : pool);
+    assert_int_equal(receiver->held_packets.most, target_mode == ACCELERATED ? DATA_PACKETS : pool);
     assert_int_equal(receiver->packets_refused > 0, target_mode != ACCELERATED);
     assert_int_equal(receiver->messages_received, puts);
 }

@@ -180,6 +180,30 @@ TEST(a_send_ends_before_its_response_on_a_bad_wire)
     assert_true(rig.faults > 0);
 }
 
+static bool pass_the_first_two(const struct node *sender, const struct wire_packet *packet)
+{
+    return sender != rig.nodes[0] || packet->header.sequence < 2;
+}
+
+TEST(in_ap_a_long_put_is_matched_only_once_its_payload_is_under_way)
+{
+    const uint64_t length = 8UL * WIRE_PAYLOAD_BYTES;
+
+    initiator = rank_open(0, MAILBOX, initiator_mode);
+    target = rank_open(1, MAILBOX, ACCELERATED);
+    md = rank_describe(initiator, RIG_BYTES, 0);
+    rank_fill(initiator, 0, RIG_BYTES, SEED);
+    rig.tap = pass_the_first_two;
+    rank_submit(initiator, put_of(md, target, 0, length, false));
+    rig_run();
+    rank_describe(target, RIG_BYTES, SERVE_ALL);
+    rig_run();
+    rig.tap = NULL;
+    rig_settle();
+    rank_expect(target, PTL_EVENT_PUT_END, PTL_NI_OK);
+    assert_true(rank_holds(target, 0, length, SEED));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -189,6 +213,7 @@ int main(void)
         RIG_TEST(several_long_messages_cost_two_interrupts_in_all),
         RIG_TEST(a_short_message_waits_for_the_long_ones_before_it),
         RIG_TEST(a_refused_message_in_a_receive_list_leaves_its_neighbours_whole),
+        RIG_TEST(in_ap_a_long_put_is_matched_only_once_its_payload_is_under_way),
         RIG_TEST(a_response_stands_in_for_a_lost_receipt),
         RIG_TEST(a_send_ends_before_its_response_on_a_bad_wire),
     };

@@ -39,9 +39,8 @@ static struct agent_refusal prepare(const struct agent_job *given)
     return kernel.preparing;
 }
 
-static void start(const struct agent_job *given, uint64_t epoch_ns __attribute__((unused)))
+static void start(uint64_t epoch_ns __attribute__((unused)))
 {
-    assert_int_equal(given->id, job);
     kernel.started++;
 }
 

@@ -8,7 +8,16 @@
 
 #include <stdlib.h>
 
-#include "os/pct/pct.h"
+#define OS_CLEAR_H /* this stands in for it, and counts the bytes */
+static uint64_t cleared_bytes, last_cleared;
+
+static void clear_pages(void *start, uint64_t bytes)
+{
+    cleared_bytes += bytes;
+    last_cleared = bytes ? (uint64_t)start : last_cleared;
+}
+
+#include "os/pct/memory.c" /* NOLINT(bugprone-suspicious-include) */
 
 #define LARGE LARGE_PAGE_BYTES
 
@@ -37,9 +46,22 @@ static void pieces_are_whole_large_pages_of_one_region(void **state __attribute_
     assert_ptr_equal(memory_view(first.start), QK_SHARED_VIEW);
     assert_int_equal(memory_take(3 * LARGE).bytes, 0);
     assert_int_equal(memory_take(UINT64_MAX).bytes, 0);
-    assert_int_equal(memory_free_bytes(), 4 * LARGE);
+    assert_int_equal(memory_node_bytes(), 8 * LARGE);
+}
+
+static void what_a_job_could_have_written_is_cleared_once(void **state __attribute__((unused)))
+{
+    boot_with(3, 5);
+    uint64_t low = memory_take(2 * LARGE).start, high = memory_take(4 * LARGE).start;
+
+    memory_note_untouched((struct qk_pages){high / PAGE_BYTES + 1, 7});
+    memory_note_untouched((struct qk_pages){high / PAGE_BYTES + 100, 0});
+    memory_note_untouched((struct qk_pages){low / PAGE_BYTES, 3});
+    cleared_bytes = 0;
     memory_free_all();
-    assert_int_equal(memory_free_bytes(), 8 * LARGE);
+    memory_free_all();
+    assert_int_equal(cleared_bytes, 6 * LARGE - 10 * PAGE_BYTES);
+    assert_ptr_equal(last_cleared, memory_view(high + 8 * PAGE_BYTES));
 }
 
 static uint32_t times_taken(uint64_t bytes)
@@ -82,6 +104,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(pieces_are_whole_large_pages_of_one_region),
+        cmocka_unit_test(what_a_job_could_have_written_is_cleared_once),
         cmocka_unit_test(the_largest_share_fits_and_no_larger_does),
         cmocka_unit_test(near_shares_are_those_of_the_most_crowded_domain),
     };

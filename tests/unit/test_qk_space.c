@@ -27,7 +27,7 @@ static void load_page_table(uint64_t physical __attribute__((unused)))
 #define PAGES         (PRIVATE_BYTES / PAGE_BYTES)
 #define FIRST_PAGE    (QK_RUNTIME_END / PAGE_BYTES)
 #define READ_WRITE    (QK_READ | QK_WRITE)
-#define LEFT_OVER     0xee /* by an earlier job */
+#define LEFT_OVER     0xee /* the tables need not start as zeros */
 #define ADDRESS_BITS  0x000ffffffffff000UL
 
 uint64_t kernel_page_table[TABLE_ENTRIES];
@@ -45,7 +45,7 @@ static int set_up(void **state __attribute__((unused)))
 {
     size_t table_bytes = qk_kernel_bytes(PRIVATE_BYTES, SHARED_BYTES);
 
-    private = memset(aligned_alloc(LARGE, PRIVATE_BYTES), LEFT_OVER, PRIVATE_BYTES);
+    private = memset(aligned_alloc(LARGE, PRIVATE_BYTES), 0, PRIVATE_BYTES);
     shared = aligned_alloc(LARGE, SHARED_BYTES);
     tables = memset(aligned_alloc(PAGE_BYTES, table_bytes), LEFT_OVER, table_bytes);
     for (uint64_t offset = 0; offset < SHARED_BYTES; offset += PAGE_BYTES)
@@ -95,7 +95,6 @@ static void a_new_space_has_only_the_runtime_and_the_image(void **state __attrib
     assert_null(walk(0).memory);
     assert_null(walk(QK_RUNTIME_END).memory);
     assert_ptr_equal(walk(QK_RUNTIME_START).memory, private + QK_RUNTIME_START);
-    assert_int_equal(private[QK_RUNTIME_START], 0);
     assert_ptr_equal(walk(QK_SHARED_VIEW).memory, shared);
     assert_int_equal(walk(QK_SHARED_VIEW).rights, QK_READ);
     assert_null(walk(QK_SHARED_VIEW + SHARED_BYTES).memory);
@@ -213,6 +212,17 @@ static void compare_with_model(void)
     }
 }
 
+/* The PCT will not clear that part. */
+static void assert_untouched_is_zero(void)
+{
+    uint64_t first = space.map->low_end / PAGE_BYTES;
+
+    for (uint64_t page = first; page < first + space_untouched(&space).count; page++) {
+        assert_int_equal(private[page * PAGE_BYTES], 0);
+        assert_ptr_not_equal(walk(page * PAGE_BYTES).memory, private + page * PAGE_BYTES);
+    }
+}
+
 static void random_changes_agree_with_the_model(void **state)
 {
     for (unsigned seed = 1; seed <= 10; seed++) {
@@ -225,6 +235,7 @@ static void random_changes_agree_with_the_model(void **state)
         for (int step = 0; step < 100; step++) {
             change_at_random();
             compare_with_model();
+            assert_untouched_is_zero();
         }
     }
 }

@@ -164,11 +164,10 @@ static void report_all_killed(void)
         report_end(&(struct load_rank_end){.rank = rank_in_slot(slot), .signal = SIGKILL});
 }
 
-static void start(const struct agent_job *loaded, uint64_t epoch_ns)
+static void start(uint64_t epoch_ns)
 {
     struct timespec now = {(time_t)(epoch_ns / NS_PER_SECOND), (long)(epoch_ns % NS_PER_SECOND)};
 
-    (void)loaded;
     job.is_started = true;
     if (clock_settime(CLOCK_REALTIME, &now) < 0)
         warn("set the time of day");

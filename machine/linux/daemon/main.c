@@ -97,7 +97,8 @@ int main(void)
     mount_kernel_views();
     take_precedence();
     load_portals();
-    load_module("/fuse.ko", "");
+    if (access("/dev/fuse", F_OK) < 0) /* some kernels have it built in */
+        load_module("/fuse.ko", "");
     driver = (int)must(open(PTL_DEVICE_PATH, O_RDWR | O_CLOEXEC), "open " PTL_DEVICE_PATH);
     nid = must(ioctl(driver, PTL_DEVICE_CLAIM), "claim the node");
     take_name(nid);

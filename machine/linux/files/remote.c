@@ -20,19 +20,14 @@ uint32_t remote_open(uint32_t yod, uint32_t number)
     return own.nid;
 }
 
-/* Returns the payload's new length. Two paths of PATH_MAX fit. */
-static size_t append(size_t used, const void *bytes, size_t length)
-{
-    memcpy(lane.request.payload + used, bytes, length);
-    return used + length;
-}
-
 static size_t pack(const struct shipment *request, struct io_buffers *buffers)
 {
     size_t used = 0;
 
-    if (request->input && request->argument[0] <= IO_PAYLOAD_MAX)
-        return append(0, request->input, request->argument[0]);
+    if (request->input && request->argument[0] <= IO_PAYLOAD_MAX) {
+        memcpy(lane.request.payload, request->input, request->argument[0]);
+        return request->argument[0];
+    }
     if (request->input) {
         *buffers =
             (struct io_buffers){.input = request->input, .input_bytes = request->argument[0]};
@@ -41,7 +36,7 @@ static size_t pack(const struct shipment *request, struct io_buffers *buffers)
     *buffers =
         (struct io_buffers){.output = request->output, .output_bytes = request->output_bytes};
     for (int i = 0; i < 2 && request->paths[i]; i++)
-        used = append(used, request->paths[i], strlen(request->paths[i]) + 1);
+        used = append_path(lane.request.payload, used, request->paths[i]);
     return used;
 }
 

@@ -70,7 +70,7 @@ static void prepare(void)
         ranks[i].end.rank = numbers[i];
         ranks[i].end.stats = (struct load_rank_stats){
             .nid = nodes[job.node].nid,
-            .first_core = job.cores - (rank_count - i) * image->depth,
+            .first_core = job_first_core(image, &nodes[job.node], job.cores, i),
             .core_count = image->depth,
             .page_bytes = job.has_huge_pages && !(image->flags & JOB_SMALL_PAGES) ? HUGE_PAGE_BYTES
                                                                                   : getpagesize(),

@@ -14,6 +14,16 @@ static struct ptl_region in_shared(const volatile struct ptl_address_map *map, u
     return contiguous(map->shared_base + offset, writable);
 }
 
+static struct ptl_region in_a_view(const volatile struct ptl_address_map *map, uint64_t start,
+                                   uint64_t length)
+{
+    uint64_t offset = start - map->pool_view;
+
+    if (offset < map->pool_bytes && length <= map->pool_bytes - offset)
+        return contiguous(map->pool_base + offset, true);
+    return in_shared(map, start - map->shared_view, length, map->shared_writable);
+}
+
 static bool is_within(const volatile struct ptl_range *range, uint64_t start, uint64_t end)
 {
     return start >= range->start && end <= range->end;
@@ -26,7 +36,7 @@ struct ptl_region ptl_translate(const volatile struct ptl_address_map *map, uint
     if (end < start)
         return (struct ptl_region){0};
     if (map->shared_bytes != 0 && start >= map->shared_view)
-        return in_shared(map, start - map->shared_view, length, map->shared_writable);
+        return in_a_view(map, start, length);
 
     bool is_plain = is_within(&map->plain[0], start, end) || is_within(&map->plain[1], start, end);
 

@@ -2,8 +2,9 @@
  * A CNW process's memory in a few words, which is what lets a NIC check its buffers.
  *
  * Private memory is one physical extent, with virtual address 0 at its start. The process may use
- * what the kernel has cleared for it, from both ends towards the middle. Overlays replace parts of
- * it with read-only pieces of the node's one copy of the job image.
+ * what the kernel has exposed of it, from both ends towards the middle. Overlays replace parts of
+ * it with read-only pieces of the node's one copy of the job image. The pool, if the job has
+ * one, is memory that all the node's ranks may write.
  */
 #ifndef PORTALS_CORE_ADDRESS_MAP_H
 #define PORTALS_CORE_ADDRESS_MAP_H
@@ -23,6 +24,8 @@ struct ptl_address_map {
     uint64_t high_start, high_end;      /* virtual; high_start only falls */
     uint64_t shared_base, shared_bytes; /* physical */
     uint64_t shared_view;               /* virtual: the whole shared extent is here too */
+    uint64_t pool_base, pool_bytes;     /* physical */
+    uint64_t pool_view;                 /* virtual, above the shared view */
     uint32_t shared_writable, overlays_used;
     struct ptl_range {
         uint64_t start, end;

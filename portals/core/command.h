@@ -153,7 +153,8 @@ struct ptl_entry {
 
 /* In the process's memory. Nothing that the core does depends on it, so it need not be trusted. */
 struct ptl_shared {
-    uint32_t activity; /* changes with each event, result and delivery: a process sleeps on it */
+    /* Changes with each event, result, delivery and drop. A process sleeps on it. */
+    uint32_t activity;
     uint32_t freed_count;
     uint64_t status[PTL_SR_LAST];
     struct ptl_entry entry;   /* the last that was inspected, or given a portal by the core */

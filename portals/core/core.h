@@ -130,6 +130,7 @@ static inline void ptl_count_drop(struct ptl_ni *ni, uint64_t bytes)
 {
     ni->config.shared->status[PTL_SR_DROP_COUNT]++;
     ni->config.shared->status[PTL_SR_DROP_LENGTH] += bytes;
+    ptl_note_activity(ni);
 }
 
 /* Begins a request. On PTL_OK the bridge sends the transfer, and then calls ptl_finish. */

@@ -23,7 +23,7 @@
 #define NIC_DOORBELL_VALUE  0  /* the fabric is peer 0 and listens on vector 0 */
 #define NIC_MEMORY_BYTES    (512 * 1024UL)
 
-#define NIC_MAGIC           0x3143494eU /* "NIC1" */
+#define NIC_MAGIC           0x3243494eU /* "NIC2". It changes with any layout that the NIC reads. */
 #define NIC_MAILBOXES       66
 #define NIC_CONTROL_MAILBOX 0
 #define NIC_SYSTEM_MAILBOX  1

@@ -5,6 +5,8 @@
  */
 #include "portals/firmware/state.h"
 
+#define LATE_MATCH_BYTES 8192
+
 /* Copies out the message in a WIRE_MESSAGE, unless it is one that no sound NIC would send. */
 static bool unpack(const struct wire_packet *packet, struct ptl_message *message)
 {
@@ -25,6 +27,25 @@ static bool unpack(const struct wire_packet *packet, struct ptl_message *message
            packet->header.length == sizeof *header + inline_bytes;
 }
 
+/*
+ * An accelerated process's long put waits for the start of its payload before it is matched. It
+ * could not have ended sooner, and this gives a receive that is a moment late the time
+ * to be posted; MPI would otherwise drop the payload and fetch it again. Generic mode's interrupt
+ * gives as much time. Packets are held for this only while most of the pool is free.
+ */
+static bool is_early(struct firmware *nic, const struct inbound *in,
+                     const struct ptl_header *header)
+{
+    const struct process *process =
+        &nic->processes[nic_look_up(&nic->directory, header->target_pid)];
+    uint32_t held =
+        in->expected - in->consumed; /* the header, if it is, and what has followed it */
+
+    return header->kind == PTL_MESSAGE_PUT && header->length > LATE_MATCH_BYTES && process->open &&
+           process->accelerated && held <= LATE_MATCH_BYTES / nic->payload_bytes &&
+           2 * (nic->packets_used + 1) < nic->packet_limit;
+}
+
 static bool consume_message(struct firmware *nic, struct inbound *in,
                             const struct wire_packet *packet)
 {
@@ -35,8 +56,9 @@ static bool consume_message(struct firmware *nic, struct inbound *in,
         deliver_abandon(nic, in); /* a sound peer has finished the last message */
     if (in->list.first || !unpack(packet, &message))
         return true; /* in the first case, look_ahead has delivered it */
-    return ptl_is_inline(&message.header) ? deliver_whole(nic, &message)
-                                          : deliver_header(nic, in, &message, sequence);
+    if (ptl_is_inline(&message.header))
+        return deliver_whole(nic, &message);
+    return !is_early(nic, in, &message.header) && deliver_header(nic, in, &message, sequence);
 }
 
 /* Returns false if the packet must wait. */
@@ -88,6 +110,12 @@ static void release_first(struct firmware *nic, struct inbound *in)
     packet_free(nic, held);
 }
 
+static void consume_held(struct firmware *nic, struct inbound *in)
+{
+    while (in->first && consume(nic, in, &in->first->packet))
+        release_first(nic, in);
+}
+
 /* Takes a WIRE_MESSAGE or a WIRE_DATA. */
 void receive_packet(struct firmware *nic, struct source *source, const struct wire_packet *packet)
 {
@@ -104,6 +132,8 @@ void receive_packet(struct firmware *nic, struct source *source, const struct wi
     } else if ((!in->first && consume(nic, in, packet)) || hold(nic, in, packet)) {
         in->expected++;
         in->owes_rewind = in->asked_rewind = false;
+        if (!in->list.first) /* a header may have waited for just this */
+            consume_held(nic, in);
     } else {
         in->owes_rewind = true;
         nic->counters->packets_refused++;
@@ -130,8 +160,7 @@ static void advance(struct firmware *nic, struct source *source, enum wire_strea
 {
     struct inbound *in = &source->inbound[stream];
 
-    while (in->first && consume(nic, in, &in->first->packet))
-        release_first(nic, in);
+    consume_held(nic, in);
     look_ahead(nic, in);
     if (in->owes_ack) {
         in->owes_ack = false;

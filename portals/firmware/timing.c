@@ -38,6 +38,7 @@ bool command_is_due(struct firmware *nic, struct process *process,
     return due <= nic->now;
 }
 
+/* A list's walk is booked as the header arrives, even if receive.c puts the match off. */
 uint64_t firmware_admit(struct firmware *nic, const struct wire_packet *packet, uint64_t now)
 {
     const struct firmware_costs *costs = &nic->platform.costs;

@@ -305,7 +305,6 @@ static const struct file_operations operations = {
     .release = device_release,
     .unlocked_ioctl = device_ioctl,
     .poll = device_poll,
-    .llseek = no_llseek,
 };
 
 struct miscdevice portals_device = {

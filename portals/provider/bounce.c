@@ -31,6 +31,8 @@ static size_t blocks_for(size_t length)
 static bool *find_run(size_t blocks)
 {
     static const bool all_free[SHORT_LIMIT / BLOCK_BYTES];
+    if (sends_under_way == 0)
+        return taken;
     return memmem(taken, sizeof taken, all_free, blocks);
 }
 

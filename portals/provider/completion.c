@@ -46,6 +46,11 @@ void complete(struct completion completion)
                                                  .flags = completion.flags & REPORTED_FLAGS});
 }
 
+bool completion_ready(void)
+{
+    return ring.count > 0;
+}
+
 static const struct fi_cq_err_entry *take(void)
 {
     const struct fi_cq_err_entry *entry = entry_at(0);
@@ -58,8 +63,9 @@ static ssize_t read_entries(struct fid_cq *, void *buffer, size_t limit)
 {
     static bool was_empty;
     if (was_empty && ring.count == 0)
-        network_idle();
-    network_progress();
+        network_poll_again();
+    else
+        network_progress();
     was_empty = ring.count == 0;
     if (was_empty)
         return -FI_EAGAIN;

@@ -27,8 +27,8 @@ shared_library(
   ),
   soversion: '1',
   # For unnamed parameters: libfabric's tables pass many that one endpoint has no use for.
-  override_options: ['c_std=gnu2x'],
-  c_args: ['-fno-semantic-interposition'],
+  override_options: ['c_std=gnu2x', 'b_lto=true'],
+  c_args: ['-fno-semantic-interposition', '-fno-plt'],
   dependencies: portals_dep,
   link_args: ['-Wl,--version-script=' + meson.current_source_dir() / 'exports.map'],
   link_depends: 'exports.map',

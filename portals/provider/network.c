@@ -139,18 +139,26 @@ void network_close(void)
     network = (struct network){0};
 }
 
-static void drain(ptl_handle_eq_t eq, void (*handle)(const ptl_event_t *event))
+/* False if the queue is empty. */
+static inline bool handle_next(ptl_handle_eq_t eq, void (*handle)(const ptl_event_t *event))
 {
-    for (int count = 0; count < EVENT_BATCH; count++) {
-        ptl_event_t event;
-        int result = PtlEQGet(eq, &event);
-        if (result == PTL_EQ_EMPTY)
+    ptl_event_t event;
+    int result = PtlEQGet(eq, &event);
+    if (result == PTL_EQ_EMPTY)
+        return false;
+    require(result, "read every event");
+    if (event.ni_fail_type != PTL_NI_OK)
+        fatal("a transfer failed in the network (%s)", PtlEventKindStr(event.type));
+    handle(&event);
+    return true;
+}
+
+static inline void drain(ptl_handle_eq_t eq, void (*handle)(const ptl_event_t *event))
+{
+    for (int count = 0; count < EVENT_BATCH; count++)
+        if (!handle_next(eq, handle))
             return;
-        require(result, "read every event");
-        if (event.ni_fail_type != PTL_NI_OK)
-            fatal("a transfer failed in the network (%s)", PtlEventKindStr(event.type));
-        handle(&event);
-    }
+    network.is_settled = false;
 }
 
 static void matched_event(const ptl_event_t *event)
@@ -181,7 +189,26 @@ void network_progress(void)
     send_progress();
 }
 
-/* Comes just before a poll when the last one found nothing. */
+/*
+ * A poll that follows one which completed nothing. A message's latency includes half of such a
+ * poll and the whole of the next, so the first looks at one word and the second stops at a match.
+ */
+void network_poll_again(void)
+{
+    ptl_seq_t activity = PtlIdle(network.ni);
+    if (network.is_settled && activity == network.settled_at && !receive_waits() &&
+        !transfer_waits() && !send_backlogged())
+        return;
+    network.is_settled = false;
+    if (handle_next(network.matched, matched_event) && completion_ready() && !send_backlogged())
+        return;
+    network.is_settled = true;
+    network.settled_at = activity;
+    check_drops();
+    network_progress();
+}
+
+/* Comes just before any other poll when the last one found nothing. */
 void network_idle(void)
 {
     check_drops();

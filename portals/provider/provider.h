@@ -16,10 +16,15 @@
 #include <rdma/fi_rma.h>
 #include <rdma/fi_tagged.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <sys/param.h>
 #include <sys/queue.h>
 
 #include "protocol.h"
+
+#ifndef container_of /* libfabric's headers had it until 2.0 */
+#define container_of(part, type, field) ((type *)((char *)(part)-offsetof(type, field)))
+#endif
 
 #define PROVIDER_NAME "portals"
 #define INJECT_LIMIT  64
@@ -81,11 +86,14 @@ struct network {
     ptl_handle_eq_t unexpected; /* messages that no posted receive took */
     ptl_handle_eq_t matched;    /* posted receives and control messages */
     ptl_handle_eq_t outgoing;   /* what this process started */
+    bool is_settled;            /* all three were emptied after PtlIdle gave `settled_at` */
+    ptl_seq_t settled_at;
 };
 extern struct network network;
 int network_open(void);
 void network_close(void);
 void network_progress(void);
+void network_poll_again(void);
 void network_idle(void);
 ptl_md_t descriptor(const void *start, size_t length, int threshold, unsigned options,
                     ptl_handle_eq_t eq, void *owner);
@@ -160,6 +168,7 @@ struct transfer {
 };
 void transfer_start(struct transfer *transfer);
 void transfer_progress(void);
+bool transfer_waits(void);
 bool transfer_busy(void);
 
 /* receive.c */
@@ -177,6 +186,7 @@ void receive_open(ptl_handle_me_t end_of_receives);
 void receive_close(void);
 void receive_start(const struct receive *wanted);
 void receive_progress(void);
+bool receive_waits(void);
 void receive_event(const ptl_event_t *event);
 bool receive_matches(const struct receive *receive, const struct envelope *envelope);
 struct receive *receive_take_waiting(const struct envelope *envelope);
@@ -204,6 +214,7 @@ void regions_open(void);
 int completion_queue_open(struct fid_domain *domain, struct fi_cq_attr *attributes,
                           struct fid_cq **queue, void *context);
 void completion_add(const struct fi_cq_err_entry *entry);
+bool completion_ready(void);
 void complete(struct completion completion);
 
 /* counter.c */

@@ -72,6 +72,11 @@ void receive_progress(void)
     }
 }
 
+bool receive_waits(void)
+{
+    return !TAILQ_EMPTY(&waiting);
+}
+
 void receive_start(const struct receive *wanted)
 {
     struct receive *receive = allocate(sizeof *receive);
@@ -81,7 +86,7 @@ void receive_start(const struct receive *wanted)
 
     /* Reading the events first costs no trap, and saves one if the message is among them. */
     TAILQ_INSERT_TAIL(&waiting, receive, link);
-    for (int tries = 0; tries <= POST_RETRIES && !TAILQ_EMPTY(&waiting); tries++)
+    for (int tries = 0; tries <= POST_RETRIES && receive_waits(); tries++)
         network_progress();
 }
 

@@ -55,7 +55,12 @@ void transfer_start(struct transfer *transfer)
     transfer_progress();
 }
 
+bool transfer_waits(void)
+{
+    return !STAILQ_EMPTY(&waiting);
+}
+
 bool transfer_busy(void)
 {
-    return under_way > 0 || !STAILQ_EMPTY(&waiting);
+    return under_way > 0 || transfer_waits();
 }

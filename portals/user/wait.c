@@ -85,12 +85,14 @@ void ptl_wait(uint32_t activity, int64_t timeout_ns)
 }
 
 /* The caller's poll came after the last call, so it has seen all up to the `activity` of then. */
-void PtlIdle(ptl_handle_ni_t ni)
+ptl_seq_t PtlIdle(ptl_handle_ni_t ni)
 {
-    static uint32_t seen;
+    static uint32_t seen, calls;
 
     if (ni != PTL_THE_NI || !ptl_library.open)
-        return;
+        return ++calls;
     after_empty_poll(seen, PTL_NO_LIMIT);
     seen = ptl_activity();
+    return ptl_library.settings.bridge->progress ? ++calls
+                                                 : seen; /* there, polling brings events */
 }

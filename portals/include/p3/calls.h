@@ -136,8 +136,11 @@ int PtlProgress(ptl_handle_any_t handle, ptl_time_t timeout);
  * It usually returns at once. With CNW_REST=1 in the environment, a long run of calls halts the
  * core until the next event, for a fraction of a millisecond at most. With CNW_REST=exact it tells
  * the exact clock, which spares the host without changing any time.
+ *
+ * It returns a count that changes with each event and drop. While that is as it was before a poll
+ * that found nothing, another would find nothing too.
  */
-void PtlIdle(ptl_handle_ni_t ni);
+ptl_seq_t PtlIdle(ptl_handle_ni_t ni);
 
 /*
  * For an event loop on Linux: gives a descriptor and a time-out for poll(2), after which the queues

@@ -1,4 +1,4 @@
-# Portable MPI programs. They see MPI and each other, and nothing else of this project.
+# Portable MPI programs. Only halo's SHMEM and netpipe's Portals need more of this project.
 
 benchmark_includes = include_directories('.')
 benchmark_frame_sources = files(

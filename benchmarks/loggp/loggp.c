@@ -5,6 +5,7 @@
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/benchmark.h"
 #include "common/samples.h"
@@ -133,11 +134,35 @@ static void print(const char *name, const struct samples *samples)
     samples_print(samples, "us");
 }
 
+/* Whether a pattern has left what it should in that place of `incoming`. */
+static bool has_arrived(double (*pattern)(void), int place)
+{
+    char *got = incoming + (long)place * bytes;
+    int length = bytes;
+
+    if (pattern == allreduce) { /* taking our own part out leaves the peer's */
+        length -= bytes % (int)sizeof(long);
+        for (int at = 0; at < length; at++)
+            got[at] = (char)(got[at] ^ outgoing[at]);
+    }
+    return stamp_holds(got, length, stamp_key(peer, bytes));
+}
+
+/* Runs it once, untimed, and checks what it delivers. */
+static void warm_up(const char *name, double (*pattern)(void))
+{
+    memset(incoming, 0, (size_t)MOST_AT_ONCE * bytes);
+    pattern();
+    if ((pattern != allreduce && !has_arrived(pattern, 0)) ||
+        ((pattern == allreduce || pattern == double_swap) && !has_arrived(pattern, 1)))
+        benchmark_fail("%s delivered wrong data at %d bytes", name, bytes);
+}
+
 /* Returns the median, in microseconds. */
 static double measure(const char *name, double (*pattern)(void))
 {
     struct samples samples = {.count = (int)sample_count};
-    pattern();
+    warm_up(name, pattern);
     for (int sample = 0; sample < sample_count; sample++)
         for (long done = 0; done < repetitions; done++)
             samples.values[sample] += pattern() / NS_PER_US / (double)repetitions;
@@ -180,8 +205,6 @@ int main(int argc, char **argv)
         measure("double-swap", double_swap);
         measure("allreduce", allreduce);
         measure_overheads(measure("swap", swap));
-        if (!stamp_holds(incoming, bytes, stamp_key(peer, bytes)))
-            benchmark_fail("a message of %d bytes delivered wrong data", bytes);
     }
     free(outgoing);
     free(incoming);

@@ -6,10 +6,6 @@
 
 #define CG_TOLERANCE 1e-9
 
-/*
- * Vectors may hold ghosts among their entries. `apply` fills those of its argument, and must leave
- * those of its result at 0, as they are in the right-hand side.
- */
 /* With this, a solve can take the same iterations on any number of ranks. */
 extern long cg_least_iterations;
 
@@ -19,6 +15,10 @@ extern long cg_least_iterations;
             "of each solve, even if it has converged"                                              \
     }
 
+/*
+ * Vectors may hold ghosts among their entries. `apply` fills those of its argument, and must leave
+ * those of its result at 0, as they are in the right-hand side.
+ */
 struct cg {
     long length;
     void (*apply)(void *context, double *vector, double *result);

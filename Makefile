@@ -6,6 +6,8 @@ RUN := $(VENV)/bin/python -P -m
 PIP := $(RUN) pip install --quiet --disable-pip-version-check --no-compile \
 	--constraint scripts/python-versions.txt --editable
 STEP := @printf '==> %s\n'
+# Many containers set PYTHONDONTWRITEBYTECODE, and each command would then compile all it imports.
+COMPILE := $(RUN) compileall -qq -j0 -x '/tests?/'
 # Each worker has machines of its own, and takes whole files, whose tests share programs.
 PYTEST := $(RUN) pytest --numprocesses=2 --dist=loadfile
 FUZZ_SECONDS ?= 600
@@ -14,7 +16,10 @@ C_FILES = $(shell find $(wildcard benchmarks machine os portals tests) -name '*.
 
 export PATH := $(CURDIR)/build/bin:$(CURDIR)/$(VENV)/bin:$(PATH)
 
-.PHONY: media-tools ethernet-benchmark all emulator compare conformance matrix matrix-full agreement spack unspack launch-benchmark report dashboard jupyter guard test test-all unit-tests fuzz fuzz-briefly fuzzer lint format clean system test-tools slow-test-tools
+.PHONY: all emulator wheel manual clean system test-tools slow-test-tools media-tools
+.PHONY: compare matrix matrix-full conformance agreement launch-benchmark ethernet-benchmark
+.PHONY: spack unspack report dashboard jupyter guard
+.PHONY: test test-all unit-tests fuzz fuzz-briefly fuzzer lint format
 .DELETE_ON_ERROR:
 .NOTPARALLEL:
 
@@ -22,24 +27,25 @@ all: build/meson/build.ninja
 	$(STEP) 'Building'
 	@ninja -C build/meson
 	@meson install -C build/meson --no-rebuild --only-changed --quiet
-	@$(RUN) cnw.machine
+	@$(COMPILE) harness
+	@build/bin/cnw setup --wall-only
 
 emulator: all
-	@$(RUN) cnw.machine.emulator
+	@build/bin/cnw setup >/dev/null
 
 # Without the emulator, the comparison says so and goes by the wall clock.
 compare: all
-	@$(RUN) cnw.main_job
+	@build/bin/cnw survey
 
 conformance: all
 	@build/bin/cnw conformance
 
 # REQUIRE=osu,ior fails, and does not skip, the checks of programs that the site lacks.
 matrix: all
-	@$(RUN) cnw.matrix --require '$(REQUIRE)'
+	@build/bin/cnw matrix --require '$(REQUIRE)'
 
 matrix-full: all
-	@$(RUN) cnw.matrix --full --require '$(REQUIRE)'
+	@build/bin/cnw matrix --full --require '$(REQUIRE)'
 
 # Our pallas against the site's IMB-MPI1.
 agreement: all
@@ -60,10 +66,18 @@ ethernet-benchmark: all test-tools
 	@$(VENV)/bin/python tests/measure_ethernet.py
 
 report: all
-	@$(RUN) cnw.report
+	@build/bin/cnw report
+
+# The manual pages are kept in the repository, and a test holds them to the commands.
+manual: all
+	@$(VENV)/bin/python scripts/manual_pages.py
+
+wheel: $(VENV)/.installed
+	@$(RUN) pip wheel --quiet --disable-pip-version-check --no-deps --wheel-dir build/wheel .
+	@ls build/wheel/*.whl
 
 dashboard: all
-	@$(RUN) cnw.history.dashboard
+	@build/bin/cnw dashboard
 
 # The notebooks are plain Python files, which jupytext opens.
 jupyter: all
@@ -135,6 +149,7 @@ $(VENV)/.installed: pyproject.toml scripts/python-versions.txt | system
 	$(STEP) 'Installing Python packages into $(VENV)'
 	@$(PYTHON) -m venv $(VENV)
 	@$(PIP) '.[develop]'
+	@$(COMPILE) $(VENV)/lib || true
 	@mkdir -p build/bin
 	@ln -sf ../venv/bin/cnw build/bin/cnw
 	@ln -sf ../venv/bin/cnw-reframe build/bin/reframe

@@ -8,8 +8,8 @@ from IPython.display import display
 
 from cnw.analysis import pallas, papers
 from cnw.analysis.plots import pallas_curves
+from cnw.results.catalogue import PALLAS_OF_PAPERS, PALLAS_TESTS
 from cnw.results.latest import read_latest
-from cnw.results.schema import PALLAS_OF_PAPERS, PALLAS_TESTS
 
 ours = read_latest(pallas.CHECKS).rows
 display(*(pallas.table(ours, test) for test in PALLAS_OF_PAPERS))

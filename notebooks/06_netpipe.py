@@ -9,7 +9,7 @@
 # keeps its source until the reply has arrived. Above 16 KB an MPI send waits for an
 # acknowledgement.
 #
-# `reframe -r netpipe` makes a run for this section, and `make compare` does not. Add
+# `cnw reframe -r netpipe` makes a run for this section, and `cnw survey` does not. Add
 # `-S machine=xt3 -S executable_opts=--max-bytes=8M` for the paper's machine and sizes.
 
 # %%

@@ -12,8 +12,8 @@ from IPython.display import display
 
 from cnw.analysis.lineups import exhibits
 from cnw.analysis.noise_plots import distribution_plot, noise_plot, spectrum_plot
+from cnw.results.catalogue import BUSY_CASES, QUIET_CASES
 from cnw.results.latest import read_latest
-from cnw.results.schema import BUSY_CASES, QUIET_CASES
 
 ours = read_latest(["selfish"]).rows
 noise_plot(ours, QUIET_CASES, "noise-quiet", "Detours on a quiet network")

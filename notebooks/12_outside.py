@@ -1,7 +1,7 @@
 # %% [markdown]
 # ## The field's own benchmarks
 #
-# These programs are unmodified, and each kernel runs the same bytes. `make matrix` runs them all.
+# These programs are unmodified, and each kernel runs the same bytes. `cnw matrix` runs them all.
 #
 # ### HPC Challenge
 #
@@ -13,7 +13,7 @@
 from IPython.display import display
 
 from cnw.analysis.lineups import exhibits
-from cnw.results.schema import HPCC_TESTS
+from cnw.results.catalogue import HPCC_TESTS
 
 display(*exhibits("hpcc", "HPCC", {"rate": "all", "bandwidth": "all"}, "|".join(HPCC_TESTS)))
 

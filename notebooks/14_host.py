@@ -1,8 +1,8 @@
 # %% [markdown]
 # ## This host
 #
-# `reframe -r NAME --system host` runs a check on this machine's own Linux, on real cores. Nothing
-# here is set against CNW, since no ratio mixes two clocks.
+# `cnw reframe -r NAME --system host` runs a check on this machine's own Linux, on real cores.
+# Nothing here is set against CNW, since no ratio mixes two clocks.
 
 # %%
 from IPython.display import display

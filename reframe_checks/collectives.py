@@ -11,8 +11,9 @@ from cnw.checks.base import program_named
 from cnw.checks.choices import MOST_NODES
 from cnw.checks.sparing import SparingCheck, by_case
 from cnw.checks.verdicts import require_all
+from cnw.results.catalogue import NODE_AWARE_SUFFIX, NODE_AWARE_TESTS, RANKS_PER_NODE
 from cnw.results.output import Output
-from cnw.results.schema import NODE_AWARE_SUFFIX, NODE_AWARE_TESTS, RANKS_PER_NODE, Measurement
+from cnw.results.schema import Measurement
 
 NODES = {"short": 2, "full": MOST_NODES}
 SIZES = {"short": "--max-bytes 4K --step 8", "full": "--max-bytes 256K --step 8"}

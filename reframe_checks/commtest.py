@@ -6,7 +6,7 @@ import reframe as rfm
 
 from cnw.checks.sparing import SparingCheck, by_case
 from cnw.checks.verdicts import require, require_all
-from cnw.results import schema
+from cnw.results import catalogue
 from cnw.results.output import Output, Record
 from cnw.results.schema import Measurement
 
@@ -43,7 +43,12 @@ class commtest(SparingCheck):
     def judge(self, output: Output) -> None:
         keys, timings = ("pairing", "direction", "protocol", "bytes"), output.all("timing")
         sizes = map(str, output.sweep("min-bytes", "max-bytes", output.header.whole("step")))
-        kinds = schema.COMMTEST_PAIRINGS, schema.COMMTEST_DIRECTIONS, schema.MPI_PROTOCOLS, sizes
+        kinds = (
+            catalogue.COMMTEST_PAIRINGS,
+            catalogue.COMMTEST_DIRECTIONS,
+            catalogue.MPI_PROTOCOLS,
+            sizes,
+        )
         require_all(
             map(" ".join, product(*kinds)), (" ".join(map(timing.text, keys)) for timing in timings)
         )

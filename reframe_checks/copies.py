@@ -10,7 +10,8 @@ from cnw.checks import session
 from cnw.checks.base import BorrowingCheck
 from cnw.checks.host import CopiesLauncher
 from cnw.machine.spec import host_cores
-from cnw.results.schema import COMPUTE_BOUND, MEMORY_BOUND, Measurement
+from cnw.results.catalogue import COMPUTE_BOUND, MEMORY_BOUND
+from cnw.results.schema import Measurement
 
 # Their data are meant to outgrow a server's caches.
 OPTIONS = {

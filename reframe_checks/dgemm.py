@@ -5,8 +5,9 @@ from reframe.core.builtins import run_after
 
 from cnw.checks.sparing import SparingCheck
 from cnw.checks.verdicts import require_all
+from cnw.results.catalogue import RANKS_PER_NODE
 from cnw.results.output import Output
-from cnw.results.schema import RANKS_PER_NODE, Measurement
+from cnw.results.schema import Measurement
 
 # An emulator's floating point is slow: it does some ten million operations a second.
 LARGEST_ORDER = {"short": 64, "full": 256}

@@ -8,9 +8,10 @@ from reframe.core.builtins import parameter, run_after
 from cnw.checks.choices import MOST_NODES
 from cnw.checks.sparing import SparingCheck, by_case
 from cnw.checks.verdicts import require, require_all
+from cnw.results.catalogue import HALO_PROTOCOLS, RANKS_PER_NODE
 from cnw.results.output import Output
 from cnw.results.parsers.messages import placement
-from cnw.results.schema import HALO_PROTOCOLS, RANKS_PER_NODE, Measurement
+from cnw.results.schema import Measurement
 
 REORDER_METHODS = {"smp": "1", "wrap": "0"}
 SIZES = {"short": "--max-words 2K --step 32", "full": "--max-words 32K --step 4"}

@@ -12,7 +12,8 @@ from cnw.checks.layouts import MIXED
 from cnw.checks.outside import BuiltCheck
 from cnw.checks.scaled import LARGE_PAGES, SMALL_PAGES, Scaled
 from cnw.outside import built
-from cnw.results.schema import HPCC_TESTS, MIXED_NOTE, RANKS_PER_NODE, Measurement
+from cnw.results.catalogue import HPCC_TESTS, MIXED_NOTE, RANKS_PER_NODE
+from cnw.results.schema import Measurement
 
 MIXED_RANKS = 6
 # HPL's order, from which HPCC sizes every other test.

@@ -3,7 +3,8 @@
 import reframe as rfm
 
 from cnw.checks.outside import InstalledCheck, chosen
-from cnw.results.schema import PALLAS_METHOD_OF_IMB, PALLAS_TESTS, Measurement
+from cnw.results.catalogue import PALLAS_METHOD_OF_IMB, PALLAS_TESTS
+from cnw.results.schema import Measurement
 
 SIZES = {
     "short": [0, 4, 64, 1024, 16 * 1024, 64 * 1024],

@@ -8,7 +8,8 @@ from reframe.core.builtins import parameter
 from cnw.checks import session
 from cnw.checks.outside import InstalledCheck, chosen
 from cnw.checks.verdicts import require
-from cnw.results.schema import IOBUF_SUFFIX, Measurement
+from cnw.results.catalogue import IOBUF_SUFFIX
+from cnw.results.schema import Measurement
 
 TRANSFER_BYTES = 16 * 1024
 BLOCKS = {"short": "-b 256k -s 2", "full": "-b 4m -s 2 -i 3"}

@@ -7,7 +7,7 @@ from cnw.checks import session
 from cnw.checks.base import BenchmarkCheck, require, require_all
 from cnw.checks.outside import BuiltCheck, chosen
 from cnw.outside import built
-from cnw.results import schema
+from cnw.results import catalogue, schema
 from cnw.results.output import Output
 from cnw.results.schema import Measurement
 
@@ -40,7 +40,9 @@ class netpipe(BenchmarkCheck):
         return f"{SIZES[self.size]} {EFFORTS[self.spec.clock][self.size]}"
 
     def judge(self, output: Output) -> None:
-        require_all(schema.NETPIPE_TESTS, (timing.text("test") for timing in output.all("timing")))
+        require_all(
+            catalogue.NETPIPE_TESTS, (timing.text("test") for timing in output.all("timing"))
+        )
 
     def headlines(self, found: list[Measurement]) -> dict[str, list[Measurement]]:
         sizes = sorted(sample.message_bytes or 0 for sample in found)
@@ -51,7 +53,7 @@ class netpipe(BenchmarkCheck):
                 if (sample.case, sample.metric) == (f"{transport}-pingpong", metric)
                 and sample.message_bytes == size
             ]
-            for transport in schema.NETPIPE_TRANSPORTS
+            for transport in catalogue.NETPIPE_TRANSPORTS
             for name, metric, size in (
                 ("latency", "time", sizes[0]),
                 ("bandwidth", "bandwidth", sizes[-1]),

@@ -7,8 +7,9 @@ from reframe.core.builtins import run_after
 
 from cnw.checks.sparing import SparingCheck, by_case
 from cnw.checks.verdicts import require, require_all
+from cnw.results.catalogue import OSCOST_PROBES, RANKS_PER_NODE
 from cnw.results.output import Output, Record
-from cnw.results.schema import OSCOST_PROBES, RANKS_PER_NODE, Measurement
+from cnw.results.schema import Measurement
 
 OPTIONS = {
     "short": "--samples 7 --messages 11 --touch-bytes 8M",

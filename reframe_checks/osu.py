@@ -4,7 +4,8 @@ import reframe as rfm
 from reframe.core.builtins import parameter, run_after
 
 from cnw.checks.outside import InstalledCheck, chosen
-from cnw.results.schema import OSU_TESTS, Measurement
+from cnw.results.catalogue import OSU_TESTS
+from cnw.results.schema import Measurement
 
 SMALLEST_BYTES = 4  # allreduce sums 4-byte numbers
 LARGEST_BYTES = {"short": 64 * 1024, "full": 1024 * 1024}

@@ -9,8 +9,9 @@ from reframe.core.builtins import parameter, run_after
 from cnw.checks import session
 from cnw.checks.base import BenchmarkCheck, require, require_all
 from cnw.checks.sparing import by_case
+from cnw.results.catalogue import OVERLAP_ARRIVALS, RENDEZVOUS_SUFFIX
 from cnw.results.output import Output
-from cnw.results.schema import OVERLAP_ARRIVALS, RENDEZVOUS_SUFFIX, Measurement
+from cnw.results.schema import Measurement
 
 SIZES = {"short": "--min-bytes 64K --max-bytes 1M", "full": "--max-bytes 4M"}
 SAMPLES = {"wall": 10, "exact": 3}

@@ -7,8 +7,9 @@ from reframe.core.builtins import parameter
 
 from cnw.checks.base import BenchmarkCheck, program_named, require, require_all
 from cnw.checks.sparing import by_case
+from cnw.results.catalogue import PALLAS_OF_PAPERS, PALLAS_STREAM, PALLAS_TESTS
 from cnw.results.output import Output
-from cnw.results.schema import PALLAS_OF_PAPERS, PALLAS_STREAM, PALLAS_TESTS, Measurement
+from cnw.results.schema import Measurement
 
 SIZES = {"short": "--max-bytes 64K --step 4", "full": "--max-bytes 4M --step 2"}
 

@@ -15,8 +15,9 @@ from cnw.projection.inputs import HOP_CASE
 from cnw.projection.noise import Trace
 from cnw.projection.timeline import read_timeline
 from cnw.projection.validation import QUIET
+from cnw.results.catalogue import PROJECTED_PROXIES
 from cnw.results.output import Output
-from cnw.results.schema import CLOCK_CASE, PROJECTED_PROXIES, Measurement
+from cnw.results.schema import CLOCK_CASE, Measurement
 
 LOGGP = "--max-bytes 512K --samples 3 --repetitions 6"
 THRESHOLD_NS = {"wall": 1000, "exact": 100}

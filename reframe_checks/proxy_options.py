@@ -4,7 +4,7 @@ import reframe as rfm
 from reframe.core.builtins import parameter, run_after
 
 from cnw.checks.proxy import MethodCheck
-from cnw.results.schema import RANKS_PER_NODE
+from cnw.results.catalogue import RANKS_PER_NODE
 
 RANKS = 8
 LEVELS = 4

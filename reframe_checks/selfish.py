@@ -5,8 +5,10 @@ from reframe.core.builtins import parameter, run_after
 
 from cnw.checks.base import BenchmarkCheck, require, require_all
 from cnw.checks.noise import require_isolation, require_tick
-from cnw.results.output import NS_PER_SECOND, Output, Record
-from cnw.results.schema import RANKS_PER_NODE, Measurement
+from cnw.results.catalogue import RANKS_PER_NODE
+from cnw.results.output import Output, Record
+from cnw.results.schema import Measurement
+from cnw.units import NS_PER_SECOND
 
 MESSAGES = 50
 

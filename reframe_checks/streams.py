@@ -3,8 +3,9 @@
 import reframe as rfm
 
 from cnw.checks.base import BenchmarkCheck, require_all
+from cnw.results.catalogue import STREAMS_KERNELS
 from cnw.results.output import Output
-from cnw.results.schema import STREAMS_KERNELS, Measurement
+from cnw.results.schema import Measurement
 
 # By the exact clock, the three arrays of even a lone rank outgrow xt4's caches.
 OPTIONS = {

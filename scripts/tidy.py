@@ -1,20 +1,25 @@
 """Run clang-tidy once on every C file that Meson compiles, and on the tests' programs.
 
-Arguments, if any, are the files or folders to check.
+Arguments, if any, are the files or folders to check. A file that was clean is not checked again
+until it, a header of its, its flags or the rules change.
 """
 
+import functools
+import hashlib
 import json
-import os
 import shlex
+import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
-from cnw import paths
+from cnw import caching, paths
+from cnw.machine.spec import host_cores
 
 BUILD_FOLDERS = [paths.PREFIX / name for name in ("meson", "meson-unit", "meson-fuzz")]
+CLEAN = paths.PREFIX / "tidy"
 
 # The flags that change what a file means. The rest steer code generation, and many are gcc's own.
 MEANINGFUL = ("-I", "-D", "-U", "-std=", "-O", "-ffreestanding", "-m32", "-pthread")
@@ -50,7 +55,25 @@ def meaningful(command: str) -> list[str]:
     ]
 
 
+@functools.cache
+def digest(file: Path) -> str:
+    return hashlib.sha256(file.read_bytes()).hexdigest()
+
+
+def mark_of(file: Path, compilation: Compilation) -> Path:
+    """Its name follows from all that the verdict depends on."""
+    listing = ["clang", "-M", "-MT", "needs", *compilation.flags, str(file)]
+    rule = subprocess.run(listing, cwd=compilation.folder, capture_output=True, text=True).stdout
+    headers = (compilation.folder / word for word in shlex.split(rule.replace("\\\n", " "))[1:])
+    rules = (folder / ".clang-tidy" for folder in file.parents)
+    tool = Path(shutil.which("clang-tidy") or "clang-tidy")
+    inputs = [file, *headers, *filter(Path.exists, [*rules, tool])]
+    return CLEAN / caching.key(file, compilation.flags, list(map(digest, inputs)))
+
+
 def is_clean(file: Path, compilation: Compilation) -> bool:
+    if (mark := mark_of(file, compilation)).exists():
+        return True
     result = subprocess.run(
         ["clang-tidy", "--quiet", file, "--", *compilation.flags],
         cwd=compilation.folder,
@@ -59,6 +82,8 @@ def is_clean(file: Path, compilation: Compilation) -> bool:
     )
     if result.returncode != 0:
         print(result.stdout or result.stderr, end="", flush=True)
+    else:
+        mark.touch()
     return result.returncode == 0
 
 
@@ -69,7 +94,8 @@ def main(arguments: list[str]) -> int:
         for file, compilation in compilations().items()
         if any(file.is_relative_to(root) for root in roots)
     }
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+    CLEAN.mkdir(exist_ok=True)
+    with ThreadPoolExecutor(host_cores()) as pool:
         verdicts = list(pool.map(is_clean, chosen, chosen.values()))
     print(f"clang-tidy: {sum(verdicts)} of {len(verdicts)} files are clean")
     return 0 if verdicts and all(verdicts) else 1

@@ -17,15 +17,16 @@ from cnw.analysis.exhibits import Table
 from cnw.compare.sides import KERNELS
 from cnw.errors import MachineError, reported
 from cnw.machine import model
+from cnw.machine.emulator import REQUIRE_VARIABLE
 from cnw.machine.spec import host_cores
 from cnw.outside.installed import PACKAGES
-from cnw.results.schema import (
+from cnw.results.catalogue import (
     PALLAS_COLLECTIVES,
     PALLAS_METHOD_OF_IMB,
     PALLAS_TESTS,
     RANKS_PER_NODE,
-    ResultsError,
 )
+from cnw.results.schema import ResultsError
 
 PALLAS = paths.LIBEXEC / "benchmarks" / "pallas"
 RANKS = 4
@@ -113,9 +114,9 @@ def _times(yod_options: str, program: Path, options: str) -> Times:
     with tempfile.TemporaryDirectory(prefix="cnw-") as folder:
         Path(folder, "sizes").write_text("".join(f"{size}\n" for size in SIZES))
         job = subprocess.run(
-            [paths.built(paths.BIN / "yod"), *launch, program, *options.split(), *PALLAS_TESTS],
+            [paths.built(paths.YOD), *launch, program, *options.split(), *PALLAS_TESTS],
             cwd=folder,
-            env={**os.environ, "CNW_REQUIRE_EXACT": "1"},
+            env={**os.environ, REQUIRE_VARIABLE: "1"},
             stdin=subprocess.DEVNULL,
             capture_output=True,
         )

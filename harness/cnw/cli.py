@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, NoReturn
 
-from cnw import compilers, doctor, service
+from cnw import compilers, doctor, service, setup
 from cnw.errors import reported
 from cnw.machine import commands, debugger
 
@@ -28,13 +28,18 @@ COMMANDS = {
     "reboot": Command("boot nodes again", commands.reboot, commands.reboot_options),
     "shutdown": Command("stop a machine", commands.shutdown, commands.machine_option),
     "service": Command("run a Portals program on the host", service.run, service.add_options),
+    "setup": Command("fetch and build now what a first job would", setup.run, setup.add_options),
     "doctor": Command("check this host and the installation", lambda _: doctor.examine()),
     "lease": Command(None, commands.hold_lease, commands.lease_options),
 }
 
 # These are slow to import. Each module's `main(arguments)` reads its own options.
 MODULES = {
+    "survey": ("run three benchmarks on each kernel, and write the report", "cnw.survey"),
+    "matrix": ("run every check on each kernel", "cnw.matrix"),
+    "reframe": ("run ReFrame, with the checks", "cnw.reframe_front"),
     "compare": ("run a program on each kernel, and say which is faster", "cnw.compare.command"),
+    "profile": ("show where a job's time goes, on each kernel", "cnw.profile.command"),
     "project": ("predict run time up to 100,000 nodes, under noise", "cnw.projection.command"),
     "regress": ("judge a run against a baseline", "cnw.history.regress"),
     "dashboard": ("write the history of every metric as a page", "cnw.history.dashboard"),
@@ -72,7 +77,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = _Parser(
         prog="cnw",
         description="Build programs for the nodes, and manage the machines that run them.",
-        epilog="yod runs a program, and reframe runs the checks.",
+        epilog="yod runs a program. `cnw COMMAND --help` has a command's options.",
         allow_abbrev=False,
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")

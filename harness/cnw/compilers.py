@@ -7,8 +7,7 @@ import sys
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from cnw import paths
-from cnw.errors import SetupError
+from cnw import advice, paths
 
 
 class Compiler(NamedTuple):
@@ -46,7 +45,7 @@ def run(name: str, arguments: Sequence[str]) -> int:
         print(shlex.join(word for word in command if word != SHOW))
         return 0
     if not shutil.which(command[0]):
-        raise SetupError(f"{command[0]} is not installed; run make in {paths.SOURCE}")
+        raise advice.not_installed(command[0])
     status = subprocess.call(command)
     if status != 0 and _links(arguments) and LINKS_STATICALLY.intersection(arguments):
         print("cnw: note: MPICH is a shared library, so -static leaves MPI out", file=sys.stderr)

@@ -4,9 +4,11 @@ import re
 import tempfile
 from pathlib import Path
 
-from cnw.machine import caching
+from cnw import caching
 from cnw.tools import Tools
 
+SUITE = "bookworm"
+"""Debian 12's sources serve on 13 too: our patches and lists of tests are made for them."""
 UPSTREAM = re.compile(r".+_(?P<version>.+)\.orig\.tar\.[a-z0-9]+")
 
 
@@ -34,7 +36,7 @@ def download(package: str, scratch: Path, tools: Tools, purpose: str, *options: 
         (scratch / folder).mkdir(parents=True)
     apt = ["apt-get", "-q", f"-oDir::State::Lists={scratch}/lists", f"-oDir::Cache={scratch}"]
     targets: list[str] = []
-    listing = ("indextargets", "--format", "$(ORIGIN) $(REPO_URI) $(RELEASE) $(COMPONENT)")
+    listing = ("indextargets", "--format", "$(ORIGIN) $(REPO_URI) $(CODENAME) $(COMPONENT)")
     tools.run(purpose, "apt-get", *listing, cwd=scratch, hear=targets.append)
     if not source_entries(targets):
         tools.run(purpose, *apt, "update", cwd=scratch)
@@ -53,5 +55,6 @@ def download(package: str, scratch: Path, tools: Tools, purpose: str, *options: 
 
 def source_entries(index_targets: list[str]) -> list[str]:
     """A deb-src line for each of Debian's own archives among apt's, whether or not it has one."""
-    matches = (re.fullmatch(r"Debian (\S+ \S+ main)\n", target) for target in index_targets)
-    return sorted({f"deb-src {match[1]}\n" for match in matches if match})
+    pattern = r"Debian (\S+) [a-z]+(|-updates|-security) main\n"
+    matches = filter(None, (re.fullmatch(pattern, target) for target in index_targets))
+    return sorted({f"deb-src {match[1]} {SUITE}{match[2]} main\n" for match in matches})

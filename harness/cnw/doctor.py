@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 
-from cnw import paths
+from cnw import advice, paths, wording
 from cnw.compilers import COMPILERS
 from cnw.errors import CnwError, SetupError
 from cnw.machine import Spec, accelerator, booted, emulator, folder, linux_image, qemu, spec
@@ -14,13 +14,15 @@ from cnw.machine import Spec, accelerator, booted, emulator, folder, linux_image
 def examine() -> int:
     """Print a line for each check, and return 1 if any failed."""
     checks: dict[str, Callable[[], str]] = {
+        "packages": lambda: f"all {len(advice.require_packages())} of Debian's",
         "QEMU": qemu.version,
         "compilers": _compilers,
-        "yod": lambda: _present(paths.BIN / "yod"),
+        "yod": lambda: _present(paths.YOD),
         "MPI": lambda: _present(paths.MPI / "lib/libmpi.so.12", paths.MPI / "lib/libfabric.so.1"),
-        "Linux image": lambda: _present(linux_image.KERNEL, linux_image.INITRAMFS),
+        "Linux image": _linux_image,
         "accelerator": _accelerator,
         "exact clock": _emulator,
+        "cnw image": _media_tools,
         "host": _host,
         "machines": _machines,
         "CNW node": _trial_boot,
@@ -42,14 +44,31 @@ def _present(*files: Path) -> str:
 def _compilers() -> str:
     programs = [compiler.program for compiler in COMPILERS.values()]
     if missing := [program for program in programs if not shutil.which(program)]:
-        raise SetupError(f"not installed: {', '.join(missing)}; run make in {paths.SOURCE}")
+        raise advice.not_installed(*missing)
     return ", ".join(programs)
+
+
+def _linux_image() -> str:
+    if paths.IS_INSTALLED and not linux_image.INITRAMFS.exists():
+        return "not made yet; the first job on Linux makes it, as does: cnw setup"
+    paths.built(linux_image.INITRAMFS)
+    return f"Linux {linux_image.RELEASE.read_text().strip()}, in {linux_image.FOLDER}"
+
+
+def _media_tools() -> str:
+    try:
+        advice.require_packages(advice.MEDIA_PACKAGES)
+    except SetupError as error:
+        return f"optional, and {error}"
+    return "has GRUB's tools"
 
 
 def _accelerator() -> str:
     if accelerator.probe() == "kvm":
         return "KVM"
-    if accelerator.may_use_kvm():
+    if accelerator.may_use_kvm() and not linux_image.KERNEL.exists():
+        reason = "KVM is tried with the Linux image"
+    elif accelerator.may_use_kvm():
         reason = f"a guest did not boot under KVM within {accelerator.PROBE_SECONDS} s"
     else:
         reason = f"you cannot open {accelerator.KVM_DEVICE}"
@@ -59,14 +78,14 @@ def _accelerator() -> str:
 def _emulator() -> str:
     if built := emulator.find():
         return f"QEMU {built.identity}, in {built.folder}"
-    return "its emulator is not built yet; the first exact job builds it, as does make emulator"
+    return "not built yet; the first exact job builds it, as does: cnw setup"
 
 
 def _host() -> str:
     cores = spec.host_cores()
     return (
-        f"{spec.counted(cores, 'core')}; "
-        f"a machine of more than {spec.counted(cores - 1, 'core')} in all is oversubscribed"
+        f"{wording.counted(cores, 'core')}; "
+        f"a machine of more than {wording.counted(cores - 1, 'core')} in all is oversubscribed"
     )
 
 

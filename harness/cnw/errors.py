@@ -16,7 +16,7 @@ class UsageError(CnwError):
 
 
 class SetupError(CnwError):
-    """Something that `make` provides is missing, or could not be had."""
+    """Something that setting up provides is missing, or could not be had."""
 
 
 class EmulatorError(SetupError):

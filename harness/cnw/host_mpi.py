@@ -6,9 +6,8 @@ from pathlib import Path
 
 import rattler
 
-from cnw import mpi_tree
+from cnw import caching, mpi_tree
 from cnw.errors import SetupError
-from cnw.machine import caching
 
 
 def launcher() -> Path:

@@ -51,7 +51,7 @@ def _measure(repeats: int) -> tuple[dict[str, list[float]], Description]:
 
 
 def _launch(ranks: int, mode: str) -> float:
-    command = [str(paths.built(paths.BIN / "yod")), "-sz", str(ranks), mode, str(HELLO)]
+    command = [str(paths.built(paths.YOD)), "-sz", str(ranks), mode, str(HELLO)]
     started = time.monotonic()
     try:
         job = subprocess.run(

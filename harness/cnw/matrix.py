@@ -1,8 +1,7 @@
-"""`make matrix` and `make matrix-full`: every check on every kernel, as one run that resumes."""
+"""Every check on every kernel, as one run that resumes."""
 
 import argparse
 import os
-import sys
 from collections.abc import Sequence
 
 from cnw import reframe_front
@@ -43,7 +42,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        prog="python -m cnw.matrix",
+        prog="cnw matrix",
         description=f"{__doc__} Other options, and names of checks, go to ReFrame.",
         allow_abbrev=False,
     )
@@ -59,7 +58,3 @@ def _parser() -> argparse.ArgumentParser:
         help=f"fail, and do not skip, if the site lacks one of these: {','.join(PACKAGES)}",
     )
     return parser
-
-
-if __name__ == "__main__":
-    sys.exit(main())

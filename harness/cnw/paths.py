@@ -1,4 +1,4 @@
-"""Where things are: the checkout, the tree that `make` installs, the cache and running machines."""
+"""Where things are: the sources, what is built of them, results, the cache and running machines."""
 
 import os
 import stat
@@ -7,20 +7,41 @@ from pathlib import Path
 
 from cnw.errors import SetupError
 
-SOURCE = Path(__file__).resolve().parents[2]
+
+def _installed_tree() -> Path | None:
+    """pip puts a small checkout under the environment's prefix. See scripts/wheel_hook.py."""
+    above = Path(__file__).resolve().parents
+    if (above[2] / "meson.build").exists():
+        return None
+    trees = (folder / "lib" / "cnw" for folder in above)
+    return next((tree for tree in trees if (tree / "meson.build").exists()), None)
+
+
+def _data_home() -> Path:
+    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share") / "cnw"
+
+
+_INSTALLED = _installed_tree()
+IS_INSTALLED = _INSTALLED is not None
+SOURCE = _INSTALLED or Path(__file__).resolve().parents[2]
 PREFIX = SOURCE / "build"
 BIN = PREFIX / "bin"
+YOD = BIN / "yod"
 LIBEXEC = PREFIX / "libexec" / "cnw"
 SHARE = PREFIX / "share" / "cnw"
 MPI = PREFIX / "mpi"
+WORK = _data_home() if IS_INSTALLED else PREFIX
+"""For what the commands write. An installation may be read-only, and is not the user's alone."""
+RUNS = WORK / "runs" if IS_INSTALLED else SOURCE / "results" / "runs"
 
 PRIVATE_MODE = 0o700
 
 
 def built(path: Path) -> Path:
-    """Return `path`, which `make` should have left."""
+    """Return `path`, which `make` or pip should have left."""
     if not path.exists():
-        raise SetupError(f"{path} is missing; run make in {SOURCE}")
+        remedy = "install CNW with pip again" if IS_INSTALLED else f"run make in {SOURCE}"
+        raise SetupError(f"{path} is missing; {remedy}")
     return path
 
 

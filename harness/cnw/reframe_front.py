@@ -1,7 +1,6 @@
 """The `reframe` command: the real ReFrame, set up for this project, that also takes bare names."""
 
 import os
-import random
 import re
 import sys
 import tempfile
@@ -10,29 +9,22 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
 from unittest.mock import patch
 
-from reframe.core import decorators, fields
+from reframe.core import fields
 from reframe.core.settings import site_configuration as builtin_configuration
-from reframe.frontend import cli, dependencies
+from reframe.frontend import cli
 
-from cnw import paths
-from cnw.checks import session, site
+from cnw import caching, paths
+from cnw.checks import ordering, session, site
 from cnw.checks.backends import few_at_a_time
 from cnw.checks.choices import Choices, split_choices
 from cnw.checks.draft import Draft
-from cnw.checks.progress import effort
-from cnw.checks.tally import Tally, case_name, counting
+from cnw.checks.tally import Tally, counting
 from cnw.errors import UsageError, reported
-from cnw.machine import caching
-from cnw.results import provenance
-from cnw.results.folders import writable_runs_folder
+from cnw.files import sha256
 
 CONFIGURATION = paths.SOURCE / "reframe_checks" / "config" / "settings.py"
-SIZES = ("short", "full")
-LONGEST_SHARE = 0.02
-"""Of a session's effort. A case that begins late with more would leave the other cores idle."""
 
 # A word that sets a variable, with the one before it.
 SETS = re.compile(r"(-S|--setvar) |.* (-S.|--setvar=)")
@@ -84,7 +76,7 @@ def run(arguments: Sequence[str], draft: Draft | None = None) -> Outcome:
         patch.object(sys, "argv", command),
         # Before it reads our configuration, ReFrame would leave an empty log in /tmp.
         patch.dict(builtin_configuration["logging"][0], handlers=[]),
-        _arranged(names, will_run),
+        ordering.arranged(names, will_run),
         # Its own log reads its deprecated fields, and walks the whole stack for each.
         patch.object(fields, "user_deprecation_warning", lambda *_, **__: None),
         few_at_a_time(),
@@ -115,7 +107,7 @@ def split_names(arguments: Sequence[str]) -> tuple[list[str], list[str]]:
 def _settings(choices: Choices, options: Sequence[str]) -> str:
     """All that changes what a case does. Which cases are chosen does not."""
     machine = choices.spec("cnw", 1)
-    kernel = choices.kernel and provenance.sha256(Path(choices.kernel))
+    kernel = choices.kernel and sha256(Path(choices.kernel))
     values = [word for before, word in pairwise(["", *options]) if SETS.match(f"{before} {word}")]
     return caching.key(choices.clock, choices.system, machine.hardware.text, kernel, values)
 
@@ -162,7 +154,8 @@ def _stage_folder(*, is_shared: bool) -> Iterator[Path]:
     """
     parent = "/tmp" if re.search(r"[\s'\"]", tempfile.gettempdir()) else None
     if is_shared:  # with a cluster's hosts, as the checkout must be
-        parent = str(paths.PREFIX)
+        paths.WORK.mkdir(parents=True, exist_ok=True)
+        parent = str(paths.WORK)
     stage = Path(tempfile.mkdtemp(prefix="cnw-stage-", dir=parent))
     try:
         yield stage
@@ -170,65 +163,3 @@ def _stage_folder(*, is_shared: bool) -> Iterator[Path]:
         for folder, _, _ in os.walk(stage, topdown=False):
             with suppress(OSError):
                 Path(folder).rmdir()
-
-
-@contextmanager
-def _arranged(names: Sequence[str], will_run: bool) -> Iterator[None]:
-    """Have the last word on ReFrame's list of cases, for which it offers no hook of its own."""
-    sort, register = dependencies.toposort, decorators._register_test
-    offered: set[str] = set()
-
-    def register_if_named(check: type, **variant: Any) -> None:
-        """Making every case of every check would take many seconds."""
-        offered.update(_names_of(check))
-        if not names or _names_of(check) & set(names):
-            register(check, **variant)
-
-    def arrange(*arguments: Any, **keywords: Any) -> list[Any]:
-        with reported("reframe"):
-            cases = _select(sort(*arguments, **keywords), names, offered)
-            if will_run:
-                writable_runs_folder()
-        passed = session.current().passed_earlier
-        cases = [case for case in cases if case_name(*case) not in passed]
-        if any(case.deps for case in cases):
-            return cases
-        return _mixed(cases) if session.current().choices.is_exact else _by_machine(cases)
-
-    with (
-        patch.object(dependencies, "toposort", arrange),
-        patch.object(decorators, "_register_test", register_if_named),
-    ):
-        yield
-
-
-def _select(cases: list[Any], names: Sequence[str], offered: set[str]) -> list[Any]:
-    selected = {name for case in cases for name in _names_of(type(case.check))}
-    for name in names:
-        if name not in offered:
-            raise UsageError(f"{name!r} selects no check; choose from {', '.join(sorted(offered))}")
-        if name not in selected:
-            raise UsageError(f"{name!r} selects no check on this system, with these options")
-    if not cases:
-        raise UsageError("these options select no check; `reframe -l` lists them")
-    for case in cases:
-        if (size := getattr(case.check, "size", "full")) not in SIZES:
-            raise UsageError(f"size is {' or '.join(SIZES)}, not {size!r}")
-    return cases
-
-
-def _names_of(check: type) -> set[str]:
-    return {check.__name__, getattr(check, "family", "")} - {""}
-
-
-def _mixed(cases: list[Any]) -> list[Any]:
-    """Shuffled, so that those done are a fair sample for the time left. The longest come first."""
-    order = random.Random(0).sample(cases, len(cases))
-    longest = LONGEST_SHARE * sum(map(effort, cases))
-    return sorted(order, key=lambda case: effort(case) < longest)
-
-
-def _by_machine(cases: list[Any]) -> list[Any]:
-    """Bring each machine's cases together, so that it boots once."""
-    order = list(dict.fromkeys(case.partition.fullname for case in cases))
-    return sorted(cases, key=lambda case: order.index(case.partition.fullname))

@@ -9,8 +9,8 @@ from cnw import paths
 from cnw.checks import site
 from cnw.machine.spec import DEFAULT_CORES, host_cores
 
-PREFIX = paths.PREFIX / "reframe"
-PREFIX.mkdir(exist_ok=True)
+PREFIX = paths.WORK / "reframe"
+PREFIX.mkdir(parents=True, exist_ok=True)
 
 PAGES = {"cnw": "2m", "cnl": "4k", "cnl-tuned": "2m"}
 # Where the site has installed each outside program. With no prefix, it is sought along PATH.

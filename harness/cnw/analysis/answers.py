@@ -8,7 +8,7 @@ from cnw.analysis import applications, labels, papers, tables, views
 from cnw.analysis.exhibits import Remark
 from cnw.analysis.grids import as_gain
 from cnw.analysis.ratios import Verdict
-from cnw.machine.spec import counted
+from cnw.wording import counted
 
 CORES_QUESTION = "How much of four cores does CNW use?"
 
@@ -22,7 +22,7 @@ def answers(rows: pd.DataFrame) -> list[Remark]:
         found += _cores_used(shares[(shares["kind"] == kind) & (shares["benchmark"] != "hpcc")])
         for _, pairs in tables.cnl_comparison(of_kind).groupby("linux"):
             found.append(_lead(pairs))
-    return found or [Remark("The two answers need the proxies: `make matrix` runs them.")]
+    return found or [Remark("The two answers need the proxies: `cnw matrix` runs them.")]
 
 
 def _cores_used(table: pd.DataFrame) -> list[Remark]:

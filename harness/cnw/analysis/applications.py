@@ -8,12 +8,13 @@ from cnw.analysis import cells, labels, papers, tables, views
 from cnw.analysis.exhibits import Remark, Table, not_run
 from cnw.analysis.grids import Contrast, as_gain, as_share, grid
 from cnw.analysis.statistics import summarize
-from cnw.results.schema import HPCC_TESTS, MIXED_NOTE, NODE_MODEL, PROXIES
+from cnw.results.catalogue import HPCC_TESTS, MIXED_NOTE, PROXIES
+from cnw.results.schema import NODE_MODEL
+from cnw.units import MS_PER_SECOND
 
 CHECKS = (*PROXIES, "hpcc")
 LARGE_HPCC = "hpcc_large"
 NAMES = "proxies/hpcc"
-MS_PER_SECOND = 1000
 
 
 def totals(rows: pd.DataFrame) -> pd.DataFrame:

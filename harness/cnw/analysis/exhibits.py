@@ -12,7 +12,7 @@ import pandas as pd
 from cnw.analysis import markup
 from cnw.analysis.cells import Cell
 from cnw.analysis.labels import kinds, runs_of, sample_counts
-from cnw.results.schema import BENCHMARKS
+from cnw.results.catalogue import BENCHMARKS
 from cnw.results.sheets import to_csv
 
 if TYPE_CHECKING:
@@ -134,7 +134,5 @@ class Remark:
 
 
 def not_run(check: str) -> Remark:
-    compare = (
-        "`make compare` or " if set(check.split("/")) <= set(BENCHMARKS) else "`make matrix` or "
-    )
-    return Remark(f"Not run yet: run {compare}`reframe -r {check}`.")
+    whole = "survey" if set(check.split("/")) <= set(BENCHMARKS) else "matrix"
+    return Remark(f"Not run yet: run `cnw {whole}` or `cnw reframe -r {check}`.")

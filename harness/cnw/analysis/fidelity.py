@@ -10,7 +10,7 @@ from cnw.analysis import applications, cells, labels, pallas, papers, ratios, ta
 from cnw.analysis.exhibits import Remark, Table, not_run
 from cnw.analysis.grids import as_gain, as_share
 from cnw.analysis.statistics import summarize
-from cnw.results.schema import COMPUTE_BOUND, HPCC_TESTS, MEMORY_BOUND, PALLAS_OF_PAPERS, PROXIES
+from cnw.results.catalogue import COMPUTE_BOUND, HPCC_TESTS, MEMORY_BOUND, PALLAS_OF_PAPERS, PROXIES
 
 HPCC = "hpcc_large"
 CHECKS = (HPCC, "oscost", *pallas.CHECKS, *PROXIES)

@@ -7,7 +7,8 @@ from typing import Any
 import pandas as pd
 
 from cnw.analysis.statistics import FEWEST_SAMPLES
-from cnw.results.schema import PROXIES, SHIPPED_PREFIX, kind_label
+from cnw.results.catalogue import PROXIES
+from cnw.results.schema import SHIPPED_PREFIX, kind_label
 
 KIBIBYTE = 1024
 SECONDS_PER_MINUTE = 60

@@ -10,10 +10,12 @@ from cnw.analysis import labels, overview
 from cnw.analysis.exhibits import Remark, Table, not_run
 from cnw.analysis.grids import Label, grid
 from cnw.analysis.statistics import summarize
-from cnw.machine.spec import counted
+from cnw.results.catalogue import MIXED_NOTE, PALLAS_COLLECTIVES
 from cnw.results.latest import read_latest
+from cnw.results.raw import check_of
 from cnw.results.reader import Run
-from cnw.results.schema import CLOCK_CASE, MIXED_NOTE, PALLAS_COLLECTIVES
+from cnw.results.schema import CLOCK_CASE
+from cnw.wording import counted
 
 Sizes = Literal["smallest", "largest", "ends", "all"]
 
@@ -66,7 +68,7 @@ def lineup(
 def of_host(rows: pd.DataFrame) -> Table | Remark:
     """Every check's figures in one table, at the smallest and largest size."""
     if rows.empty:
-        return Remark("Not run yet: run `reframe -r selfish/pallas/streams --system host`.")
+        return Remark("Not run yet: run `cnw reframe -r selfish/pallas/streams --system host`.")
     named = rows.assign(case=(rows["benchmark"] + " " + rows["case"]).str.strip())
     shown: dict[str, Sizes] = dict.fromkeys(rows.loc[rows["start_ns"].isna(), "metric"], "ends")
     return lineup(named, "host", "The host's own Linux", shown)
@@ -107,7 +109,7 @@ def _setbacks(run: Run, check: str) -> list[Remark]:
 
 
 def _jobs(run: Run, check: str) -> list[dict[str, Any]]:
-    return [job for job in run.manifest["jobs"] if f"-{check}-" in str(job.get("name"))]
+    return [job for job in run.manifest["jobs"] if check_of(str(job.get("name"))) == check]
 
 
 def _about(run: Run, check: str) -> list[Remark]:

@@ -9,7 +9,8 @@ from cnw.analysis import labels
 from cnw.analysis.exhibits import Remark, Table, not_run
 from cnw.analysis.labels import ABSENT, KIBIBYTE
 from cnw.analysis.statistics import ORIGIN, SETTING, summarize
-from cnw.results.schema import MODELLED_BANDWIDTH, NETPIPE_DIRECTIONS, NETPIPE_TESTS
+from cnw.results.catalogue import NETPIPE_DIRECTIONS, NETPIPE_TESTS
+from cnw.results.schema import MODELLED_BANDWIDTH
 
 TRANSPORT_NAMES = {"put": "Put", "get": "Get", "mpi": "MPI"}
 PATTERN_NAMES = {"pingpong": "One way", "streaming": "Stream", "bidirectional": "Two ways"}

@@ -9,7 +9,7 @@ from matplotlib.ticker import StrMethodFormatter
 from cnw.analysis import drawing, labels, netpipe
 from cnw.analysis.exhibits import Plot, Remark, not_run
 from cnw.analysis.labels import KIBIBYTE
-from cnw.results.schema import NETPIPE_DIRECTIONS
+from cnw.results.catalogue import NETPIPE_DIRECTIONS
 
 ROW_INCHES = 2.8
 HEADROOM = 1.12

@@ -9,8 +9,8 @@ import pandas as pd
 from cnw.analysis import cells, labels, papers, tables, views
 from cnw.analysis.exhibits import Remark, Table, not_run
 from cnw.analysis.grids import grid
-from cnw.results.output import NS_PER_US
-from cnw.results.schema import BUSY_CASES
+from cnw.results.catalogue import BUSY_CASES
+from cnw.units import NS_PER_US
 
 COLUMNS: dict[str, tuple[str, float]] = {
     "Interrupts/s": ("interrupts_per_s", 1),

@@ -18,11 +18,9 @@ from cnw.analysis.drawing import (
 )
 from cnw.analysis.exhibits import Plot, Remark, not_run
 from cnw.analysis.spectrum import fundamental, spectra
-from cnw.results.output import NS_PER_US
-from cnw.results.schema import QUIET_CASES
+from cnw.results.catalogue import QUIET_CASES
+from cnw.units import MS_PER_SECOND, NS_PER_MS, NS_PER_US
 
-NS_PER_MS = 1e6
-MS_PER_SECOND = 1e3
 FAINTEST_POWER = 1e-14
 RAREST = 0.1
 CROWDED_TRACE = 500

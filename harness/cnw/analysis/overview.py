@@ -5,10 +5,10 @@ import pandas as pd
 from cnw.analysis import noise, tables, views
 from cnw.analysis.exhibits import Remark, Table
 from cnw.analysis.statistics import FEWEST_SAMPLES
-from cnw.machine.spec import counted
 from cnw.results.latest import Latest
 from cnw.results.reader import Run
 from cnw.results.schema import SHIPPED_PREFIX
+from cnw.wording import counted
 
 CLOCKS = {"simulated": "exact", "measured": "wall"}
 SHORT_COMMIT = 12
@@ -62,7 +62,7 @@ def cautions(rows: pd.DataFrame) -> list[Remark]:
 
 
 def headlines(rows: pd.DataFrame) -> list[Table | Remark]:
-    """The tables that `make compare` prints, for each clock that there are results by."""
+    """The tables that `cnw survey` prints, for each clock that there are results by."""
     exhibits = []
     for kind, clock in CLOCKS.items():
         own, by = rows[rows["kind"] == kind], f"by the {clock} clock"
@@ -75,7 +75,7 @@ def headlines(rows: pd.DataFrame) -> list[Table | Remark]:
         ]
     exhibits.append(noise.pause_loss(rows, "pause-rule", "Time lost to the pause rule"))
     tables: list[Table | Remark] = [exhibit for exhibit in exhibits if isinstance(exhibit, Table)]
-    return tables or [Remark("The overview has no results of ours yet: `make compare` makes some.")]
+    return tables or [Remark("The overview has no results of ours yet: `cnw survey` makes some.")]
 
 
 def _machine_file(run: Run) -> str:
@@ -104,7 +104,7 @@ def _about_simulation(rows: pd.DataFrame) -> list[Remark]:
         words += (
             f" With {counted(seeds, 'seed')} there are no intervals, so a small difference may be "
             f"chance. An interval needs {FEWEST_SAMPLES}: add `-S seeds={FEWEST_SAMPLES}` to "
-            "`reframe -r`."
+            "`cnw reframe -r`."
         )
     return [Remark(words, warning=seeds < FEWEST_SAMPLES)]
 

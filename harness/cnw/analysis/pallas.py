@@ -7,7 +7,7 @@ import pandas as pd
 from cnw.analysis import labels, papers, tables, views
 from cnw.analysis.exhibits import Remark, Table
 from cnw.analysis.grids import Label
-from cnw.results.schema import PALLAS_COLLECTIVES
+from cnw.results.catalogue import PALLAS_COLLECTIVES
 
 SIZES = (0, 4, 1024, 64 * labels.KIBIBYTE, 4 * labels.KIBIBYTE**2)
 CHECKS = ("pallas", "pallas16")

@@ -15,10 +15,10 @@ from cnw.analysis.statistics import FEWEST_SAMPLES, summarize
 from cnw.projection import validation
 from cnw.projection.curves import BENCHMARK, NO_NOISE, OWN_NOISE
 from cnw.projection.noise import Trace
-from cnw.results.output import NS_PER_SECOND, NS_PER_US
 from cnw.results.reader import Run
+from cnw.units import NS_PER_SECOND, NS_PER_US
 
-NOT_PROJECTED = Remark("Not projected yet: run `cnw project`, or `make matrix`.")
+NOT_PROJECTED = Remark("Not projected yet: run `cnw project`, or `cnw matrix`.")
 NORMAL_95 = 1.96
 FIRST = "CNW GP"
 PUBLISHED_STYLE: dict[str, Any] = {"color": "#000000", "marker": "*", "markersize": 11}

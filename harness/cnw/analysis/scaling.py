@@ -9,7 +9,7 @@ from cnw.analysis.exhibits import Plot, Remark, Table, not_run
 from cnw.analysis.grids import Contrast, as_gain, as_share, grid
 from cnw.analysis.plots import line_plot
 from cnw.analysis.statistics import summarize
-from cnw.machine.spec import counted
+from cnw.wording import counted
 
 CHECKS = ("cth_scaling", "partisn_scaling", "sage_scaling", "pop_scaling")
 NAMES = "/".join(CHECKS)

@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from cnw.results.output import NS_PER_SECOND
-from cnw.results.schema import QUIET_CASES, ResultsError
+from cnw.results.catalogue import QUIET_CASES
+from cnw.results.schema import ResultsError
+from cnw.units import NS_PER_SECOND
 
 FEWEST_INTERVALS = 4
 SERIES = ["source", "job", "kind", "indicative", "os", "portals", "ranks_per_node", "rank", "core"]

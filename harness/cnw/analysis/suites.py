@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from cnw.analysis.cells import NOT_RUN
 from cnw.analysis.exhibits import Remark, Table
 from cnw.conformance.cases import SUITES
 from cnw.conformance.plan import SETTINGS
@@ -12,7 +13,6 @@ from cnw.results import journal
 from cnw.results.journal import Outcome, Record, Verdict
 from cnw.results.schema import ResultsError
 
-NOT_RUN = "not run"
 COMMIT_DIGITS = 7
 MOST_NAMED = 12
 
@@ -24,7 +24,7 @@ def exhibits() -> list[Table | Remark]:
     except ResultsError as error:
         return [Remark(f"The suite's outcomes were left out: {error}", warning=True)]
     if not records:
-        return [Remark("The suite has not been run yet: run `make conformance`.")]
+        return [Remark("The suite has not been run yet: run `cnw conformance`.")]
     record = records[-1]
     outcomes = list(record.outcomes.values())
     return [*_remarks(record), by_mode(outcomes), *_reasons(outcomes)]
@@ -85,9 +85,7 @@ def _remarks(record: Record) -> list[Remark]:
         )
     ]
     if sum(each.is_usual for each in record.outcomes.values()) < about.get("usual_jobs", 0):
-        unfinished = (
-            f"A whole run has {about['usual_jobs']} jobs: `make conformance` does the rest."
-        )
+        unfinished = f"A whole run has {about['usual_jobs']} jobs: `cnw conformance` does the rest."
         remarks.append(Remark(unfinished, warning=True))
     retried = [key[0] for key in record.failed_once if record.outcomes[key].verdict != "failed"]
     if retried:

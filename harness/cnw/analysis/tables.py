@@ -6,7 +6,8 @@ import pandas as pd
 
 from cnw.analysis import ratios
 from cnw.analysis.statistics import ORIGIN, QUANTITY, SETTING, medians, summarize
-from cnw.results.schema import CLOCK_CASE, NODE_MODEL, QUIET_CASES
+from cnw.results.catalogue import QUIET_CASES
+from cnw.results.schema import CLOCK_CASE, NODE_MODEL
 
 CORES = 4
 LINUXES = ("cnl", "cnl-tuned")

@@ -81,7 +81,9 @@ def contention(rows: pd.DataFrame) -> Table | Remark:
 def copies(rows: pd.DataFrame) -> Table | Remark:
     summary = summarize(rows[rows["benchmark"] == "copies"])
     if summary.empty:
-        return Remark("Not run yet: run `reframe -r copies --system host`, on two cores or more.")
+        return Remark(
+            "Not run yet: run `cnw reframe -r copies --system host`, on two cores or more."
+        )
     cores = summary["ranks_per_node"].max()
     alone, crowded = "One copy", f"One of {cores} copies"
     return grid(

@@ -11,7 +11,7 @@ from cnw.analysis.exhibits import Remark, Table, not_run
 from cnw.analysis.grids import Contrast, Label, as_gain, as_ratio, grid
 from cnw.analysis.labels import KIBIBYTE
 from cnw.analysis.statistics import summarize
-from cnw.results.schema import PALLAS_TESTS, RANKS_PER_NODE, STREAMS_KERNELS
+from cnw.results.catalogue import PALLAS_TESTS, RANKS_PER_NODE, STREAMS_KERNELS
 
 SMALL, LARGE = 4, 64 * KIBIBYTE
 

@@ -19,7 +19,7 @@ from cnw import paths
 from cnw.checks.layouts import size_options
 from cnw.machine.spec import host_cores
 
-YOD = paths.BIN / "yod"
+YOD = paths.YOD
 POLL_SECONDS = 10
 
 

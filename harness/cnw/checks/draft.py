@@ -9,10 +9,10 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from cnw import paths
+from cnw import caching, paths
 from cnw.errors import UsageError
-from cnw.machine import caching
-from cnw.results import folders, provenance
+from cnw.files import sha256, write_whole
+from cnw.results import folders
 from cnw.results.schema import Row
 
 FORMAT = 1
@@ -65,9 +65,7 @@ class Draft:
 
     def _write(self, name: str, content: dict[str, Any]) -> None:
         self._folder.mkdir(exist_ok=True)
-        unfinished = self._folder / "unfinished"
-        unfinished.write_text(json.dumps({"format": FORMAT, "content": content}))
-        unfinished.replace(self._folder / name)
+        write_whole(self._folder / name, json.dumps({"format": FORMAT, "content": content}))
 
 
 @contextmanager
@@ -86,13 +84,13 @@ def binaries() -> str:
     """One key for everything that `make` built, and for how the checks run it."""
     found = sorted(file for pattern in BINARIES for file in paths.PREFIX.glob(pattern))
     found += sorted(file for pattern in SOURCES for file in paths.SOURCE.glob(pattern))
-    return caching.key(*(provenance.sha256(file) for file in found if file.is_file()))
+    return caching.key(*(sha256(file) for file in found if file.is_file()))
 
 
 def are_unchanged(entries: list[Entry]) -> bool:
     """A site's programs lie outside the build."""
     programs = {item for entry in entries for item in entry.programs.items()}
-    return all(Path(at).is_file() and provenance.sha256(Path(at)) == key for at, key in programs)
+    return all(Path(at).is_file() and sha256(Path(at)) == key for at, key in programs)
 
 
 def _read(path: Path) -> dict[str, Any]:

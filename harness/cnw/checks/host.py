@@ -11,7 +11,8 @@ from reframe.core.schedulers import Job
 
 from cnw import host_mpi, paths
 from cnw.machine.spec import host_cores
-from cnw.results.schema import HOST, RANKS_PER_NODE
+from cnw.results.catalogue import RANKS_PER_NODE
+from cnw.results.schema import HOST
 
 WITNESS = paths.PREFIX / "lib" / "libcnw-witness.so"
 # mpiexec.gforker binds nothing. The first argument lists a core for each rank.

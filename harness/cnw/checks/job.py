@@ -17,12 +17,13 @@ from cnw.checks.backends import YodLauncher
 from cnw.checks.choices import MOST_NODES, Choices
 from cnw.checks.tally import case_name
 from cnw.checks.verdicts import failing_the_case, require
+from cnw.files import sha256
 from cnw.machine import variations
-from cnw.machine.spec import MEGABYTE
-from cnw.results import provenance, schema
+from cnw.results import catalogue, schema
 from cnw.results.schema import Measurement
 from cnw.results.simulation import read_simulation
 from cnw.results.witness import read_witnesses
+from cnw.units import MEGABYTE
 
 RANKS = 4
 DECIMALS = 3
@@ -33,7 +34,7 @@ MIXED_MACHINE_FILE = "mixed.toml"
 class JobCheck(rfm.RunOnlyRegressionTest):
     """Runs one job under yod, by default with 4 ranks in each mode."""
 
-    mode = parameter(schema.RANKS_PER_NODE)
+    mode = parameter(catalogue.RANKS_PER_NODE)
     if session.current().choices.is_exact:
         seed = parameter(range(1, session.current().choices.seeds + 1))
     else:
@@ -93,7 +94,7 @@ class JobCheck(rfm.RunOnlyRegressionTest):
         cores = min(map(spec.cores_of, range(spec.nodes)))
         if self.choices.system == "cluster":
             cores = site.current().cores
-        return [mode for mode, ranks in schema.RANKS_PER_NODE.items() if ranks <= cores]
+        return [mode for mode, ranks in catalogue.RANKS_PER_NODE.items() if ranks <= cores]
 
     @property
     def layout(self) -> layouts.Layout:
@@ -142,7 +143,7 @@ class JobCheck(rfm.RunOnlyRegressionTest):
         """The host is one node, so one mode stands for all, with no more ranks than it has."""
         modes = type(self).param_space["mode"]
         stands_for_all = self.mode == (host.mode() if host.mode() in modes else modes[0])
-        self.mode, most = host.mode(), schema.RANKS_PER_NODE[host.mode()]
+        self.mode, most = host.mode(), catalogue.RANKS_PER_NODE[host.mode()]
         if self.num_tasks == RANKS and not self.has_fixed_ranks():
             self.num_tasks = most
         if not (self.is_for_host and stands_for_all and self.num_tasks <= most):
@@ -274,7 +275,7 @@ class JobCheck(rfm.RunOnlyRegressionTest):
         self._record = session.Job(
             name="-".join(filter(None, words)),
             program=type(self).__name__,
-            sha256=provenance.sha256(self.program),
+            sha256=sha256(self.program),
             command=command,
             partition="-".join(filter(None, (partition, machine))),
             case=case_name(self, self.current_partition, self.current_environ),

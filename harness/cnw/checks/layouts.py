@@ -4,7 +4,7 @@ import math
 import shlex
 from dataclasses import dataclass
 
-from cnw.results.schema import RANKS_PER_NODE
+from cnw.results.catalogue import RANKS_PER_NODE
 
 MIXED = "mixed"
 CORES_OF_KIND = {"single": 1, "dual": 2}

@@ -11,9 +11,10 @@ from cnw.checks.base import BenchmarkCheck, program_named, require
 from cnw.checks.choices import MOST_NODES
 from cnw.checks.job import RANKS
 from cnw.checks.scaled import Scaled
+from cnw.results.catalogue import PROXY_AGREEMENT, RANKS_PER_NODE
 from cnw.results.output import Output
 from cnw.results.parsers.proxies import answers
-from cnw.results.schema import PROXY_AGREEMENT, RANKS_PER_NODE, Measurement
+from cnw.results.schema import Measurement
 
 MOST_RANKS = MOST_NODES * max(RANKS_PER_NODE.values())
 # These choose a method, and every other setting in a header helps to define the problem.
@@ -23,8 +24,20 @@ METHODS = {
 }
 
 
+def require_same_answers(output: Output, job: str) -> None:
+    """Jobs with one problem must give one answer."""
+    problem = " ".join(f"{k}={v}" for k, v in output.header.fields.items() if k not in METHODS)
+    found = answers(output)
+    first_job, first = session.current().answers.setdefault(problem, (job, found))
+    for name, value in first.items():
+        require(
+            math.isclose(found.get(name, math.nan), value, rel_tol=PROXY_AGREEMENT),
+            f"the answer for {name} is {found.get(name)}, but {value} in job {first_job}",
+        )
+
+
 class ProxyCheck(BenchmarkCheck):
-    """Of the proxy that begins the subclass's name. Jobs with one problem must give one answer."""
+    """Of the proxy that begins the subclass's name."""
 
     family = "proxies"
     ending = ""  # of the program's name
@@ -40,14 +53,7 @@ class ProxyCheck(BenchmarkCheck):
         return ""
 
     def judge(self, output: Output) -> None:
-        problem = " ".join(f"{k}={v}" for k, v in output.header.fields.items() if k not in METHODS)
-        found = answers(output)
-        first_job, first = session.current().answers.setdefault(problem, (self._record.name, found))
-        for name, value in first.items():
-            require(
-                math.isclose(found.get(name, math.nan), value, rel_tol=PROXY_AGREEMENT),
-                f"the answer for {name} is {found.get(name)}, but {value} in job {first_job}",
-            )
+        require_same_answers(output, self._record.name)
 
     def measure(self, record: session.Job) -> list[Measurement]:
         """A variant's name goes before that of each phase."""

@@ -216,5 +216,5 @@ def opened(arguments: Sequence[str], choices: Choices) -> Iterator[Session]:
 
 def current() -> Session:
     if not _open:
-        raise UsageError("these checks run through build/bin/reframe, which boots their machines")
+        raise UsageError("these checks run through `cnw reframe`, which boots their machines")
     return _open[-1]

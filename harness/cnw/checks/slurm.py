@@ -8,6 +8,7 @@ import functools
 import json
 import shlex
 import subprocess
+import sysconfig
 from pathlib import Path
 from typing import Any
 
@@ -16,15 +17,15 @@ from reframe.core.launchers import JobLauncher
 from reframe.core.schedulers import Job
 from reframe.core.schedulers.slurm import SqueueJobScheduler
 
-from cnw import paths
+from cnw import caching, paths
 from cnw.checks import host, site
 from cnw.errors import SetupError, UsageError
-from cnw.machine import Spec, caching
+from cnw.machine import Spec
 from cnw.results.schema import HOST
 
 STATUS_FILE = "exit-status"
 MACHINE_FILE = "machine.json"
-CLUSTER_PREFIX = paths.PREFIX / "cluster"
+CLUSTER_PREFIX = paths.WORK / "cluster"
 SHOWN_LINES = 12
 
 
@@ -103,7 +104,10 @@ class SiteLauncher(JobLauncher):
         values = {"{ranks}": job.num_tasks, "{ranks_per_node}": each}
         for name, value in values.items():
             words = [word.replace(name, str(value)) for word in words]
-        return [shlex.quote(word) for word in [*words, "env", f"LD_PRELOAD={host.WITNESS}"]]
+        # The loader would split a preload's path at its spaces, but not a folder to search.
+        folders = shlex.quote(str(host.WITNESS.parent)) + '"${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"'
+        settings = [f"LD_LIBRARY_PATH={folders}", f"LD_PRELOAD={host.WITNESS.name}"]
+        return [*map(shlex.quote, words), "env", *settings]
 
 
 def cluster_program(name: str, *, is_dry_run: bool) -> Path:
@@ -116,7 +120,7 @@ def cluster_program(name: str, *, is_dry_run: bool) -> Path:
 @functools.cache
 def _build(prefix: Path) -> SetupError | None:
     """Once a session, with the site's compiler, in a login shell if there are modules to load."""
-    here, meson = site.current(), str(paths.PREFIX / "venv" / "bin" / "meson")
+    here, meson = site.current(), str(Path(sysconfig.get_path("scripts"), "meson"))
     tree = prefix / "meson"
     parts = ["-Dparts=micro-benchmarks,proxies", "-Dmpi_prefix=compiler", "-Dwerror=false"]
     setup = [meson, "setup", "--reconfigure", f"--prefix={prefix}", *parts, tree, paths.SOURCE]

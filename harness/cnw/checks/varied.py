@@ -1,4 +1,4 @@
-"""A check that runs several of our benchmarks on CNW, with one thing about the machine varied."""
+"""A check that runs several of our benchmarks, with one thing about the machine varied."""
 
 from dataclasses import replace
 
@@ -6,6 +6,7 @@ from reframe.core.builtins import run_after
 
 from cnw.checks import session
 from cnw.checks.base import BorrowingCheck
+from cnw.results.catalogue import PROXIES
 from cnw.results.schema import Measurement
 
 EFFORT = "--samples 1 --repetitions 8 --budget-ms 2"
@@ -13,7 +14,7 @@ OPTIONS = {
     "commtest": f"--max-bytes 128K --step 128 {EFFORT}",
     "halo": f"--max-words 32K --step 32 {EFFORT}",
     "pallas": f"PingPong Exchange Allreduce Alltoall --max-bytes 64K --step 256 {EFFORT}",
-    "pop": "--size emulated",
+    **dict.fromkeys(PROXIES, "--size emulated"),
 }
 
 
@@ -26,12 +27,16 @@ class VariedCheck(BorrowingCheck):
     is_for_host = False
 
     @run_after("init")
-    def keep_to_cnw(self) -> None:
+    def choose_kernels(self) -> None:
         self.variant = f"{self.benchmark}-{self.setting}"
         if self.size == "short":
             self.valid_prog_environs = ["gp"]
         if self.valid_systems:
-            self.valid_systems: list[str] = ["%os=cnw"] if self.seed else []
+            self.valid_systems: list[str] = self.kernels() if self.seed else []
+
+    def kernels(self) -> list[str]:
+        """As `valid_systems` names them."""
+        return ["%os=cnw"]
 
     def options(self) -> str:
         return OPTIONS[self.benchmark]

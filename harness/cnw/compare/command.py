@@ -2,10 +2,7 @@
 
 import argparse
 import json
-import os
 import re
-import shlex
-import shutil
 import signal
 import sys
 import tempfile
@@ -15,15 +12,15 @@ from pathlib import Path
 
 from cnw.analysis.ratios import SAME_WITHIN
 from cnw.analysis.statistics import FEWEST_SAMPLES
-from cnw.compare import inputs, stored
+from cnw.compare import inputs, request, stored
 from cnw.compare.experiment import MOST_REPEATS, Experiment
 from cnw.compare.findings import Findings
 from cnw.compare.jobs import Figure, Runner
 from cnw.compare.keeping import Keeper, status_of
-from cnw.compare.sides import KERNELS, USUAL, Side, sides_of
+from cnw.compare.sides import USUAL, Side
 from cnw.errors import UsageError, reported
-from cnw.machine import emulator, images
-from cnw.machine.spec import MOST_SEED
+from cnw.machine import emulator
+from cnw.machine.faults import MOST_SEED
 from cnw.results import folders, schema
 
 SECONDS = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600}
@@ -34,15 +31,16 @@ cnw compare [OPTION...] [YOD'S OPTION...] -- PROGRAM [ARGUMENT...]
 
 def main(arguments: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if arguments is None else arguments)
-    end = words.index("--") if "--" in words else len(words)
-    options, for_yod = _parser().parse_known_args(words[:end])
+    own, command = request.split(words)
+    options, for_yod = parser().parse_known_args(own)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with reported():
         if not 0 < options.same_within < 100:
             raise UsageError("--same-within is a percentage above 0 and below 100")
         if not options.runs:
-            return _experiment(options, _sides(options, for_yod), _located(words[end + 1 :]), words)
-        if for_yod or words[end:]:
+            sides = _sides(options, for_yod)
+            return _experiment(options, sides, request.located(command, "compare"), words)
+        if for_yod or command:
             raise UsageError("--runs compares what is stored, and takes no program")
         first, second = (folders.find_run(each, folders.runs_folder()) for each in options.runs)
         print(stored.text(first, second, options.same_within / 100))
@@ -54,10 +52,7 @@ def _experiment(
 ) -> int:
     figure = _figure(options)
     budget = _check_effort(options, len(sides))
-    if options.stdin and not options.stdin.is_file():
-        raise UsageError(f"--stdin needs a file, and {options.stdin} is not one")
-    if options.json and not options.json.parent.is_dir():
-        raise UsageError(f"--json: there is no folder {options.json.parent}")
+    request.check_files(options, "json")
     folders.writable_runs_folder()
     keeper = Keeper(words, command, figure)
     with tempfile.TemporaryDirectory(prefix="cnw-compare-") as scratch:
@@ -85,29 +80,8 @@ def _experiment(
     return 0
 
 
-def _located(command: list[str]) -> list[str]:
-    """The repeats run in another folder, so the program and any `../FILE` get whole paths."""
-    if not command:
-        raise UsageError("name the program after --, as in: cnw compare -sz 4 -VN4 -- ./my_app")
-    here = Path(command[0])
-    found = here if here.is_file() else None if os.sep in command[0] else shutil.which(command[0])
-    if not found:
-        raise UsageError(f"there is no program {command[0]}")
-    above = (
-        str(Path(word).resolve()) if word.startswith("../") and os.access(word, os.F_OK) else word
-        for word in command[1:]
-    )
-    return [str(Path(found).absolute()), *above]
-
-
 def _sides(options: argparse.Namespace, for_yod: list[str]) -> list[Side]:
-    if options.side and options.kernels:
-        raise UsageError("--kernels names both sides; with --side, give each a -kernel instead")
-    of_images = [shlex.join(["cnw", "-kernel", image]) for image in options.kernels or ()]
-    shared = [*for_yod, *(["-small_pages"] if options.same_pages else [])]
-    sides = sides_of(options.side or of_images or USUAL, shared)
-    for side in sides:
-        images.files(side.spec.os, side.spec.kernel)  # refuses one that is missing
+    sides = request.sides(options, for_yod, USUAL, fewest=2)
     clock = emulator.usable_clock(sides[0].spec.clock)
     return [replace(side, spec=replace(side.spec, clock=clock)) for side in sides]
 
@@ -142,25 +116,13 @@ def _check_effort(options: argparse.Namespace, sides: int) -> float | None:
     return float(found[1]) * SECONDS[found[2]]
 
 
-def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="cnw compare",
-        usage=USAGE,
-        description="Run one program on CNW and on Linux, by the exact clock, and judge which is "
-        "faster. Options that are not these go to yod.",
-        add_help=False,  # -h would swallow yod's -heap
-        allow_abbrev=False,
+def parser() -> argparse.ArgumentParser:
+    purpose = (
+        "Run one program on CNW and on Linux, by the exact clock, and judge which is faster. "
+        "The first side is set against each other."
     )
+    parser = request.parser("compare", USAGE, purpose, USUAL)
     add = parser.add_argument
-    add("--help", action="help", help="show this message")
-    add(
-        "--side",
-        action="append",
-        metavar="'KERNEL [OPTION...]'",
-        help=f"a configuration, given twice or more: one of {', '.join(KERNELS)}, and options of "
-        f"yod's. The first is set against each other (default: {', '.join(USUAL)})",
-    )
-    add("--kernels", nargs=2, metavar="IMAGE", help="compare two images of CNW")
     add("--runs", nargs=2, metavar="RUN", help="compare two stored runs, and run nothing")
     effort = parser.add_mutually_exclusive_group().add_argument
     effort("--repeats", type=int, metavar="N", help=f"of each side (default: {FEWEST_SAMPLES})")
@@ -176,16 +138,5 @@ def _parser() -> argparse.ArgumentParser:
         metavar="PERCENT",
         help="an interval within this much is called the same (default: %(default)g)",
     )
-    add("--same-pages", action="store_true", help="give every side pages of 4 KB, as cnl has")
-    add(
-        "--input",
-        action="append",
-        default=[],
-        type=Path,
-        metavar="PATH",
-        help="a file or folder that each repeat gets a fresh copy of (default: this folder's "
-        "files, and what the arguments name in it)",
-    )
-    add("--stdin", type=Path, metavar="FILE", help="rank 0's standard input")
     add("--json", type=Path, metavar="FILE", help="also write the ratios and verdicts there")
     return parser

@@ -7,13 +7,16 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 from typing import NamedTuple
 
+from cnw import caching
 from cnw.analysis.labels import duration
 from cnw.analysis.statistics import FEWEST_SAMPLES
 from cnw.compare.jobs import Result, Role, Runner
 from cnw.compare.sides import Side
 from cnw.errors import UsageError
-from cnw.machine import caching, plan
-from cnw.machine.spec import GIGABYTE, counted, format_size, host_cores
+from cnw.machine import plan
+from cnw.machine.spec import host_cores
+from cnw.units import GIGABYTE, format_size
+from cnw.wording import counted
 
 MOST_REPEATS = 1000
 MOST_OUTPUT_BYTES = 2 * GIGABYTE

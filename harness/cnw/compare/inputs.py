@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from cnw.errors import UsageError
-from cnw.machine.spec import GIGABYTE, MEGABYTE, format_size
-from cnw.results import provenance
+from cnw.files import sha256
+from cnw.units import GIGABYTE, MEGABYTE, format_size
 
 MOST_BYTES = GIGABYTE
 MOST_FILES = 10_000
@@ -60,7 +60,7 @@ def left_behind(master: Path, folder: Path) -> dict[str, bytes]:
         if size <= room:
             data, room = path.read_bytes(), room - size
         else:
-            data = f"not kept: {size} bytes, with SHA-256 {provenance.sha256(path)}\n".encode()
+            data = f"not kept: {size} bytes, with SHA-256 {sha256(path)}\n".encode()
         found[str(path.relative_to(folder))] = data
     return found
 

@@ -17,6 +17,7 @@ from typing import Any, NamedTuple
 from cnw import paths
 from cnw.compare import inputs
 from cnw.compare.sides import Side
+from cnw.machine.emulator import REQUIRE_VARIABLE
 from cnw.machine.lease import NOTE_VARIABLE
 from cnw.results.simulation import Simulation, read_simulation
 
@@ -89,13 +90,17 @@ class Runner:
         self._running: set[subprocess.Popen[bytes]] = set()
         self._is_stopped = False
 
-    def run(self, side: Side, role: Role, seed: int) -> Result:
+    def run(
+        self, side: Side, role: Role, seed: int, variables: dict[str, str] | None = None
+    ) -> Result:
+        """`variables` are added to yod's environment."""
         options = [*side.yod_options(), "-seed", str(seed), "-times"]
         options += ["-stats"] if role == Role.COUNTED else []
         with tempfile.TemporaryDirectory(dir=self._master.parent) as scratch:
             folder = shutil.copytree(self._master, Path(scratch, "job"))
             note = Path(scratch, "machine")
             settings = {NOTE_VARIABLE: str(note)} if side.spec.is_remote else {}
+            settings |= variables or {}
             began = time.monotonic()
             status = self._launch([*options, "--", *self._command], folder, settings)
             machine = json.loads(note.read_text()) if note.exists() else {}
@@ -118,9 +123,9 @@ class Runner:
             (folder.parent / "out").open("wb") as stdout,
             (folder.parent / "err").open("wb") as stderr,
             subprocess.Popen(
-                [paths.built(paths.BIN / "yod"), *words],
+                [paths.built(paths.YOD), *words],
                 cwd=folder,
-                env={**os.environ, "PWD": str(folder), "CNW_REQUIRE_EXACT": "1", **settings},
+                env={**os.environ, "PWD": str(folder), REQUIRE_VARIABLE: "1", **settings},
                 stdin=stdin,
                 stdout=stdout,
                 stderr=stderr,

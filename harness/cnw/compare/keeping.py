@@ -8,12 +8,14 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from cnw import caching
 from cnw.checks.choices import Choices
 from cnw.checks.machines import lasting_status
 from cnw.checks.session import Job, Session
 from cnw.compare.jobs import COUNTS, FIGURE, Figure, Result, Role
-from cnw.machine import Spec, caching
-from cnw.results import provenance, schema
+from cnw.files import sha256
+from cnw.machine import Spec
+from cnw.results import schema
 from cnw.results.schema import Measurement
 from cnw.results.witness import PAGES
 
@@ -38,7 +40,7 @@ class Keeper:
         self._session = Session(["compare", *arguments], Choices(), "cnw")
         self._command, self._figure = command, figure
         self._program = Path(command[0])
-        self._sha256 = provenance.sha256(self._program)
+        self._sha256 = sha256(self._program)
 
     def save(self, results: Sequence[Result], is_whole: bool) -> Path | None:
         """The jobs of a comparison that is not whole keep their output, and give no figures."""

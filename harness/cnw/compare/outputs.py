@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from functools import reduce
 
 from cnw.compare.jobs import Result
+from cnw.wording import printable
 
 STANDARD_OUTPUT = "standard output"
 NUMBER = re.compile(r"([-+]?[0-9]*\.?[0-9]+(?:[eEdD][-+]?[0-9]+)?)")
@@ -62,4 +63,4 @@ def _usual(repeats: Sequence[Counter[str]]) -> Counter[str]:
 
 def _shown(text: str) -> str:
     """A program's output must not drive the terminal."""
-    return "".join(sign if sign.isprintable() else "?" for sign in text[:MOST_CHARACTERS])
+    return printable(text[:MOST_CHARACTERS])

@@ -28,10 +28,10 @@ PREFIXES = {
     "F": "F",
 }
 OURS_TO_SET = {
-    "seed": "each repeat has a seed of its own, counted from --first-seed",
+    "seed": "compare counts its seeds from --first-seed, and profile has --seed",
     "target": "name each kernel with --side",
     "portals": "--side cnw-ap is CNW in AP",
-    "F": "a comparison has one program",
+    "F": "each side runs one program",
 }
 
 
@@ -54,9 +54,9 @@ class Side:
         return replace(self, spec=replace(self.spec, model=str(file)))
 
 
-def sides_of(texts: Sequence[str], shared: Sequence[str]) -> list[Side]:
-    if not 2 <= len(texts) <= MOST_SIDES:
-        raise UsageError(f"a comparison has 2 to {MOST_SIDES} sides, not {len(texts)}")
+def sides_of(texts: Sequence[str], shared: Sequence[str], fewest: int = 2) -> list[Side]:
+    if not fewest <= len(texts) <= MOST_SIDES:
+        raise UsageError(f"a comparison has {fewest} to {MOST_SIDES} sides, not {len(texts)}")
     sides, seen = [], Counter[str]()
     for text in texts:
         side = _side(text, shared)

@@ -11,7 +11,7 @@ from contextlib import closing
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from cnw import mpi_tree, paths
+from cnw import caching, mpi_tree, paths
 from cnw.conformance import host, suite
 from cnw.conformance.cases import GENERATED_LISTS, read_cases
 from cnw.conformance.exclusions import exclusion_of, matches
@@ -19,7 +19,7 @@ from cnw.conformance.nodes import Nodes
 from cnw.conformance.plan import Trial, spread, usual_trials
 from cnw.conformance.verdicts import judge
 from cnw.errors import UsageError, reported
-from cnw.machine import caching
+from cnw.files import sha256
 from cnw.results import folders, journal, provenance
 from cnw.results.journal import Outcome, Record, Verdict
 
@@ -38,7 +38,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if not 0 < options.patience <= MOST_PATIENCE:
             raise UsageError(f"--patience is above 0 and at most {MOST_PATIENCE}")
         folders.writable_runs_folder()
-        build = caching.key(*(provenance.sha256(paths.built(paths.PREFIX / f)) for f in UNDER_TEST))
+        build = caching.key(*(sha256(paths.built(paths.PREFIX / f)) for f in UNDER_TEST))
         record = journal.read().get(build) or Record(build)
         source = suite.ensure()
         usual = {trial.key for trial in usual_trials(source.tests)}
@@ -140,5 +140,5 @@ def _sum_up(outcomes: Sequence[Outcome], record: Record) -> int:
             print(f"\nOnly when tried again, {_line(outcome)}")
     counts = Counter(outcome.verdict for outcome in outcomes)
     print("\n" + ", ".join(f"{counts[verdict]} {verdict}" for verdict in Verdict))
-    print(f"The outcomes are in {journal.path()}, and `make report` shows them by suite and mode.")
+    print(f"The outcomes are in {journal.path()}, and `cnw report` shows them by suite and mode.")
     return 1 if counts[Verdict.FAILED] else 0

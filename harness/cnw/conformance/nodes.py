@@ -10,8 +10,8 @@ from cnw.conformance.ending import TEST_OF_THE_TIME_LIMIT, Ending, launch
 from cnw.conformance.plan import NODES, Trial
 from cnw.errors import MachineError
 from cnw.machine import Spec, booted, describe, model
-from cnw.machine.spec import MEGABYTE
-from cnw.results.schema import RANKS_PER_NODE
+from cnw.results.catalogue import RANKS_PER_NODE
+from cnw.units import MEGABYTE
 
 NODE_MEGABYTES = 768
 SMALL_NODE_MEGABYTES = 256
@@ -34,7 +34,7 @@ class Nodes:
         stretch = 1 if case.program == TEST_OF_THE_TIME_LIMIT else patience
         seconds = math.ceil(case.seconds * stretch)
         yod = [
-            *(str(paths.built(paths.BIN / "yod")), "-sz", str(case.ranks), f"-{trial.mode}"),
+            *(str(paths.built(paths.YOD)), "-sz", str(case.ranks), f"-{trial.mode}"),
             *("-portals", trial.portals, "-tlimit", str(seconds), *self._machine_for(trial)),
         ]
         settings = {"LD_LIBRARY_PATH": str(paths.MPI / "lib")}

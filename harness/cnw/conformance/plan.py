@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cnw.conformance.cases import GENERATED_LISTS, WRITTEN_LIST, Case, read_cases
-from cnw.results.schema import RANKS_PER_NODE
+from cnw.results.catalogue import RANKS_PER_NODE
 
 NODES = 8
 """Of the machine that most cases share."""

@@ -8,9 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from cnw import debian_source, mpi_tree
+from cnw import caching, debian_source, mpi_tree
 from cnw.errors import SetupError
-from cnw.machine import caching
 from cnw.machine.spec import host_cores
 from cnw.tools import Tools
 

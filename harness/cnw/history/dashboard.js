@@ -165,7 +165,7 @@ const runs = commits.reduce((count, commit) => count + commit.runs.length, 0);
 document.getElementById("summary").textContent = series.length
   ? `Runs: ${runs}. Commits: ${commits.length}. Figures: ${series.length}. ` +
     `Regressions: ${series.filter(SHOWS.worse).length}.`
-  : "There are no runs yet: `make compare` makes one.";
+  : "There are no runs yet: `cnw survey` makes one.";
 filters.oninput = filter;
 filters.onsubmit = (event) => event.preventDefault();
 document.getElementById("more").onclick = showMore;

@@ -15,6 +15,7 @@ import jinja2
 
 from cnw import paths
 from cnw.errors import reported
+from cnw.files import write_whole
 from cnw.history import changes
 from cnw.history.series import Metric, Sample, changes_between, samples_of
 from cnw.machine.spec import host_cores
@@ -22,7 +23,7 @@ from cnw.results import folders, schema
 from cnw.results.reader import read_run
 from cnw.results.schema import ResultsError
 
-DEFAULT_PAGE = paths.PREFIX / "dashboard" / "index.html"
+DEFAULT_PAGE = paths.WORK / "dashboard" / "index.html"
 COMMIT_DIGITS = 10
 RUNS_AT_A_TIME = 20
 METRICS_AT_A_TIME = 50
@@ -57,7 +58,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         type=Path,
         default=DEFAULT_PAGE,
         metavar="FILE",
-        help="the page to write (default: build/dashboard/index.html)",
+        help="the page to write (default: dashboard/index.html, beside the report's folder)",
     )
     options = parser.parse_args(arguments)
     with reported():
@@ -86,9 +87,8 @@ def write(data: dict[str, Any], page: Path) -> Path:
     templates = jinja2.Environment(loader=jinja2.PackageLoader("cnw.history", "."), autoescape=True)
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     page.parent.mkdir(parents=True, exist_ok=True)
-    draft = page.with_name(f".{page.name}")
-    draft.write_text(templates.get_template("dashboard.html").render(data=data), encoding="utf-8")
-    return draft.replace(page).absolute()
+    write_whole(page, templates.get_template("dashboard.html").render(data=data))
+    return page.absolute()
 
 
 def _digest(folder: Path) -> Digest | str:
@@ -165,7 +165,3 @@ def _described(item: tuple[Metric, History]) -> dict[str, Any]:
         "loss": loss if math.isfinite(loss) else math.copysign(ENDLESS, loss),
         "tools": {at: names for at, names in tools.items() if names},
     }
-
-
-if __name__ == "__main__":
-    sys.exit(main())

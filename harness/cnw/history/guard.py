@@ -12,6 +12,7 @@ from unittest.mock import patch
 from cnw import paths, reframe_front
 from cnw.errors import reported
 from cnw.history import regress
+from cnw.machine.emulator import REQUIRE_VARIABLE
 from cnw.results import folders, schema, shipped
 from cnw.results.reader import read_run
 from cnw.results.sheets import to_csv
@@ -37,7 +38,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     with (
         reported("guard", regress.Status.ERROR),
         tempfile.TemporaryDirectory(prefix="cnw-") as runs,
-        patch.dict(os.environ, {folders.RUNS_VARIABLE: runs, "CNW_REQUIRE_EXACT": "1"}),
+        patch.dict(os.environ, {folders.RUNS_VARIABLE: runs, REQUIRE_VARIABLE: "1"}),
     ):
         kernel = ["-S", f"kernel={options.kernel}"] if options.kernel else []
         outcome = reframe_front.run([*CASES, *kernel])

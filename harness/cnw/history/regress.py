@@ -2,7 +2,6 @@
 
 import argparse
 import math
-import sys
 from collections import Counter
 from collections.abc import Sequence
 from enum import IntEnum, StrEnum
@@ -16,6 +15,7 @@ from cnw.history.series import Metric, Sample, changes_between, samples_of
 from cnw.results import folders, schema
 from cnw.results.reader import read_manifest, read_run
 from cnw.results.schema import PROJECTED_FROM
+from cnw.wording import printable
 
 WARN_PERCENT, FAIL_PERCENT = 2, 5
 MOST_SHOWN = 25
@@ -105,12 +105,12 @@ def loss_of(before: float, after: float, better: str) -> float:
 def junit(findings: Sequence[Finding], status: Status) -> bytes:
     suite = ElementTree.Element("testsuite", name="cnw regress")
     for each in findings:
-        names = {"classname": _xml(each.metric.benchmark), "name": _xml(each.metric.name)}
+        names = {"classname": printable(each.metric.benchmark), "name": printable(each.metric.name)}
         case = ElementTree.SubElement(suite, "testcase", names)
         tag = {State.REGRESSION: "failure", State.MISSING: "error"}.get(each.state)
         if tag:
-            ElementTree.SubElement(case, tag, type=each.state.value, message=_xml(each.words))
-        ElementTree.SubElement(case, "system-out").text = _xml(f"{each.state}: {each.words}")
+            ElementTree.SubElement(case, tag, type=each.state.value, message=printable(each.words))
+        ElementTree.SubElement(case, "system-out").text = printable(f"{each.state}: {each.words}")
     if status == Status.NOTHING_TO_COMPARE:
         case = ElementTree.SubElement(suite, "testcase", classname="regress", name="comparison")
         ElementTree.SubElement(case, "error", message="there is nothing to compare")
@@ -166,12 +166,14 @@ def _summary(
         )
         return (
             "There is nothing to compare: no case has the same options, clock and machine in both."
-            f"\nThe baseline's machines: {_xml(old)}\nThe run's: {_xml(new)}"
+            f"\nThe baseline's machines: {printable(old)}\nThe run's: {printable(new)}"
         )
     lines = []
     for state in list(State)[:-1]:
         own = [each for each in findings if each.state == state]
-        lines += [_xml(f"{state}: {each.metric.name}: {each.words}") for each in own[:MOST_SHOWN]]
+        lines += [
+            printable(f"{state}: {each.metric.name}: {each.words}") for each in own[:MOST_SHOWN]
+        ]
         lines += [f"{state}: and {len(own) - MOST_SHOWN} more"] if len(own) > MOST_SHOWN else []
     shared = before.keys() & after.keys()
     if tools := sorted({tool for at in shared for tool in changes_between(before[at], after[at])}):
@@ -179,11 +181,6 @@ def _summary(
     counts = Counter(each.state for each in findings)
     totals = ", ".join(f"{state}: {counts[state]}" for state in State)
     return "\n".join([*lines, f"{totals}, new: {len(after) - len(shared)}"])
-
-
-def _xml(text: str) -> str:
-    """Neither XML nor a terminal should be given control characters."""
-    return "".join(sign if sign.isprintable() else "?" for sign in text)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -216,7 +213,3 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--junit", type=Path, metavar="FILE", help="also write JUnit XML there")
     folders.add_runs_option(parser)
     return parser
-
-
-if __name__ == "__main__":
-    sys.exit(main())

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from statistics import fmean, median
 from typing import Any, NamedTuple
 
+from cnw import caching
 from cnw.analysis import labels
-from cnw.machine import caching
 from cnw.results.reader import Run
 from cnw.results.schema import CLOCK_CASE, HOST
 

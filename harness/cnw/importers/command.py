@@ -8,8 +8,10 @@ from pathlib import Path
 
 from cnw.errors import UsageError, reported
 from cnw.importers import read, rows
-from cnw.results.schema import NETPIPE_DIRECTIONS, ResultsError, Row
+from cnw.results.catalogue import NETPIPE_DIRECTIONS
+from cnw.results.schema import ResultsError, Row
 from cnw.results.sheets import to_csv
+from cnw.wording import escaped
 
 LARGEST_MB = 64
 STANDARD_INPUT = "-"
@@ -136,9 +138,7 @@ def _show(file: str, problems: list[str]) -> None:
 
 
 def _printable(file: str) -> str:
-    if file == STANDARD_INPUT:
-        return "standard input"
-    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in file)
+    return "standard input" if file == STANDARD_INPUT else escaped(file)
 
 
 def _tell(message: str) -> None:

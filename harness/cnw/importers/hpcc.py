@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from cnw.importers.lines import Line
 from cnw.importers.reading import Findings, Format, Quantity, Reading, microseconds, quoted, whole
-from cnw.results.schema import STREAMS_KERNELS
+from cnw.results.catalogue import STREAMS_KERNELS
 
 TITLE = re.compile(r"This is the DARPA/DOE HPC Challenge Benchmark(?: version (?P<version>\S+))?")
 SECTION = re.compile(r"Begin of (\w+) section")

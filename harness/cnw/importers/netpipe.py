@@ -14,7 +14,8 @@ from cnw.importers.reading import (
     quoted,
 )
 from cnw.importers.tables import is_row, product_fits
-from cnw.results.schema import NETPIPE_DIRECTIONS
+from cnw.results.catalogue import NETPIPE_DIRECTIONS
+from cnw.units import US_PER_SECOND
 
 PATTERNS = {
     "Streaming in one direction only": "streaming",
@@ -29,7 +30,6 @@ FILE_ROW = re.compile(r"([0-9]{1,15})\s+(\S+)\s+([0-9]+\.[0-9]{8})")
 
 RANKS = 2
 MB_PER_MEGABIT = MB_PER_MIB / 8
-US_PER_SECOND = 1e6
 ROUNDING = 0.0051
 
 

@@ -22,7 +22,10 @@ def choose(clock: str = "wall") -> str:
         return "tcg"
     record = _record()
     remembered = record.read_text() if record.exists() else None
-    return remembered if remembered in NAMES else probe()
+    if remembered in NAMES:
+        return remembered
+    linux_image.ready(linux_image.KERNEL)  # or the two sides of one run could differ
+    return probe()
 
 
 def probe() -> str:

@@ -8,6 +8,7 @@ import time
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from cnw import units, wording
 from cnw.errors import CnwError, MachineError, UsageError
 from cnw.machine import (
     accelerator,
@@ -25,6 +26,7 @@ from cnw.machine import (
 from cnw.machine.faults import Faults
 from cnw.machine.folder import Description, exclusively
 from cnw.machine.needs import Need, Part
+from cnw.machine.rack import MOST_NODES
 
 
 def boot_options(parser: ArgumentParser) -> None:
@@ -84,7 +86,7 @@ def boot(options: Namespace) -> int:
     if not options.local:
         wanted = allocation.spread(wanted, options.interface)
     rack = wanted.hardware.rack
-    usual = len(rack.nodes) if rack else min(len(wanted.hosts), spec.MOST_NODES) or 1
+    usual = len(rack.nodes) if rack else min(len(wanted.hosts), MOST_NODES) or 1
     wanted = dataclasses.replace(wanted, nodes=usual if options.nodes is None else options.nodes)
     if options.dry_run:
         print(*importlib.import_module("cnw.machine.dry_run").lines(wanted), sep="\n")
@@ -151,7 +153,7 @@ def reboot(options: Namespace) -> int:
         raise MachineError(f"machine '{machine['name']}' {objection}")
     began = time.monotonic()
     reboots.request(machine["reboots"], nids)
-    print(f"Booted {spec.counted(len(nids), 'node')} in {time.monotonic() - began:.1f} s.")
+    print(f"Booted {wording.counted(len(nids), 'node')} in {time.monotonic() - began:.1f} s.")
     return 0
 
 
@@ -206,12 +208,12 @@ def check_node(machine: Description, nid: int) -> None:
     if not 0 <= nid < count:
         raise UsageError(
             f"there is no node {nid}: "
-            f"machine '{machine['name']}' has {spec.counted(count, 'node')}, numbered from 0"
+            f"machine '{machine['name']}' has {wording.counted(count, 'node')}, numbered from 0"
         )
 
 
 def _size(text: str | None) -> int | None:
-    return None if text is None else spec.parse_size(text)
+    return None if text is None else units.parse_size(text)
 
 
 def _summary(machine: Description) -> str:

@@ -135,7 +135,7 @@ def _spawn(request: Request, folder: Folder, lifeline: int) -> subprocess.Popen[
         folder.log("supervisor").touch(PRIVATE_FILE_MODE)
         with folder.log("supervisor").open("wb") as log:
             return subprocess.Popen(
-                [sys.executable, "-I", "-m", "cnw.machine.supervisor", folder.name],
+                [sys.executable, "-E", "-P", "-m", "cnw.machine.supervisor", folder.name],
                 stdin=lifeline,
                 stdout=subprocess.PIPE,
                 stderr=log,

@@ -6,6 +6,7 @@ import textwrap
 from contextlib import suppress
 from typing import TypedDict
 
+from cnw.files import write_whole
 from cnw.machine.folder import Description, Folder
 
 KEPT_FILE = "counters.json"
@@ -43,9 +44,7 @@ def read(machine: Description) -> Counts | None:
 
 def keep(machine: Description, folder: Folder) -> None:
     """For the supervisor, before it ends an exact machine's fabric."""
-    draft = (folder.path / KEPT_FILE).with_suffix(".new")
-    draft.write_bytes(_report(machine["fabric_pid"]))
-    draft.replace(folder.path / KEPT_FILE)
+    write_whole(folder.path / KEPT_FILE, _report(machine["fabric_pid"]))
 
 
 def show_nic(nic: Nic) -> list[str]:

@@ -3,15 +3,18 @@
 import lzma
 import os
 import re
+import struct
 import subprocess
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from cnw import paths
+from cnw import caching, paths
 from cnw.errors import SetupError
 
 XZ_MAGIC = b"\xfd7zXZ\x00"
+SETUP_SECTORS_AT, PAYLOAD_AT, SECTOR_BYTES = 0x1F1, 0x248, 512  # Linux's boot protocol
+SIZE_BYTES = 4  # the payload ends with its uncompressed size
 CARD_MODULES = (
     *("e1000e", "virtio_ring", "virtio", "virtio_pci_legacy_dev", "virtio_pci_modern_dev"),
     *("virtio_pci", "failover", "net_failover", "virtio_net"),
@@ -78,7 +81,7 @@ def _fetch(apt_options: list[str]) -> Kernel:
     kernel = Kernel(image.removeprefix("linux-image-"))
     if kernel.folder.exists():
         return kernel
-    print(f"Downloading Debian's Linux {kernel.release} (85 MB)", flush=True)
+    caching.tell(f"downloading Debian's Linux {kernel.release} (about 100 MB)")
     headers = f"linux-headers-{kernel.release}"
     support = _dependencies(headers, "linux-(?:headers|kbuild)-", apt_options)
     with tempfile.TemporaryDirectory(dir=paths.cache()) as scratch:
@@ -105,11 +108,26 @@ def _take_kernel(package: Path, root: Path, folder: Path) -> None:
     """Keep the kernel, also uncompressed so that QEMU enters it directly, and a few modules."""
     run("dpkg-deb", "--extract", package, root)
     (compressed,) = root.glob("boot/vmlinuz-*")
-    contents = compressed.read_bytes()
-    (folder / "vmlinuz").write_bytes(contents)
-    payload = contents[contents.index(XZ_MAGIC) :]
-    (folder / "vmlinux").write_bytes(lzma.LZMADecompressor().decompress(payload))
-    # Loading a module that has type information makes the kernel parse all of its own.
-    for module in root.glob("lib/modules/**/*.ko"):
-        if module.stem in ("fuse", *CARD_MODULES):
-            run("objcopy", "--remove-section=.BTF", module, folder / module.name)
+    (folder / "vmlinuz").write_bytes(image := compressed.read_bytes())
+    _decompress(_payload(image), folder / "vmlinux")
+    for module in root.glob("**/modules/**/*.ko*"):
+        if (name := module.name.partition(".")[0]) in ("fuse", *CARD_MODULES):
+            contents, kept = module.read_bytes(), folder / f"{name}.ko"
+            kept.write_bytes(lzma.decompress(contents) if module.suffix == ".xz" else contents)
+            # Loading a module that has type information makes the kernel parse all of its own.
+            run("objcopy", "--remove-section=.BTF", kept)
+
+
+def _payload(image: bytes) -> bytes:
+    offset, length = struct.unpack_from("<II", image, PAYLOAD_AT)
+    start = (1 + image[SETUP_SECTORS_AT]) * SECTOR_BYTES + offset
+    return image[start : start + length - SIZE_BYTES]
+
+
+def _decompress(payload: bytes, file: Path) -> None:
+    """Debian 12 compresses its kernel with xz, and 13 with zstd."""
+    if payload.startswith(XZ_MAGIC):
+        file.write_bytes(lzma.decompress(payload))
+    else:
+        (compressed := file.with_suffix(".zst")).write_bytes(payload)
+        run("zstd", "--decompress", "--rm", compressed)

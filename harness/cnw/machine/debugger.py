@@ -4,7 +4,8 @@ import os
 import shutil
 from argparse import REMAINDER, ArgumentParser, Namespace
 
-from cnw.errors import MachineError, SetupError, UsageError
+from cnw import advice
+from cnw.errors import MachineError, UsageError
 from cnw.machine import commands, control
 
 
@@ -25,7 +26,7 @@ def run(options: Namespace) -> int:
     if machine["nodes"][options.node]["state"] == "down":
         raise MachineError(f"node {options.node} is down; `cnw reboot {options.node}` boots it")
     if not (gdb := shutil.which("gdb")):
-        raise SetupError("gdb is not installed")
+        raise advice.not_installed("gdb")
     stub = f"/proc/{machine['supervisor_pid']}/cwd/gdb-{options.node}.socket"
     symbols = [machine["images"]["kernel"]["path"]] if machine["os"] == "cnw" else []
     os.execv(gdb, [gdb, "-q", *symbols, "-ex", f"target remote {stub}", *options.arguments])

@@ -17,6 +17,7 @@ from typing import Any, NotRequired, TypedDict
 
 from cnw import paths
 from cnw.errors import MachineError, UsageError
+from cnw.files import write_whole
 from cnw.machine.images import Image
 
 FORMAT = 4
@@ -119,9 +120,7 @@ class Folder:
         return is_locked(self.path)
 
     def write(self, description: Description) -> None:
-        draft = self._description.with_suffix(".new")
-        draft.write_text(json.dumps(description))
-        draft.replace(self._description)
+        write_whole(self._description, json.dumps(description))
 
     def read(self) -> Description:
         """The machine as it is now. Call this within `exclusively`."""

@@ -32,7 +32,8 @@ from cnw.machine import (
 from cnw.machine.faults import Faults
 from cnw.machine.folder import NAME_PATTERN, Description, Folder, exclusively
 from cnw.machine.needs import Need, census
-from cnw.machine.spec import DEFAULT_CORES, MOST_NODES, Spec
+from cnw.machine.rack import MOST_NODES
+from cnw.machine.spec import DEFAULT_CORES, Spec
 from cnw.machine.torus import Torus
 
 # A job that has just ended may take a moment to let go of its nodes.

@@ -15,6 +15,7 @@ UNBURDENED = (
     "audit=0",
     "lsm=capability",
     "psi=0",
+    "cgroup_disable=memory",
     "noautogroup",
     "mce=off",
 )
@@ -48,6 +49,8 @@ QUICK_BOOT = (
     "lpj=4000000",  # a rough delay loop, where measuring one takes long on each core
 )
 
+SHOW_SYMBOLS = "sysctl.kernel.perf_event_paranoid=1"  # for the profiler, in /proc/kallsyms
+
 CONSOLE = ("console=ttyS0", "quiet", "oops=panic")
 METAL_CONSOLE = ("console=tty0", "console=ttyS0,115200", "quiet", "oops=panic")
 
@@ -57,7 +60,8 @@ EXACT_TSC_KHZ = 1_000_000  # one cycle an instruction, and one instruction a nan
 def command_line(os: str, cores: int, clock: str) -> str:
     """The kernel's arguments. The node's daemon checks what `cnw_os` promises."""
     rate = f"tsc_early_khz={EXACT_TSC_KHZ if clock == 'exact' else _host_tsc_khz()}"
-    return _joined(os, cores, [*CONSOLE, *UNBURDENED, *NO_FALSE_ALARMS, *QUICK_BOOT], rate)
+    words = [*CONSOLE, *UNBURDENED, *NO_FALSE_ALARMS, *QUICK_BOOT, SHOW_SYMBOLS]
+    return _joined(os, cores, words, rate)
 
 
 def command_line_on_metal(os: str, cores: int, hyperthreads: bool) -> str:

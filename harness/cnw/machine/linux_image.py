@@ -8,11 +8,14 @@ import stat
 import tempfile
 from pathlib import Path
 
-from cnw import paths
+from cnw import caching, paths
+from cnw.files import write_whole
 from cnw.machine import debian_kernel
 from cnw.machine.debian_kernel import Kernel, run
 
 FOLDER = paths.SHARE / "linux"
+if paths.IS_INSTALLED:  # the wheel has no Linux, and a new one has other programs for it
+    FOLDER = paths.WORK / "linux" / caching.key(paths.SOURCE, paths.SHARE.stat().st_mtime_ns)
 KERNEL = FOLDER / "vmlinux"
 INITRAMFS = FOLDER / "initramfs.cpio"
 VMLINUZ = FOLDER / "vmlinuz"
@@ -32,6 +35,7 @@ DRIVER_SOURCES = (
     "portals/user/device.h",
 )
 CPIO_ALIGNMENT = 4
+KEPT_IMAGES = 4  # of a user's installations
 
 
 def build() -> None:
@@ -40,17 +44,28 @@ def build() -> None:
     kernel = Kernel(RELEASE.read_text().strip()) if RELEASE.exists() else None
     if not (kernel and kernel.folder.exists() and VMLINUZ.exists()):
         kernel = debian_kernel.current()
-        _replace(KERNEL, kernel.vmlinux.read_bytes())
+        write_whole(KERNEL, kernel.vmlinux.read_bytes())
         drivers = enumerate(kernel.modules(*debian_kernel.CARD_MODULES))
         named = {f"driver-{number:02}-{file.name}": file.read_bytes() for number, file in drivers}
-        _replace(CARD_DRIVERS, _cpio(named))
-        _replace(RELEASE, f"{kernel.release}\n".encode())
-        _replace(VMLINUZ, kernel.vmlinuz.read_bytes())
+        write_whole(CARD_DRIVERS, _cpio(named))
+        write_whole(RELEASE, f"{kernel.release}\n".encode())
+        write_whole(VMLINUZ, kernel.vmlinuz.read_bytes())
     files = {file.name: file for file in kernel.modules("fuse")} | {"portals.ko": _driver(kernel)}
     files |= {program.name: program for program in sorted(PROGRAMS.glob("*"))}
     archive = _cpio({name: file.read_bytes() for name, file in files.items()})
     if not INITRAMFS.exists() or INITRAMFS.read_bytes() != archive:
-        _replace(INITRAMFS, archive)
+        write_whole(INITRAMFS, archive)
+
+
+def ready(file: Path) -> Path:
+    """One of FOLDER's files. After pip they are made on first need, and else by `make`."""
+    if paths.IS_INSTALLED and not INITRAMFS.exists():
+        FOLDER.mkdir(parents=True, exist_ok=True)
+        with caching.locked(FOLDER, "making the Linux node's image"):
+            build()
+            for old in caching.by_last_use(FOLDER.parent)[KEPT_IMAGES:]:
+                caching.discard(old)
+    return paths.built(file)
 
 
 def _driver(kernel: Kernel) -> Path:
@@ -59,8 +74,8 @@ def _driver(kernel: Kernel) -> Path:
     digest = hashlib.sha256(b"".join(file.read_bytes() for file in sources)).hexdigest()
     module = kernel.folder / f"portals-{digest[:16]}.ko"
     if not module.exists():
-        print("Building the Portals module", flush=True)
-        _replace(module, _compile(kernel, sources))
+        caching.tell("building the Portals module for Linux")
+        write_whole(module, _compile(kernel, sources))
     return module
 
 
@@ -75,7 +90,8 @@ def _compile(kernel: Kernel, sources: list[Path]) -> bytes:
             shutil.copy(file, copy)
         shutil.copy(tree / "portals" / "linux" / "Kbuild", tree)
         common, output = kernel.unpack_headers(Path(scratch))
-        run("make", f"-j{os.cpu_count()}", "-C", common, f"O={output}", f"M={tree}", "modules")
+        settings = f"O={output}", f"M={tree}", "CONFIG_DEBUG_INFO_BTF_MODULES="  # needs pahole
+        run("make", f"-j{os.cpu_count()}", "-C", common, *settings, "modules")
         run("strip", "--strip-debug", tree / "portals.ko")
         return (tree / "portals.ko").read_bytes()
 
@@ -91,10 +107,3 @@ def _cpio(files: dict[str, bytes]) -> bytes:
             archive += part
             archive += bytes(-len(archive) % CPIO_ALIGNMENT)
     return bytes(archive)
-
-
-def _replace(file: Path, contents: bytes) -> None:
-    """Write a file so that it appears whole or not at all."""
-    partial = file.with_name(f"{file.name}.{os.getpid()}")
-    partial.write_bytes(contents)
-    partial.replace(file)

@@ -7,8 +7,9 @@ from cnw.machine import node_list
 from cnw.machine.counters import LINE_COLUMNS
 from cnw.machine.folder import Description, Node
 from cnw.machine.jobs import Job
-from cnw.machine.spec import counted, format_size
 from cnw.machine.torus import Torus
+from cnw.units import format_size
+from cnw.wording import counted, escaped
 
 CELLS = {"ready": ".", "busy": "-", "booting": "?", "panicked": "!", "down": "X"}
 LEGEND = ". free   a, b, ... a job's   - held idle   ? booting   ! panicked   X down"
@@ -64,7 +65,7 @@ def _planes(cells: list[str], torus: Torus) -> list[str]:
 
 
 def _hosts(nodes: Sequence[Node]) -> list[str]:
-    places = [f"{node['nid']}={_printable(node['host'])}" for node in nodes if "host" in node]
+    places = [f"{node['nid']}={escaped(node['host'])}" for node in nodes if "host" in node]
     return textwrap.wrap(
         " ".join(places), LINE_COLUMNS, initial_indent="Hosts: ", break_on_hyphens=False
     )
@@ -74,7 +75,7 @@ def _kinds(nodes: Sequence[Node]) -> list[str]:
     kinds: dict[str, list[int]] = {}
     for node in nodes:
         size = f"{counted(node['cores'], 'core')} and {format_size(node['memory'])}"
-        kinds.setdefault(f"Kind {_printable(node['kind'])}, with {size}", []).append(node["nid"])
+        kinds.setdefault(f"Kind {escaped(node['kind'])}, with {size}", []).append(node["nid"])
     return [f"{kind}: {node_list.show(nids)}" for kind, nids in kinds.items() if len(kinds) > 1]
 
 
@@ -101,10 +102,5 @@ def _row(job: Job, now: float) -> tuple[str, ...]:
         *map(str, (job["letter"], job["id"], job["pid"], job["ranks"] or "-", len(job["nodes"]))),
         f"{minutes // 60}:{minutes % 60:02}:{seconds:02}",
         node_list.show(job["nodes"]),
-        _printable(job["command"]),
+        escaped(job["command"]),
     )
-
-
-def _printable(text: str) -> str:
-    """With escapes for whatever a terminal would act on."""
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)

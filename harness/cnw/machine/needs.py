@@ -8,7 +8,9 @@ from cnw.errors import UsageError
 from cnw.machine import allocator, node_list
 from cnw.machine.allocator import Claim
 from cnw.machine.folder import Node
-from cnw.machine.spec import check_seed, counted, format_size
+from cnw.machine.spec import check_seed
+from cnw.units import format_size
+from cnw.wording import counted
 
 MOST_PARTS = 32
 PART = re.compile(r"(all|list|[0-9]{1,20}):([0-9]{1,20}):([^:]*):(.*)", re.DOTALL)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from cnw.errors import UsageError
-from cnw.machine.spec import MOST_NODES
+from cnw.machine.rack import MOST_NODES
 
 ITEM = re.compile(r" *([0-9]{1,20})(?:\.\.([0-9]{1,20}))? *")
 

@@ -92,7 +92,7 @@ class Launcher:
             console.write_bytes(snapshot.console)
             inherited.append(snapshot.devices)
             nic_options = f"load=/proc/self/fd/{snapshot.devices},socket={wiring.node_end}"
-            nic_options += qemu.node_model(spec, nid)
+            nic_options += qemu.node_model(spec, nid) + qemu.profiler(nid)
             command = [str(exact.emulator.program), *qemu.exact_hardware(spec, nid, nic_options)]
         else:
             hardware = qemu.wall_hardware(spec, nid, self._plan.accelerator, wiring.node_end)

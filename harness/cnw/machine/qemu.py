@@ -1,16 +1,19 @@
 """A node as QEMU's command line: the same hardware for every kernel."""
 
+import os
 import shutil
 import subprocess
 from pathlib import Path
 
-from cnw import paths
-from cnw.errors import SetupError
+from cnw import advice
 from cnw.machine import images
-from cnw.machine.spec import MEGABYTE, Spec
+from cnw.machine.spec import Spec
+from cnw.units import MEGABYTE
 
 PROGRAM = "qemu-system-x86_64"
 BIOS = "bios-256k.bin"
+PROFILE_VARIABLE = "CNW_PROFILE"
+"""The NIC's options for the marks, a space, and the folder that takes each node's counts."""
 
 # AVX2, without fast string instructions (erms), which counting instructions would misprice, and
 # without the features that only KVM could give.
@@ -25,7 +28,7 @@ LOW_MEMORY = 128 * MEGABYTE
 def program() -> Path:
     found = shutil.which(PROGRAM)
     if not found:
-        raise SetupError(f"{PROGRAM} is not installed; run make in {paths.SOURCE}")
+        raise advice.not_installed("qemu-system-x86")
     return Path(found).absolute()
 
 
@@ -96,6 +99,14 @@ def node_model(spec: Spec, nid: int) -> str:
     """Further options for the NIC of a node that is restored. A boot goes without the model."""
     settings = "".join(f",{key}={each}" for key, each in spec.hardware.stall_settings(nid).items())
     return f",node_model=on{settings}" if settings else ""
+
+
+def profiler(nid: int) -> str:
+    """Further options for that NIC, if `cnw profile` asks for them."""
+    if not (request := os.environ.get(PROFILE_VARIABLE)):
+        return ""
+    marks, folder = request.split(" ", 1)
+    return f",{marks},profile={quoted(Path(folder, str(nid)))}"
 
 
 def attachments(memory: int, ram_fd: int, console: Path) -> list[str]:

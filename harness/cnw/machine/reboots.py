@@ -13,7 +13,7 @@ from cnw.errors import MachineError
 from cnw.machine import answer
 from cnw.machine.events import Events
 from cnw.machine.folder import Description, Folder, exclusively
-from cnw.machine.spec import MOST_NODES
+from cnw.machine.rack import MOST_NODES
 
 
 class Rebootable(Protocol):

@@ -7,10 +7,12 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from cnw.machine import caching, child, images, qemu, ram
+from cnw import caching
+from cnw.machine import child, images, qemu, ram
 from cnw.machine.emulator import Emulator
 from cnw.machine.folder import boot_failure, tail
-from cnw.machine.spec import Spec, counted
+from cnw.machine.spec import Spec
+from cnw.wording import counted
 
 FORMAT = 1
 KEPT = 16

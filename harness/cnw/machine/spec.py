@@ -1,26 +1,24 @@
 """What a machine is made of, and the limits on it."""
 
 import os
-import re
 from dataclasses import dataclass
 from functools import cached_property
 
 from cnw.errors import UsageError
-from cnw.machine.faults import Faults
+from cnw.machine.faults import MOST_SEED, Faults
 from cnw.machine.model import DEFAULT, Model, load
+from cnw.machine.rack import MOST_NODES
+from cnw.units import GIGABYTE, MEGABYTE, format_size
+from cnw.wording import counted
 
 SYSTEMS = ("cnw", "cnl", "cnl-tuned")
 CLOCKS = ("wall", "exact")
 
-MEGABYTE = 1 << 20
-GIGABYTE = 1 << 30
 LARGE_PAGE = 2 * MEGABYTE
 
 DEFAULT_CORES = 4
 DEFAULT_MEMORY = GIGABYTE
 MOST_CORES = 32
-MOST_NODES = 64
-MOST_SEED = 2**32 - 1
 LEAST_MEMORY = {"cnw": 64 * MEGABYTE, "cnl": 256 * MEGABYTE, "cnl-tuned": 256 * MEGABYTE}
 
 
@@ -159,25 +157,6 @@ def describe_memory(sizes: list[int]) -> str:
 
 def host_cores() -> int:
     return len(os.sched_getaffinity(0))
-
-
-def parse_size(text: str) -> int:
-    """Bytes from a size such as 512M or 2GB. Units are powers of 1024."""
-    match = re.fullmatch(r"([0-9]{1,20}) ?(?:([KMGT])I?)?B?", text.strip().upper())
-    if not match:
-        raise UsageError(f"{text!r} is not a size such as 512M or 2G")
-    return int(match[1]) << 10 * " KMGT".index(match[2] or " ")
-
-
-def format_size(size: int) -> str:
-    for unit, name in ((GIGABYTE, "GB"), (MEGABYTE, "MB")):
-        if size and size % unit == 0:
-            return f"{size // unit} {name}"
-    return f"{size} B"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 
 
 def _check_choice(what: str, choice: str, choices: tuple[str, ...]) -> None:

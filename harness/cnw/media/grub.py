@@ -7,8 +7,9 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from cnw import paths
+from cnw import advice
 from cnw.errors import SetupError, UsageError
+from cnw.files import write_whole
 from cnw.machine.folder import PRIVATE_FILE_MODE
 from cnw.machine.rack import Listed
 from cnw.media.system import System
@@ -73,12 +74,8 @@ def _copy_files(system: System, root: Path) -> None:
 
 
 def _write(file: Path, contents: bytes) -> None:
-    """It appears whole or not at all."""
     file.parent.mkdir(parents=True, exist_ok=True)
-    draft = file.with_name(f".{file.name}.{os.getpid()}")
-    draft.write_bytes(contents)
-    draft.chmod(PUBLIC_FILE_MODE)
-    draft.replace(file)
+    write_whole(file, contents, PUBLIC_FILE_MODE)
 
 
 def _publish(folder: Path) -> None:
@@ -91,7 +88,8 @@ def _publish(folder: Path) -> None:
 def _require(*tools: str) -> None:
     missing = [tool for tool in tools if not shutil.which(tool)]
     for lack in [*missing, *(folder for folder in PLATFORMS if not folder.is_dir())]:
-        raise SetupError(f"{lack} is not installed; run `make media-tools` in {paths.SOURCE}")
+        names = " ".join(advice.packages_in(advice.MEDIA_PACKAGES))
+        raise SetupError(f"{lack} is not installed; run: sudo apt-get install {names}")
 
 
 def _run(*command: str, cwd: Path) -> None:

@@ -8,12 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from cnw import debian_source, paths
+from cnw import advice, caching, debian_source, paths
 from cnw.compilers import COMPILERS, STACK_PROBES
-from cnw.errors import SetupError, reported
-from cnw.machine import caching
+from cnw.files import sha256
 from cnw.machine.spec import host_cores
-from cnw.results import provenance
 from cnw.tools import Tools
 
 FORMAT = 1
@@ -84,7 +82,7 @@ NETPIPE = Recipe(
 def provide(recipe: Recipe) -> Built:
     header = paths.built(paths.MPI / "include" / "mpi.h")
     shelf = caching.shelf(recipe.package)
-    folder = shelf / caching.key(FORMAT, recipe, provenance.sha256(header))
+    folder = shelf / caching.key(FORMAT, recipe, sha256(header))
     with caching.locked(shelf, f"building {recipe.package}") as lock:
         if not (folder / recipe.program).exists() or not (folder / VERSION_FILE).exists():
             if folder.exists():
@@ -97,7 +95,7 @@ def provide(recipe: Recipe) -> Built:
 def _build(recipe: Recipe, draft: Path, tools: Tools) -> None:
     for file, package in recipe.needs:
         if not file.exists():
-            raise SetupError(f"{recipe.package} needs {package}; run make in {paths.SOURCE}")
+            raise advice.not_installed(package)
     with tempfile.TemporaryDirectory(dir=draft) as scratch:
         tree = Path(scratch, "source")
         version = debian_source.fetch_upstream(recipe.package, tree)
@@ -108,9 +106,3 @@ def _build(recipe: Recipe, draft: Path, tools: Tools) -> None:
         tools.run(f"build {recipe.package}", *recipe.command, f"-j{host_cores()}", cwd=tree)
         (tree / recipe.program).rename(draft / recipe.program)
     (draft / VERSION_FILE).write_text(version)
-
-
-if __name__ == "__main__":
-    with reported():
-        for each in (HPCC, NETPIPE):
-            print(provide(each).program)

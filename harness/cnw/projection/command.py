@@ -16,9 +16,11 @@ from cnw.projection.curves import Curve
 from cnw.projection.inputs import Measured
 from cnw.projection.noise import SILENCE, Trace
 from cnw.results import folders, provenance, schema
+from cnw.results.catalogue import PROJECTED_PROXIES
 from cnw.results.latest import read_latest
 from cnw.results.reader import Run, read_run
-from cnw.results.schema import PROJECTED_PROXIES, Row
+from cnw.results.schema import Row
+from cnw.wording import printable
 
 MOST_NODES = 200_000
 MOST_SAMPLED_RANKS = 1_200_000
@@ -38,7 +40,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     with reported():
         _check(options)
         noises = {text: periodic(text) for text in options.noise}
-        noises |= {f"trace {_printable(file)}": netgauge.read(file) for file in options.trace}
+        noises |= {f"trace {printable(str(file))}": netgauge.read(file) for file in options.trace}
         folders.writable_runs_folder()
         run, kernels = _measured(options)
         if options.export:
@@ -46,10 +48,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         else:
             _project(_curves(options, kernels, noises), options, run, words)
     return 0
-
-
-def _printable(file: Path) -> str:
-    return "".join(each if each.isprintable() else "?" for each in str(file))
 
 
 def periodic(text: str) -> Trace:
@@ -137,7 +135,7 @@ def _measured(options: argparse.Namespace) -> tuple[Run, dict[str, Measured]]:
     if lacking := [name for name in wanted if name not in whole]:
         raise UsageError(
             f"run {run.folder.name} lacks measurements of {', '.join(lacking)}; "
-            f"`reframe -r {inputs.CHECK}` makes them"
+            f"`cnw reframe -r {inputs.CHECK}` makes them"
         )
     return run, {name: whole[name] for name in wanted}
 

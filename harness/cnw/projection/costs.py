@@ -7,8 +7,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from cnw.results.output import NS_PER_US, Output
-from cnw.results.schema import LOGGP_COSTS, ResultsError
+from cnw.results.catalogue import LOGGP_COSTS
+from cnw.results.output import Output
+from cnw.results.schema import ResultsError
+from cnw.units import NS_PER_US
 
 
 class Message(NamedTuple):

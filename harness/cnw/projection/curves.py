@@ -12,6 +12,7 @@ from cnw.projection.simulation import run_times
 from cnw.projection.timeline import Event
 from cnw.results import schema
 from cnw.results.schema import Row
+from cnw.units import NS_PER_MS
 
 BENCHMARK = "projection"
 OWN_NOISE, NO_NOISE = "own noise", "no noise"
@@ -20,7 +21,6 @@ MOST_WORKERS = 4
 MOST_SAMPLES = 24
 SAMPLED_RANKS = 50_000
 """A small machine is quick and its noise varies, so it has as many samples as make up this."""
-NS_PER_MS = 1e6
 
 
 class Curve(NamedTuple):

@@ -9,8 +9,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from cnw.results.output import NS_PER_SECOND, Output
+from cnw.results.output import Output
 from cnw.results.schema import ResultsError
+from cnw.units import NS_PER_SECOND
 
 Times = NDArray[np.float64]
 Ranks = NDArray[np.intp]

@@ -7,12 +7,12 @@ import pandas as pd
 
 from cnw.projection import inputs
 from cnw.projection.costs import Costs, Message
-from cnw.projection.curves import NS_PER_MS
 from cnw.projection.inputs import Measured
 from cnw.projection.noise import SILENCE, Trace
 from cnw.projection.simulation import run_times
 from cnw.projection.timeline import Event
 from cnw.results.reader import Run
+from cnw.units import NS_PER_MS
 
 CHECK = "projection_trials"
 QUIET = "quiet"

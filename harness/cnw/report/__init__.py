@@ -12,7 +12,7 @@ from cnw.results import shipped
 from cnw.results.folders import RUNS_VARIABLE, add_runs_option, chosen_runs, run_folders
 
 NOTEBOOKS = paths.SOURCE / "notebooks"
-DEFAULT_FOLDER = paths.PREFIX / "report"
+DEFAULT_FOLDER = paths.WORK / "report"
 
 
 def write_report(runs: Path, folder: Path = DEFAULT_FOLDER) -> Path:
@@ -34,7 +34,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         type=Path,
         metavar="FOLDER",
         default=DEFAULT_FOLDER,
-        help="where to write index.html, the tables and the plots (default: build/report)",
+        help="where to write index.html, the tables and the plots (default: build/report; "
+        "after pip, ~/.local/share/cnw/report)",
     )
     options = parser.parse_args(arguments)
     with reported():

@@ -11,6 +11,7 @@ from typing import Any
 import jinja2
 from markdown_it import MarkdownIt
 
+from cnw.files import write_whole
 from cnw.results import raw
 from cnw.results.schema import MANIFEST
 
@@ -43,9 +44,7 @@ def write_page(cells: Sequence[Any], folder: Path, runs: Sequence[Path]) -> Path
     for stale in _files_of_last_report(folder) - set(files):
         (folder / stale).unlink(missing_ok=True)
     for name, content in files.items():
-        draft = folder / f".{name}"
-        draft.write_text(content, encoding="utf-8")
-        draft.replace(folder / name)
+        write_whole(folder / name, content)
     return folder / PAGE
 
 

@@ -21,7 +21,7 @@ RUNS_VARIABLE = "CNW_RUNS_DIR"
 
 
 def runs_folder() -> Path:
-    return Path(os.environ.get(RUNS_VARIABLE) or paths.SOURCE / "results" / "runs").absolute()
+    return Path(os.environ.get(RUNS_VARIABLE) or paths.RUNS).absolute()
 
 
 def run_folders(runs: Path | None = None) -> list[Path]:
@@ -34,7 +34,8 @@ def add_runs_option(parser: argparse.ArgumentParser) -> None:
         "--runs",
         type=Path,
         metavar="FOLDER",
-        help=f"the folder of runs (default: ${RUNS_VARIABLE}, or else results/runs)",
+        help=f"the folder of runs (default: ${RUNS_VARIABLE}, or else results/runs; "
+        "after pip, ~/.local/share/cnw/runs)",
     )
 
 

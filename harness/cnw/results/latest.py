@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from cnw.results import schema, shipped
+from cnw.results import catalogue, schema, shipped
 from cnw.results.folders import run_folders
-from cnw.results.raw import case_of
+from cnw.results.raw import case_of, check_of
 from cnw.results.reader import Run, no_rows, read_manifest, read_run
 from cnw.results.schema import ResultsError
 
@@ -32,7 +32,7 @@ class Latest:
 
 
 def read_latest(
-    benchmarks: Sequence[str] | None = schema.BENCHMARKS, on_host: bool = False
+    benchmarks: Sequence[str] | None = catalogue.BENCHMARKS, on_host: bool = False
 ) -> Latest:
     """Go back through the runs until each benchmark is found. None stands for every benchmark.
 
@@ -87,7 +87,7 @@ def _contents(folder: Path, _: Stamp) -> tuple[bool, dict[str, int]]:
     manifest = read_manifest(folder)
     systems = [each.get("os") for each in manifest["machines"].values()]
     cases = {case_of(str(job.get("name"))) for job in manifest["jobs"]}
-    checks = Counter(case.partition("-")[0] for case in cases)
+    checks = Counter(map(check_of, cases))
     return schema.HOST in systems, {**dict.fromkeys(manifest.get("skipped", ()), 0), **checks}
 
 

@@ -7,9 +7,6 @@ from dataclasses import dataclass
 from cnw.results.schema import ResultsError
 
 FORMAT = 1
-NS_PER_SECOND = 1e9
-US_PER_SECOND = 1e6
-NS_PER_US = 1e3
 SHOWN_CHARACTERS = 60
 
 

@@ -1,6 +1,5 @@
 """What a manifest records about where a run's programs came from and where they ran."""
 
-import hashlib
 import json
 import os
 import platform
@@ -12,8 +11,11 @@ from pathlib import Path
 from typing import Any
 
 from cnw import paths
+from cnw.machine.spec import host_cores
 
 BUILD_TREE = paths.PREFIX / "meson"
+ORIGIN = paths.PREFIX / "origin.json"
+"""A wheel has neither git nor a build tree, and keeps what those would say in this."""
 CODE_FLAGS = ("-O", "-m", "-std=", "-D", "-f")
 FLAG_VARIANT = re.compile(r"-(O[0-9]|fast)\.")
 NOT_CODE_FLAGS = ("-fdiagnostics",)
@@ -21,12 +23,14 @@ NOT_CODE_FLAGS = ("-fdiagnostics",)
 
 def about(started: datetime, command: str) -> dict[str, Any]:
     """How every manifest begins."""
+    origin = json.loads(ORIGIN.read_text()) if paths.IS_INSTALLED else {}
     return {
         "started": started.isoformat(timespec="seconds"),
         "command": command,
         **checkout(),
         "host": host(),
         "compiler": compiler(),
+        **origin,
     }
 
 
@@ -42,17 +46,17 @@ def host() -> dict[str, Any]:
     return {
         "name": platform.node(),
         "processor": models[0] if models else platform.machine(),
-        "cores": len(os.sched_getaffinity(0)),
+        "cores": host_cores(),
         "kernel": platform.release(),
         "load_average": round(os.getloadavg()[0], 2),
     }
 
 
-def compiler() -> dict[str, Any] | None:
+def compiler(tree: Path = BUILD_TREE) -> dict[str, Any] | None:
     """The compiler and the flags of make's usual build of the benchmarks, if its tree remains."""
     try:
-        compilers = json.loads((BUILD_TREE / "meson-info" / "intro-compilers.json").read_text())
-        commands = json.loads((BUILD_TREE / "compile_commands.json").read_text())
+        compilers = json.loads((tree / "meson-info" / "intro-compilers.json").read_text())
+        commands = json.loads((tree / "compile_commands.json").read_text())
     except FileNotFoundError:
         return None
     words = (
@@ -66,11 +70,6 @@ def compiler() -> dict[str, Any] | None:
         "version": compilers["host"]["c"]["full_version"],
         "flags": list(dict.fromkeys(flag for flag in flags if not flag.startswith(NOT_CODE_FLAGS))),
     }
-
-
-def sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _git(*words: str) -> str | None:

@@ -16,6 +16,10 @@ def case_of(job: str) -> str:
     return re.sub(r"^[0-9]+-|-seed[0-9]+$", "", job)
 
 
+def check_of(job: str) -> str:
+    return case_of(job).partition("-")[0]
+
+
 def page_of(job: str) -> str:
     """Safe in a path and in an address."""
     return re.sub(r"[^A-Za-z0-9_-]", "_", case_of(job)) + ".txt"

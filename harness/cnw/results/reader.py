@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cnw.results import schema
+from cnw.results import catalogue, schema
 from cnw.results.folders import PUBLISHED
 from cnw.results.schema import ResultsError
 from cnw.results.sheets import read_sheet
@@ -93,7 +93,7 @@ def _check_our_names(path: Path, text: pd.DataFrame) -> None:
     """A row whose names were mistyped would drop out of its series unseen."""
     _require(path, text["table"], text["table"] == text["benchmark"], "the row's benchmark")
     cases = text.loc[text["benchmark"] == "netpipe", "case"]
-    known = cases.isin([*schema.NETPIPE_TESTS, schema.CLOCK_CASE])
+    known = cases.isin([*catalogue.NETPIPE_TESTS, schema.CLOCK_CASE])
     _require(path, cases, known, "a test of netpipe, such as put-pingpong")
 
 

@@ -13,10 +13,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from cnw import paths
+from cnw import caching, paths
 from cnw.errors import reported
-from cnw.machine import caching
-from cnw.results import provenance, schema
+from cnw.files import sha256
+from cnw.results import schema
 
 ARCHIVE = paths.SOURCE / "results" / "shipped.tar.xz"
 VARIABLE = "CNW_SHIPPED_RUN"
@@ -28,7 +28,7 @@ def folders() -> list[Path]:
     """Unpacked once, into the cache. There are none if the variable is `no`."""
     if os.environ.get(VARIABLE) == "no" or not ARCHIVE.exists():
         return []
-    place = caching.shelf("shipped") / caching.key(provenance.sha256(ARCHIVE))
+    place = caching.shelf("shipped") / caching.key(sha256(ARCHIVE))
     with caching.locked(place.parent):
         if not place.exists():
             with caching.drafted(place) as draft, tarfile.open(ARCHIVE) as archive:

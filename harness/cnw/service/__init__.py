@@ -17,7 +17,12 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         "-sz", "--size", type=int, default=1, metavar="N", help="how many processes (default: 1)"
     )
     commands.machine_option(parser)
-    parser.add_argument("words", nargs=argparse.REMAINDER, metavar="PROGRAM [ARGUMENT ...]")
+    parser.add_argument(
+        "words",
+        nargs=argparse.REMAINDER,
+        metavar="PROGRAM [ARGUMENT ...]",
+        help="what each process runs",
+    )
 
 
 def run(options: argparse.Namespace) -> int:

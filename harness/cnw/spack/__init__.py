@@ -8,6 +8,7 @@ from typing import Any
 
 from cnw import paths
 from cnw.errors import SetupError
+from cnw.files import write_whole
 
 FOLDER = paths.PREFIX / "spack"
 RECORD = FOLDER / "installed.json"
@@ -19,9 +20,7 @@ ADVICE = "run `make spack` again, or `make unspack` to go back to the builds of 
 
 
 def note_installed(prefixes: list[Path], sources: str) -> None:
-    draft = RECORD.with_suffix(".draft")
-    draft.write_text(json.dumps({"sources": sources, "prefixes": list(map(str, prefixes))}))
-    draft.replace(RECORD)
+    write_whole(RECORD, json.dumps({"sources": sources, "prefixes": list(map(str, prefixes))}))
 
 
 def source_hash() -> str:

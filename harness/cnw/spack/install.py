@@ -13,12 +13,12 @@ from typing import Any
 
 from cnw import mpi_tree, paths, spack
 from cnw.errors import SetupError, reported
+from cnw.outside.built import BLIS
 
 RECIPES = paths.SOURCE / "spack-repo"
 ENVIRONMENT = spack.FOLDER / "environment"
 PACKAGES = ("cnw", "cnw-benchmarks", "cnw-proxies")
 WITH_PROGRAMS = PACKAGES[1:]
-BLIS = Path("/usr/lib/x86_64-linux-gnu/blis-serial")
 # What conda-forge's build has. Spack would take a variant that is not stated for its default.
 MPICH_VARIANTS = "+fortran+romio~hydra+hwloc~libxml2~pci device=ch4 netmod=ofi"
 

@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+from cnw import caching
 from cnw.errors import EmulatorError
-from cnw.machine import caching
 from cnw.machine.emulator import addition, source, workshop
 from cnw.machine.qemu import PROGRAM
 from cnw.tools import Tools

@@ -10,6 +10,7 @@ import tempfile
 from pathlib import Path
 
 from cnw import paths
+from cnw.files import write_whole
 from cnw.tools import Tools
 
 FOLDER = paths.SOURCE / "machine" / "emulator"
@@ -58,6 +59,4 @@ def _update(file: Path, contents: bytes) -> None:
     if file.exists() and file.read_bytes() == contents:
         return
     file.parent.mkdir(parents=True, exist_ok=True)
-    draft = file.with_name(f"{file.name}.new")
-    draft.write_bytes(contents)
-    draft.replace(file)
+    write_whole(file, contents)

@@ -6,8 +6,8 @@ import tempfile
 from pathlib import Path
 
 from cnw import debian_source
+from cnw.caching import key, tell
 from cnw.errors import EmulatorError
-from cnw.machine.caching import key, tell
 from cnw.tools import Tools
 
 VARIABLE = "CNW_QEMU_SOURCE"

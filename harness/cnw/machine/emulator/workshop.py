@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from cnw.machine import caching
+from cnw import caching
 from cnw.machine.emulator import addition, source
 from cnw.machine.qemu import PROGRAM
 from cnw.machine.spec import host_cores

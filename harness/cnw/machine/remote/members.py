@@ -33,7 +33,7 @@ def command(spec: Spec, nid: int) -> list[str]:
     """The step shares the host with whatever else the allocation runs there, such as yod."""
     where = ["--nodes=1", "--ntasks=1", f"--nodelist={host_of(spec, nid)}"]
     how = ["--overlap", "--cpu-bind=none", "--mpi=none", "--export=ALL", "--chdir=/"]
-    program = [sys.executable, "-I", "-m", member.__name__]
+    program = [sys.executable, "-E", "-P", "-m", member.__name__]
     return ["srun", *where, *how, f"--job-name=cnw-node-{nid}", *program]
 
 

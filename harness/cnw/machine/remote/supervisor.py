@@ -12,7 +12,7 @@ from cnw.machine.folder import Folder, boot_failure
 from cnw.machine.processes import fault_options
 from cnw.machine.remote import network
 from cnw.machine.remote.nodes import RemoteNodes
-from cnw.machine.spec import counted
+from cnw.wording import counted
 
 SILENT = "silent"
 FIRST_ANSWER_SECONDS = 3

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Iterator
 
-from cnw.results.output import NS_PER_SECOND, Output
+from cnw.results.catalogue import PROXIES
+from cnw.results.output import Output
 from cnw.results.parsers import messages, node, noise, proxies
-from cnw.results.schema import PROXIES, Measurement, ResultsError
+from cnw.results.schema import Measurement, ResultsError
+from cnw.units import NS_PER_SECOND
 
 __all__ = ["NS_PER_SECOND", "measurements"]
 

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import groupby
 
-from cnw.results.output import US_PER_SECOND, Output
-from cnw.results.schema import (
+from cnw.results.catalogue import (
     COMMTEST_DIRECTIONS,
     HALO_WORD_BYTES,
     LOGGP_COSTS,
@@ -13,9 +12,10 @@ from cnw.results.schema import (
     NETPIPE_TESTS,
     OVERLAP_ARRIVALS,
     PALLAS_STREAM,
-    Measurement,
-    ResultsError,
 )
+from cnw.results.output import Output
+from cnw.results.schema import Measurement, ResultsError
+from cnw.units import US_PER_SECOND
 
 
 def pallas(output: Output) -> Iterator[Measurement]:

@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 from functools import partial
 
-from cnw.results.output import NS_PER_US, Output
-from cnw.results.schema import (
-    IOBENCH_LAYOUTS,
-    Measurement,
-)
+from cnw.results.catalogue import IOBENCH_LAYOUTS
+from cnw.results.output import Output
+from cnw.results.schema import Measurement
+from cnw.units import NS_PER_US
 
 
 def streams(output: Output) -> Iterator[Measurement]:

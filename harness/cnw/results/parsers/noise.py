@@ -6,13 +6,10 @@ from functools import partial
 from itertools import accumulate, groupby
 from statistics import fmean
 
-from cnw.results.output import NS_PER_SECOND, Output, Record
-from cnw.results.schema import (
-    BUSY_CASES,
-    QUIET_CASES,
-    Measurement,
-    ResultsError,
-)
+from cnw.results.catalogue import BUSY_CASES, QUIET_CASES
+from cnw.results.output import Output, Record
+from cnw.results.schema import Measurement, ResultsError
+from cnw.units import NS_PER_SECOND
 
 # A quantum within this of the best is undisturbed. FTQ's counts can be out by one at each end.
 FTQ_SLACK_UNITS = 2

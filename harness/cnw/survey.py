@@ -1,9 +1,8 @@
-"""`make compare`: the three short checks on every kernel, a table of results, and the report."""
+"""The three short checks on every kernel, a table of results, and the report."""
 
 import argparse
 import os
 import shlex
-import sys
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,8 +11,8 @@ from cnw import paths, reframe_front
 from cnw.analysis import overview
 from cnw.errors import reported
 from cnw.report import DEFAULT_FOLDER, write_report
+from cnw.results.catalogue import BENCHMARKS
 from cnw.results.reader import read_run
-from cnw.results.schema import BENCHMARKS
 
 INTRODUCTION = """\
 ==> Comparing CNW with Linux: about 5 minutes on two host cores
@@ -24,16 +23,22 @@ cnl-tuned, and selfish again under incoming messages: 40 jobs, by default on the
 
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(
-        prog="python -m cnw.main_job",
+        prog="cnw survey",
         description=f"{__doc__} Other options go to ReFrame.",
         allow_abbrev=False,
     )
-    parser.add_argument("--report", type=Path, default=DEFAULT_FOLDER, metavar="FOLDER")
+    parser.add_argument(
+        "--report",
+        type=Path,
+        default=DEFAULT_FOLDER,
+        metavar="FOLDER",
+        help="where to write the report",
+    )
     options, for_reframe = parser.parse_known_args(arguments)
     started = time.monotonic()
     print(INTRODUCTION, flush=True)
     os.environ.setdefault("RFM_PERF_INFO_LEVEL", "verbose")  # The tables show the figures.
-    with reported("compare"):
+    with reported():
         outcome = reframe_front.run(["-r", "/".join(BENCHMARKS), "-S", "size=short", *for_reframe])
         if not outcome.run:
             return outcome.status or 1
@@ -45,9 +50,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     verdict = "FAILED: not every case passed" if outcome.status else "Every case passed"
     print(f"\n{verdict}, in {minutes} min {seconds} s. The results are in {outcome.run}")
     print(f"The report is {page}")
-    print(
-        f'To put yod, cnw and reframe on PATH:  export PATH={shlex.quote(str(paths.BIN))}:"$PATH"'
-    )
+    if not paths.IS_INSTALLED:
+        folder = shlex.quote(str(paths.BIN))
+        print(f'To put yod, cnw and reframe on PATH:  export PATH={folder}:"$PATH"')
     return outcome.status
 
 
@@ -58,7 +63,3 @@ def _print_results(folder: Path) -> None:
     for group in exhibits:
         for exhibit in group:
             print(exhibit.text(), end="\n\n")
-
-
-if __name__ == "__main__":
-    sys.exit(main())

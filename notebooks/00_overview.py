@@ -8,8 +8,8 @@
 from IPython.display import display
 
 from cnw.analysis import answers, overview
+from cnw.results.catalogue import PROXIES
 from cnw.results.latest import read_latest
-from cnw.results.schema import PROXIES
 
 display(*answers.answers(read_latest(PROXIES).rows))
 

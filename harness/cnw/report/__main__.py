@@ -1,5 +1,0 @@
-import sys
-
-from cnw.report import main
-
-sys.exit(main())

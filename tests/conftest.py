@@ -13,9 +13,11 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+import made_up
 from cnw import paths
 from cnw.errors import MachineError
 from cnw.machine import Spec, booted, describe
+from cnw.results.reader import read_run
 
 PROGRAMS = Path(__file__).parent / "programs"
 SUITES = Path(__file__).parent / "suites"
@@ -42,12 +44,13 @@ settings.load_profile("repeatable")
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _keep_away_from_the_users_machines():
+def _keep_away_from_the_users_machines(tmp_path_factory):
     with (
         tempfile.TemporaryDirectory(prefix="cnw-") as folder,
         pytest.MonkeyPatch.context() as patch,
     ):
         patch.setenv("CNW_RUNTIME_DIR", folder)
+        patch.setenv("CNW_RUNS_DIR", str(tmp_path_factory.mktemp("runs")))
         for name in USERS_SETTINGS:
             patch.delenv(name, raising=False)
         patch.setenv("CNW_SHIPPED_RUN", "no")
@@ -74,6 +77,19 @@ def runtime(tmp_path, monkeypatch):
 
 
 @pytest.fixture
+def runs(tmp_path, monkeypatch):
+    """A folder of runs for this test alone. It does not exist yet."""
+    monkeypatch.setenv("CNW_RUNS_DIR", str(tmp_path / "my runs"))
+    return tmp_path / "my runs"
+
+
+@pytest.fixture
+def rows_of(runs):
+    """`rows_of(*jobs)` stores made-up jobs as a run, and reads it back."""
+    return lambda *jobs: read_run(made_up.saved(*jobs)).rows
+
+
+@pytest.fixture
 def tmp_prefix():
     """How names directly in /tmp may begin, which are removed afterwards."""
     with tempfile.NamedTemporaryFile(dir="/tmp", prefix="cnw-") as reserved:
@@ -90,6 +106,19 @@ def slow(*values):
 def only(*configurations):
     """Run a test that takes `yod` in these configurations alone."""
     return pytest.mark.parametrize("yod", configurations, indirect=True)
+
+
+ON_CNW = only("cnw-gp")
+ONE_OF_EACH_KERNEL = only("cnw-gp", "cnl")
+
+
+class Child(subprocess.Popen):
+    """One that a failure within its `with` kills, where Popen would wait for it."""
+
+    def __exit__(self, kind, *details):
+        if kind:
+            self.kill()
+        return super().__exit__(kind, *details)
 
 
 def run(command, *, env=None, timeout=HANG_SECONDS, **options):
@@ -176,7 +205,7 @@ class Yod:
 
     def command(self, *arguments):
         where = ["-machine", self.machine, "-target", self.target, "-portals", self.portals]
-        return [str(word) for word in (paths.BIN / "yod", *where, *arguments)]
+        return [str(word) for word in (paths.YOD, *where, *arguments)]
 
     def __call__(self, *arguments, **options):
         return run(self.command(*arguments), **options)

@@ -19,7 +19,7 @@ from cnw.machine import counters, describe, model, qemu
 from cnw.machine.child import dying_with_us
 from cnw.media import keys
 from cnw.media.system import System
-from cnw.results.schema import PALLAS_TESTS
+from cnw.results.catalogue import PALLAS_TESTS
 from conftest import HANG_SECONDS, run
 from namespaces import BRIDGE, ip, own_network
 
@@ -219,7 +219,7 @@ def pallas(*options):
     """Run all of its tests briefly on two nodes, with every message checked."""
     brief = "--max-bytes 64K --step 256 --samples 1 --repetitions 2 --budget-ms 1"
     program = paths.LIBEXEC / "benchmarks" / "pallas"
-    job = run([paths.BIN / "yod", *options, "-sz", 2, "-SN", program, *brief.split()])
+    job = run([paths.YOD, *options, "-sz", 2, "-SN", program, *brief.split()])
     assert job.returncode == 0 and job.stdout.endswith("end check=passed\n"), job.stderr
     assert all(f"test={test} " in job.stdout for test in PALLAS_TESTS)
 

@@ -6,16 +6,10 @@ from pathlib import Path
 
 from cnw.checks.choices import Choices
 from cnw.checks.session import Job, Session
+from cnw.results.catalogue import LOGGP_COSTS, NETPIPE_TESTS
 from cnw.results.output import read_output
 from cnw.results.parsers import measurements
-from cnw.results.schema import (
-    CLOCK_CASE,
-    LOGGP_COSTS,
-    MODELLED_BANDWIDTH,
-    NETPIPE_TESTS,
-    NODE_MODEL,
-    Measurement,
-)
+from cnw.results.schema import CLOCK_CASE, MODELLED_BANDWIDTH, NODE_MODEL, Measurement
 from cnw.results.simulation import Simulation
 
 

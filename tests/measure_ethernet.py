@@ -33,7 +33,7 @@ def ping_pong(system, portals):
     """The median microseconds for each size."""
     where = ["-machine", system, "-target", system, "-portals", portals, "-sz", 2, "-SN"]
     program = paths.LIBEXEC / "benchmarks" / "pallas"
-    job = run([paths.BIN / "yod", *where, program, *OPTIONS.split()], text=False, check=True)
+    job = run([paths.YOD, *where, program, *OPTIONS.split()], text=False, check=True)
     timings = read_output(job.stdout).all("timing")
     return {each.whole("bytes"): statistics.median(each.numbers("samples_us")) for each in timings}
 

@@ -1,4 +1,4 @@
-"""Jobs on private exact machines. One seed repeats, so tests share the result of each job."""
+"""Jobs on private exact machines. One seed repeats, so a worker runs each job once."""
 
 import functools
 import tempfile
@@ -13,10 +13,10 @@ from cnw.results.output import read_output
 from conftest import CONFIGURATIONS, run
 
 BENCHMARKS = paths.LIBEXEC / "benchmarks"
-HANG_SECONDS = 1500
+EXACT_HANG_SECONDS = 1500
 """The first job of a kind boots its kernel, for a snapshot."""
 
-patient = pytest.mark.timeout(2 * HANG_SECONDS)
+patient = pytest.mark.timeout(2 * EXACT_HANG_SECONDS)
 
 
 def on(*usual, slow=()):
@@ -45,8 +45,8 @@ class Job:
             machine = Path(folder, "variant.toml")
             machine.write_text(f'base = "{self.base}"\n{self.changes}\n')
             where = ["-clock", "exact", "-machine", machine, "-target", target, "-portals", portals]
-            command = [paths.BIN / "yod", *where, *self.options.split(), *self.command]
-            done = run(command, env=environment, timeout=HANG_SECONDS)
+            command = [paths.YOD, *where, *self.options.split(), *self.command]
+            done = run(command, env=environment, timeout=EXACT_HANG_SECONDS)
         assert done.returncode == 0, done.stderr
         assert done.stderr.endswith(" lost to the pause rule\n"), done.stderr
         return done

@@ -7,8 +7,7 @@ from pathlib import Path
 
 from cnw import paths
 from cnw.machine import describe
-
-HANG_SECONDS = 60
+from conftest import HANG_SECONDS, Child
 
 
 def eventually(condition, pause=0.02):
@@ -44,7 +43,7 @@ def only_machine(runtime):
 def lease(*options):
     """Speak to `cnw lease` as yod does, and give its reply."""
     command = [paths.BIN / "cnw", "lease", *options]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+    with Child(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         lines = iter(lambda: process.stdout.readline().decode().rstrip("\n"), "")
         reply = dict(line.split("=", 1) for line in lines)
         yield reply

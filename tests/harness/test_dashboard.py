@@ -9,12 +9,6 @@ from cnw.history import changes, dashboard
 from made_up import at_commit, saved, timed
 
 
-@pytest.fixture
-def runs(tmp_path, monkeypatch):
-    monkeypatch.setenv("CNW_RUNS_DIR", str(tmp_path / "my runs"))
-    return tmp_path / "my runs"
-
-
 @pytest.mark.parametrize(
     ("values", "starts"),
     [

@@ -12,6 +12,7 @@ from cnw import debian_source, paths
 from cnw.errors import EmulatorError
 from cnw.machine import emulator
 from cnw.machine.emulator import addition
+from conftest import Child
 from watching import eventually
 
 # The program is its sources joined together. Each step notes that it ran, and may be held up.
@@ -115,7 +116,7 @@ def test_two_builders_build_once(steps):
 def test_an_interrupted_build_is_continued(tmp_path, steps, ending):
     (tmp_path / "hold").touch()
     command = [sys.executable, "-c", BUILD, addition.FOLDER]
-    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as builder:
+    with Child(command, stderr=subprocess.DEVNULL) as builder:
         eventually(lambda: any(step.endswith(".o") for step in steps()))
         builder.send_signal(ending)
     assert emulator.find() is None
@@ -179,3 +180,11 @@ def test_sources_come_only_from_debians_own_archives():
         "Vendor file:/vendor/ stable main\n",
     ]
     assert debian_source.source_entries(targets) == ["deb-src file:/mirror/ bookworm main\n"]
+
+
+def test_debian_13_takes_the_sources_of_12_from_the_same_archives():
+    targets = ["Debian file:/mirror/ trixie main\n", "Debian file:/fixes/ trixie-security main\n"]
+    assert debian_source.source_entries(targets) == [
+        "deb-src file:/fixes/ bookworm-security main\n",
+        "deb-src file:/mirror/ bookworm main\n",
+    ]

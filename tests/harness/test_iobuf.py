@@ -3,13 +3,12 @@
 import os
 import re
 import signal
-import subprocess
 from collections import Counter
 
 import pytest
 
 from cnw import paths
-from conftest import HANG_SECONDS, run
+from conftest import HANG_SECONDS, Child, run
 
 LIBRARY = paths.PREFIX / "lib" / "libiobuf.so"
 SUMMARY = re.compile(
@@ -84,7 +83,9 @@ def test_a_flush_is_obeyed_unless_noflush(program, tmp_path, name, params, calls
     ],
 )
 def test_nothing_is_lost_or_doubled(program, tmp_path, deed, text):
-    run([program("iobuf_deeds"), deed], cwd=tmp_path, env=buffering("*"))
+    result = run([program("iobuf_deeds"), deed], cwd=tmp_path, env=buffering("*"))
+    killers = {"abort": signal.SIGABRT, "assert": signal.SIGABRT, "fflush": signal.SIGKILL}
+    assert result.returncode == -killers.get(deed, 0)
     assert (tmp_path / "out").read_text() == text
 
 
@@ -96,7 +97,7 @@ def test_threads_share_a_file(program, tmp_path):
 
 def test_a_lock_shows_what_others_wrote(program, tmp_path):
     command = [program("iobuf_deeds"), "lock"]
-    with subprocess.Popen(command, cwd=tmp_path, env=os.environ | buffering("*")) as process:
+    with Child(command, cwd=tmp_path, env=os.environ | buffering("*")) as process:
         os.waitpid(process.pid, os.WUNTRACED)
         (tmp_path / "out").write_text("changed")
         process.send_signal(signal.SIGCONT)
@@ -154,7 +155,7 @@ def test_bad_params_are_refused_by_the_library_and_by_yod(params, complaint):
     result = run(["true"], env=buffering(params))
     assert result.returncode == 2
     assert result.stderr.startswith(f"iobuf: IOBUF_PARAMS: {complaint}")
-    result = run([paths.BIN / "yod", "true"], env={"IOBUF_PARAMS": params})
+    result = run([paths.YOD, "true"], env={"IOBUF_PARAMS": params})
     assert result.returncode == 2
     assert result.stderr.startswith(f"yod: IOBUF_PARAMS: {complaint}")
 

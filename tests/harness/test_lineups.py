@@ -9,7 +9,8 @@ import made_up
 from cnw.analysis.lineups import exhibits
 from cnw.checks.choices import Choices
 from cnw.checks.session import Session
-from cnw.results.schema import MIXED_NOTE, Measurement
+from cnw.results.catalogue import MIXED_NOTE
+from cnw.results.schema import Measurement
 
 
 @pytest.fixture(autouse=True)
@@ -92,4 +93,4 @@ def test_a_skipped_check_says_how_to_provide_its_program():
     assert [each.words for each in exhibits("ior", "IOR", {"bandwidth": "all"})] == [
         "Its latest run skipped ior: put it on PATH."
     ]
-    assert "`reframe -r osu`" in exhibits("osu", "OSU", {"time": "all"})[0].words
+    assert "`cnw reframe -r osu`" in exhibits("osu", "OSU", {"time": "all"})[0].words

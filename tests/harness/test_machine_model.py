@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from cnw import paths
 from cnw.errors import UsageError
 from cnw.machine import model, model_file, qemu
-from cnw.machine.spec import MOST_NODES
+from cnw.machine.rack import MOST_NODES
 
 BASE = 'base = "xt4"\n'
 
@@ -27,10 +27,18 @@ def load(tmp_path_factory):
 
 
 def test_the_shipped_models():
-    assert model.shipped() == ["ideal", "jaguar", "plain", "redstorm", "xt3", "xt4"]
+    assert model.shipped() == ["ideal", "jaguar", "plain", "redstorm", "spare", "xt3", "xt4"]
     assert model.load().name == "xt4"
     cores = {name: model.load(name).kind_of(0).cores for name in model.shipped()}
-    assert cores == {"ideal": 4, "jaguar": 2, "plain": 4, "redstorm": 2, "xt3": 1, "xt4": 4}
+    assert cores == {
+        "ideal": 4,
+        "jaguar": 2,
+        "plain": 4,
+        "redstorm": 2,
+        "spare": 5,
+        "xt3": 1,
+        "xt4": 4,
+    }
     red_storm = model.load("redstorm").fabric_settings(1)
     assert [red_storm[f"wrap_{axis}"] for axis in "xyz"] == [0, 0, 1]
     jaguar = model.load("jaguar")

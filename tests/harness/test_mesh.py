@@ -2,7 +2,7 @@
 
 from cnw import paths
 from cnw.machine import jobs, mesh
-from cnw.machine.spec import MOST_NODES
+from cnw.machine.rack import MOST_NODES
 
 
 def machine(states, extents, wraps=(True, True, True)):

@@ -206,7 +206,7 @@ def test_a_foreign_journal_is_refused_by_line(line):
 
 
 def test_the_table_hides_nothing():
-    assert "make conformance" in suites.exhibits()[0].words
+    assert "cnw conformance" in suites.exhibits()[0].words
     journal.note_start("build", {"usual_jobs": 5, "suite": "4.0.2", "mpich": "4.3.2"})
     for each in (
         outcome("attr/a 1"),

@@ -12,12 +12,6 @@ from cnw.results.reader import read_published, read_run
 from cnw.results.schema import ResultsError
 
 
-@pytest.fixture
-def rows_of(tmp_path, monkeypatch):
-    monkeypatch.setenv("CNW_RUNS_DIR", str(tmp_path))
-    return lambda *jobs: read_run(made_up.saved(*jobs)).rows
-
-
 def exact(latency_us, os="cnw", **settings):
     return made_up.modelled(
         made_up.simulated(made_up.netpipe(latency_us, 1000), os, **settings), 1000
@@ -92,7 +86,7 @@ def test_a_run_of_one_large_size_gives_what_it_can(rows_of):
 
 def test_without_a_run_the_table_says_how_to_make_one(rows_of):
     remark = table_of(rows_of(made_up.job(made_up.streams(1))))
-    assert remark.words.endswith("`reframe -r netpipe`.")
+    assert remark.words.endswith("`cnw reframe -r netpipe`.")
 
 
 @pytest.mark.parametrize(

@@ -31,12 +31,6 @@ def part(name, text, os="cnw", check="projection_inputs", seconds=1, **changes):
 
 
 @pytest.fixture
-def runs(tmp_path, monkeypatch):
-    monkeypatch.setenv("CNW_RUNS_DIR", str(tmp_path / "runs"))
-    return tmp_path / "runs"
-
-
-@pytest.fixture
 def project(runs, cnw):
     """CNW has no noise, and cnl 250 detours a second. Each sum takes 10 us a doubling."""
     jobs = []
@@ -117,7 +111,7 @@ def test_an_exported_trace_projects_as_the_kernels_own(project, tmp_path):
         ("partisn --noise 0Hz:1us", "such as 1kHz:25us"),
         ("partisn --trace nowhere", "nowhere: No such file"),
         ("partisn --kernel cnl-tuned", "lacks measurements of cnl-tuned"),
-        ("pop", "`reframe -r projection_inputs` makes them"),
+        ("pop", "`cnw reframe -r projection_inputs` makes them"),
         ("partisn --nodes 99991", "a grid of 99991 x 1"),
         ("partisn --seed -1", "cannot be negative"),
     ],

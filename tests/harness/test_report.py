@@ -38,7 +38,7 @@ def test_with_no_runs_it_shows_the_papers_and_drops_an_older_reports_files(repor
 
     folder, page = report()
     assert "no results of ours yet" in page
-    assert "Not run yet: run `make matrix` or `reframe -r netpipe`." in page
+    assert "Not run yet: run `cnw matrix` or `cnw reframe -r netpipe`." in page
     assert [(folder / name).exists() for name in ("utilization.csv", "mine.csv")] == [False, True]
     for name in ("published-utilization.csv", "published-cnl-comparison.csv"):
         assert set(pd.read_csv(folder / name)["kind"]) == {"published"}

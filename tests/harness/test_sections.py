@@ -18,12 +18,6 @@ from made_up import timed
 SEEDS = range(1, 7)
 
 
-@pytest.fixture
-def rows_of(tmp_path, monkeypatch):
-    monkeypatch.setenv("CNW_RUNS_DIR", str(tmp_path / "runs"))
-    return lambda *jobs: read_run(made_up.saved(*jobs)).rows
-
-
 def lines(table):
     return table.cells.values.tolist()
 

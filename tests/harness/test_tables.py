@@ -8,17 +8,10 @@ import pytest
 import made_up
 from cnw.analysis import labels, noise, overview, papers, tables, views
 from cnw.analysis.statistics import median_interval, summarize
-from cnw.results.reader import read_run
 
 
 def rounds_to(value, printed):
     return f"{value:.{len(printed.partition('.')[2])}f}" == printed
-
-
-@pytest.fixture
-def rows_of(tmp_path, monkeypatch):
-    monkeypatch.setenv("CNW_RUNS_DIR", str(tmp_path))
-    return lambda *jobs: read_run(made_up.saved(*jobs)).rows
 
 
 def test_the_utilization_table_is_the_papers_but_for_its_erratum():

@@ -16,10 +16,12 @@
 #define RECORDS 5000
 
 static const char *deed;
+static bool is_known;
 static int fd;
 
 static bool is(const char *name)
 {
+    is_known |= strcmp(deed, name) == 0;
     return strcmp(deed, name) == 0;
 }
 
@@ -107,5 +109,5 @@ int main(int argc, char **argv)
         reread_under_lock();
     if (is("fflush") && fflush(fdopen(fd, "w")) == 0)
         raise(SIGKILL);
-    return 0;
+    return is_known || is("return") ? 0 : 2;
 }

@@ -155,7 +155,9 @@ int main(int count, char **arguments)
 
     setvbuf(stdout, buffer, _IOLBF, sizeof buffer);
     for (size_t i = 0; i < sizeof reports / sizeof *reports; i++)
-        if (strcmp(arguments[count - 1], reports[i].name) == 0)
+        if (strcmp(arguments[count - 1], reports[i].name) == 0) {
             reports[i].report();
-    return 0;
+            return 0;
+        }
+    return 2;
 }

@@ -1,6 +1,7 @@
 /*
- * Linked into commtest, halo, dgemm, oscost or iobench, this spoils one thing behind its back,
- * through MPI's profiling interface and the linker's --wrap. The benchmark's own check must fail.
+ * Linked into commtest, halo, loggp, dgemm, oscost or iobench, this spoils one thing behind its
+ * back, through MPI's profiling interface and the linker's --wrap. The benchmark's own check must
+ * fail.
  */
 #include <errno.h>
 #include <mpi.h>
@@ -31,6 +32,7 @@ int MPI_Allreduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype da
                   MPI_Comm comm)
 {
     rehearsed |= datatype == MPI_DOUBLE;
+    count -= op == MPI_BXOR && is_victim("sum");
     return PMPI_Allreduce(sendbuf, recvbuf, count, datatype, op, comm);
 }
 

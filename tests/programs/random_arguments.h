@@ -6,6 +6,7 @@
 #define TESTS_RANDOM_ARGUMENTS_H
 
 #include "kernel_show.h"
+#include "os/include/lot.h"
 #include "os/include/qk.h"
 #include "os/lib/runtime.h"
 #include "portals/include/p3/system.h"
@@ -96,7 +97,7 @@ static const char *const shapes[QK_CALLS_END + 1] = {
 
 static uint64_t below(struct caller *self, uint64_t limit)
 {
-    return scramble(self->draws += 0x9e3779b97f4a7c15) % limit;
+    return draw(&self->draws) % limit;
 }
 
 static long number(struct caller *self)

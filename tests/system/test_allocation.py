@@ -68,7 +68,7 @@ def test_status_draws_the_jobs_while_they_last(ring, cnw):
 @pytest.mark.parametrize("clock", ["wall", "exact"])
 def test_one_job_finds_each_nodes_own_cores_and_memory(runtime, mixed, program, clock):
     where = ["-machine", mixed, "-clock", clock]
-    job = run([paths.BIN / "yod", *where, "-sz", 2, program("node_size")])
+    job = run([paths.YOD, *where, "-sz", 2, program("node_size")])
     assert job.returncode == 0, job.stderr
     small, large = sorted(tuple(map(int, line.split())) for line in job.stdout.splitlines())
     assert (small[0], large[0]) == (1, 2)

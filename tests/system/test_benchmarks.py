@@ -3,15 +3,13 @@
 import pytest
 
 from cnw import paths
+from cnw.results.catalogue import PALLAS_STREAM, PALLAS_TESTS
 from cnw.results.output import read_output
-from cnw.results.schema import PALLAS_STREAM, PALLAS_TESTS
-from conftest import only, slow
+from conftest import ON_CNW, only, slow
 
 INSTALLED = paths.LIBEXEC / "benchmarks"
 SOURCES = paths.SOURCE / "benchmarks"
 BRIEF = ["--samples", "1", "--repetitions", "1"]
-
-on_cnw = pytest.mark.parametrize("yod", ["cnw-gp"], indirect=True)
 
 
 def output_of(job):
@@ -38,14 +36,14 @@ def test_pallas_passes_its_own_check_from_0_bytes_to_4_mb(yod):
     assert alltoall == [0, 1, 2048, 4 << 20]
 
 
-@on_cnw
+@ON_CNW
 @pytest.mark.parametrize(("mode", "path"), [("-SN", "between"), ("-VN2", "within")])
 def test_pingpong_says_where_its_messages_went(yod, mode, path):
     job = yod("-sz", 2, mode, INSTALLED / "pallas", "PingPong", "--max-bytes=0", *BRIEF)
     assert [timing.text("path") for timing in output_of(job).all("timing")] == [path]
 
 
-@on_cnw
+@ON_CNW
 def test_selfish_says_when_its_trace_is_full_and_counts_on(yod):
     options = ["--duration-ms=20", "--threshold-ns=1", "--capacity=5"]
     output = output_of(yod("-sz", 2, "-VN2", INSTALLED / "selfish", *options))
@@ -54,7 +52,7 @@ def test_selfish_says_when_its_trace_is_full_and_counts_on(yod):
     assert [detour.whole("rank") for detour in output.all("detour")] == [0] * 5 + [1] * 5
 
 
-@on_cnw
+@ON_CNW
 @pytest.mark.parametrize(
     ("call", "test"),
     [
@@ -70,7 +68,7 @@ def test_pallas_notices_one_wrong_byte(yod, sabotaged, call, test):
     assert f"{test} of 1024 bytes delivered wrong data" in job.stderr
 
 
-@on_cnw
+@ON_CNW
 @pytest.mark.parametrize(
     ("name", "options", "victim", "complaint"),
     [
@@ -85,7 +83,7 @@ def test_the_others_notice_wrong_data(yod, sabotaged, name, options, victim, com
     assert job.stdout.endswith("end check=failed\n")
 
 
-@on_cnw
+@ON_CNW
 @pytest.mark.parametrize(
     ("command", "complaint"),
     [

@@ -12,7 +12,7 @@ from namespaces import needs_root
 
 pytestmark = [needs_root, pytest.mark.slow, pytest.mark.timeout(8 * HANG_SECONDS)]
 
-YOD = paths.BIN / "yod"
+YOD = paths.YOD
 INTEL, AMD = "Nehalem", "EPYC,-topoext"
 
 
@@ -60,7 +60,7 @@ def test_the_iso_boots_by_bios_and_uefi(lab, system, uefi, board, cpu, card, med
     stick += ["-device", "qemu-xhci", "-device", "usb-storage,drive=stick,bootindex=0"]
     drive = disc(iso) if medium == "disc" else stick
     lab.switch_on(0, *drive, card=card, uefi=uefi, board=board, cpu=cpu, memory="5G")
-    assert ("kernel=cnw" in kernel_of(lab, system)) == (system == "cnw")
+    assert ("kernel=cnw" if system == "cnw" else "kernel=linux") in kernel_of(lab, system)
 
 
 @pytest.mark.parametrize("uefi", [False, True])

@@ -6,9 +6,9 @@ import time
 import numpy as np
 import pytest
 
-from conftest import run
+from conftest import only, run
 
-pytestmark = pytest.mark.parametrize("yod", ["cnw-gp"], indirect=True)
+pytestmark = only("cnw-gp")
 
 MODES = {"-SN": 1, "-VN2": 2, "-VN4": 4}
 in_each_mode = pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """The checks, through the real `reframe` command and on real nodes."""
 
 import json
+import re
 import signal
 import subprocess
 import sys
@@ -12,7 +13,7 @@ from cnw.analysis.statistics import summarize
 from cnw.machine.spec import host_cores
 from cnw.results.folders import run_folders
 from cnw.results.reader import read_run
-from conftest import HANG_SECONDS, run, slow
+from conftest import HANG_SECONDS, Child, run, slow
 
 REFRAME = paths.BIN / "reframe"
 ONE_NODE = ["-n", "VN4", "--system", "qemu:cnw", "-p", "gp"]
@@ -76,7 +77,7 @@ def test_compare_ends_with_a_table_and_a_report_with_or_without_the_emulator(tmp
     brief = ["-S", "selfish.executable_opts=--duration-ms=10", "--report", report]
     no_emulator = {"CNW_QEMU_SOURCE": str(tmp_path / "nowhere"), "CNW_REQUIRE_EXACT": "0"}
     session = run(
-        [sys.executable, "-m", "cnw.main_job", *ONE_NODE, *brief],
+        [paths.BIN / "cnw", "survey", *ONE_NODE, *brief],
         env=no_emulator if clock == "wall" else {},
         timeout=LONG_HANG_SECONDS,
     )
@@ -116,7 +117,7 @@ def test_good_output_with_a_bad_exit_status_fails_and_gives_no_figures():
 @pytest.mark.slow
 def test_an_interrupt_keeps_what_had_passed():
     command = [REFRAME, *QUICK_CASE, "-S", "seeds=12", "--nocolor"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as session:
+    with Child(command, stdout=subprocess.PIPE, text=True) as session:
         assert any("OK ]" in line for line in session.stdout)
         session.send_signal(signal.SIGINT)
         session.communicate(timeout=HANG_SECONDS)
@@ -130,3 +131,16 @@ def test_the_launch_benchmark_times_16_ranks_on_four_nodes():
     assert timed.returncode == 0, timed.stderr
     (line,) = (line for line in timed.stdout.splitlines() if line.startswith("16 ranks"))
     assert float(line.split()[-1]) > 0
+
+
+@pytest.mark.slow
+def test_the_manuals_example_of_a_check_runs(cnw, tmp_path):
+    page = (paths.SOURCE / "docs" / "adding-a-check.md").read_text()
+    check, command = re.findall(r"```\w*\n(.*?)```", page, re.DOTALL)
+    (tmp_path / "my_app.py").write_text(check)
+    source = '#include <stdio.h>\nint main(void) { puts("solver time: 0.25"); }\n'
+    assert cnw("cc", "-xc", "-", "-o", "my_app", input=source, cwd=tmp_path).returncode == 0
+    session = cnw(*command.split()[1:], cwd=tmp_path, timeout=LONG_HANG_SECONDS)
+    assert session.returncode == 0, session.stdout + session.stderr
+    rows = only_run().rows.query("benchmark == 'my_app' and case == 'solver'")
+    assert list(rows["value"]) == [0.25] * 4

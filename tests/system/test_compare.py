@@ -9,7 +9,7 @@ import pytest
 from cnw import paths
 from cnw.results.folders import run_folders
 from cnw.results.reader import read_run
-from simulated import HANG_SECONDS, patient
+from simulated import EXACT_HANG_SECONDS, patient
 
 pytestmark = patient
 
@@ -26,7 +26,7 @@ def compare(cnw, program, tmp_path, monkeypatch):
 
     def compared(*words):
         found = tmp_path / "ratios.json"
-        result = cnw("compare", "--json", found, *words, timeout=HANG_SECONDS)
+        result = cnw("compare", "--json", found, *words, timeout=EXACT_HANG_SECONDS)
         ratios = json.loads(found.read_text())["ratios"] if found.exists() else []
         return result, {each["metric"]: each for each in reversed(ratios)}
 
@@ -98,4 +98,4 @@ def test_a_failed_job_gives_no_verdict_and_keeps_its_output(compare, words, comp
     assert "no verdict" in result.stderr and complaint in result.stderr
     stored = read_run(*run_folders())
     assert stored.rows.empty
-    assert all("sum " in file.read_text() for file in stored.folder.glob("raw/*.out"))
+    assert {"sum " in file.read_text() for file in stored.folder.glob("raw/*.out")} == {True}

@@ -6,9 +6,9 @@ import stat
 
 import pytest
 
-from conftest import run
+from conftest import only, run
 
-pytestmark = pytest.mark.parametrize("yod", ["cnw-gp"], indirect=True)
+pytestmark = only("cnw-gp")
 
 ENVIRONMENT = {"LC_ALL": "C", "TZ": "UTC", "TMPDIR": "/tmp"}
 INPUT = "pear 3\napple 10\npear 3\nfig 2\n"

@@ -24,7 +24,7 @@ def test_status_counts_what_a_job_did(cnw, runtime, program, clock):
     job = ["-clock", clock, "-sz", 3, "-VN2", program("portals_overload", "-lportals"), 2, MESSAGES]
     with booted(Spec(clock=clock, nodes=2)):
         before = json.loads(cnw("status", "--json").stdout)["counts"]
-        result = run([paths.BIN / "yod", *job])
+        result = run([paths.YOD, *job])
         machine = json.loads(cnw("status", "--json").stdout)
         text = cnw("status", "--counters").stdout
     assert result.returncode == 0, result.stderr

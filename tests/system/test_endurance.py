@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from cnw.machine import Spec, booted, counters, describe
-from conftest import HANG_SECONDS, Yod
+from conftest import HANG_SECONDS, Child, Yod
 from watching import eventually
 
 NODES = 2
@@ -33,7 +33,7 @@ class Jobs:
 
     def _run(self, status, *words, shapes=SHAPES, meddle=lambda job: None):
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        with subprocess.Popen(self._command(words, shapes), cwd=self._folder, **pipes) as job:
+        with Child(self._command(words, shapes), cwd=self._folder, **pipes) as job:
             try:
                 meddle(job)
                 errors = job.communicate(timeout=HANG_SECONDS)[1].decode()

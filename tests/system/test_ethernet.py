@@ -20,7 +20,7 @@ from watching import eventually, states
 
 pytestmark = needs_root
 
-YOD = paths.BIN / "yod"
+YOD = paths.YOD
 HEADERS_BYTES = 14 + 20 + 8
 KIND_OFFSET, CALL = 10, 2  # as portals/ethernet/envelope.h has them
 

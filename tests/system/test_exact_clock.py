@@ -8,9 +8,9 @@ import pytest
 
 from cnw import paths
 from cnw.machine import Spec, booted
-from conftest import HANG_SECONDS, run, slow
+from conftest import HANG_SECONDS, Child, run, slow
 
-YOD = [paths.BIN / "yod", "-clock", "exact"]
+YOD = [paths.YOD, "-clock", "exact"]
 HINT_SHARE = 0.02
 """The hint is a few instructions of a poll, which a job without rests does not run."""
 
@@ -77,7 +77,7 @@ def test_a_rank_that_fails_ends_one_that_rests(program, how, status, message):
 def test_an_interrupt_ends_a_job_that_never_would(program, flags, ranks):
     command = ["env", "--default-signal", *YOD, "-sz", "2", program("ending", *flags), *ranks]
     pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with subprocess.Popen(command, text=True, **pipes) as job:
+    with Child(command, text=True, **pipes) as job:
         try:
             assert sorted(job.stdout.readline().strip() for _ in ranks) == sorted(ranks)
             job.send_signal(signal.SIGINT)

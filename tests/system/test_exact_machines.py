@@ -12,10 +12,10 @@ import pytest
 
 from cnw import paths
 from cnw.machine import Spec, booted, describe, emulator, model, plan, snapshot
-from conftest import HANG_SECONDS, run
+from conftest import HANG_SECONDS, Child, run
 from watching import eventually, has_stopped, lease, only_machine, refusal, states
 
-YOD = [paths.BIN / "yod", "-clock", "exact"]
+YOD = [paths.YOD, "-clock", "exact"]
 EXACT = ("--clock", "exact")
 MIXED = """\
 base = "xt4"
@@ -115,6 +115,7 @@ def test_a_snapshot_is_made_once_for_each_kind_and_is_private(runtime, no_snapsh
     assert stat.S_IMODE(no_snapshots.stat().st_mode) == paths.PRIVATE_MODE
 
 
+@pytest.mark.slow
 def test_only_old_snapshots_are_evicted(no_snapshots, monkeypatch):
     monkeypatch.setattr(snapshot, "KEPT", 1)
 
@@ -139,10 +140,11 @@ def test_a_panic_while_booting_shows_the_console(cnw, runtime, no_snapshots):
     ids=["killed", "stalled"],
 )
 def test_a_lost_qemu_ends_the_job_and_leaves_nothing(runtime, program, monkeypatch, blow, message):
-    monkeypatch.setenv("CNW_STALL_SECONDS", "5")
+    if blow == signal.SIGSTOP:
+        monkeypatch.setenv("CNW_STALL_SECONDS", "5")
     command = [*YOD, "-sz", "2", program("ending"), "wait", "wait"]
     pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with subprocess.Popen(command, text=True, **pipes) as job:
+    with Child(command, text=True, **pipes) as job:
         try:
             assert job.stdout.readline() == "wait\n"
             machine = only_machine(runtime)
@@ -158,7 +160,7 @@ def test_a_lost_qemu_ends_the_job_and_leaves_nothing(runtime, program, monkeypat
 
 def test_a_killed_yod_ends_the_making_of_its_snapshot(runtime, no_snapshots):
     command = [*YOD, "-target", "cnl", "/bin/true"]
-    with subprocess.Popen(command, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE) as job:
+    with Child(command, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE) as job:
         assert b"booting cnl" in job.stderr.readline()
         job.kill()
         job.stderr.read()  # to the end, which comes when `cnw lease` has gone too
@@ -169,6 +171,7 @@ def test_without_the_source_the_user_is_told_and_gets_the_wall_clock(cnw, runtim
     missing = {"CNW_QEMU_SOURCE": str(tmp_path / "absent")}
     refused = run([*YOD, "/bin/echo", "here"], env=missing)
     assert (refused.returncode != 0, refused.stdout) == (True, "")
+    assert "is not QEMU's source" in refused.stderr
 
     missing["CNW_REQUIRE_EXACT"] = ""
     job = succeed("/bin/echo", "here", env=missing)

@@ -10,6 +10,8 @@ import pytest
 from cnw import paths
 from cnw.machine import Faults, Spec, booted, counters, describe
 from conftest import CONFIGURATIONS, run, slow
+from mpi_cases import CASES
+from simulated import EXACT_HANG_SECONDS
 
 POOL = 4
 PERCENT = 5
@@ -17,13 +19,11 @@ HARSH = Faults(PERCENT, PERCENT, PERCENT, pools=POOL, timeout_us=1000)
 SENDERS = 15
 FULL = 100_000
 FEW = 3000
-HANG_SECONDS = 1500
 MEMORY = {"cnw": 256 << 20, "cnl": 512 << 20}
-MPI_CASES = {"mpi_collectives": 5, "mpi_messages": 10, "mpi_floods": 6}
 NAME = "faulty"
 WARNING = f"cnw: machine '{NAME}' has its fault switch on ({HARSH})"
 
-pytestmark = [pytest.mark.timeout(2 * HANG_SECONDS), pytest.mark.usefixtures("runtime")]
+pytestmark = [pytest.mark.timeout(2 * EXACT_HANG_SECONDS), pytest.mark.usefixtures("runtime")]
 
 
 @contextmanager
@@ -33,7 +33,7 @@ def faulty(kernel, clock, nodes, cores, faults=HARSH):
     where = ["-machine", NAME, "-clock", clock, "-target", target, "-portals", portals]
 
     def yod(*arguments):
-        result = run([paths.BIN / "yod", *where, *arguments], timeout=HANG_SECONDS)
+        result = run([paths.YOD, *where, *arguments], timeout=EXACT_HANG_SECONDS)
         assert result.returncode == 0, result.stderr
         assert "has its fault switch on" in result.stderr
         return result
@@ -78,7 +78,7 @@ def check_recovery(messages):
     ("kernel", "senders", "messages"),
     [
         ("cnw-gp", SENDERS, FEW),
-        ("cnw-ap", SENDERS, FEW),
+        slow("cnw-ap", SENDERS, FEW),
         slow("cnl", 4, FEW),
         *(slow(kernel, SENDERS, FULL) for kernel in ("cnw-gp", "cnw-ap", "cnl")),
     ],
@@ -137,7 +137,7 @@ def test_mpi_is_right_all_the_same(program, kernel, name):
         result = yod("-sz", 4, "-VN2", program(name))
         assert counters.read(describe(NAME))["packets"]["dropped"] > 0
     verdicts = [line.split()[0] for line in result.stdout.splitlines()]
-    assert verdicts == ["ok"] * MPI_CASES[name]
+    assert verdicts == ["ok"] * len(CASES[name])
 
 
 def test_the_switch_from_the_command_line(cnw, overload):

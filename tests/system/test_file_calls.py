@@ -5,9 +5,7 @@ from collections import Counter
 
 import pytest
 
-from watching import HANG_SECONDS
-
-on_cnw = pytest.mark.parametrize("yod", ["cnw-gp"], indirect=True)
+from conftest import HANG_SECONDS, ON_CNW, Child
 
 
 def on_host(*command):
@@ -43,27 +41,27 @@ def test_files_behave_as_on_the_host(yod, program, tmp_path, tmp_prefix, where):
     assert lines_of(yod(program("file_semantics"), folder)) == expected
 
 
-@on_cnw
+@ON_CNW
 @pytest.mark.parametrize("seed", ["1", *(pytest.param(s, marks=pytest.mark.slow) for s in "23456")])
 def test_a_random_walk_in_tmp_gives_what_the_host_gives(yod, program, tmp_path, tmp_prefix, seed):
     expected = on_host(program("file_walk"), tmp_path / "host", seed)
     assert yod(program("file_walk"), f"{tmp_prefix}new", seed).stdout.splitlines() == expected
 
 
-@on_cnw
+@ON_CNW
 @pytest.mark.parametrize("cores", [1, 2])
 def test_a_ranks_own_files_behave_as_on_the_host(yod, program, cores):
     expected = all_true(on_host(program("own_files")))
     assert lines_of(yod("-d", cores, program("own_files"))) == expected
 
 
-@on_cnw
+@ON_CNW
 def test_output_follows_the_jobs_directory_when_that_is_renamed(yod, tmp_path):
     folder = tmp_path / "run"
     folder.mkdir()
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     command = yod.command("/bin/sh", "-c", "echo ready; read word; echo $word >result")
-    with subprocess.Popen(command, cwd=folder, text=True, **pipes) as job:
+    with Child(command, cwd=folder, text=True, **pipes) as job:
         try:
             assert job.stdout.readline() == "ready\n"
             folder.rename(tmp_path / "old")
@@ -74,7 +72,7 @@ def test_output_follows_the_jobs_directory_when_that_is_renamed(yod, tmp_path):
     assert list(tmp_path.glob("*/*")) == [tmp_path / "old" / "result"]
 
 
-@on_cnw
+@ON_CNW
 def test_appended_records_stay_whole(yod, program, tmp_path):
     assert lines_of(yod("-sz", 4, "-VN2", program("appended_records"), tmp_path / "log")) == []
     records = (tmp_path / "log").read_text().splitlines()
@@ -82,10 +80,10 @@ def test_appended_records_stay_whole(yod, program, tmp_path):
     assert found == {(letter, 19999): 20 for letter in "abcd"}
 
 
-@on_cnw
+@ON_CNW
 def test_poll_waits_for_standard_input(yod, program):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with subprocess.Popen(yod.command(program("await_input")), text=True, **pipes) as job:
+    with Child(yod.command(program("await_input")), text=True, **pipes) as job:
         try:
             assert job.stdout.readline() == "0\n"
             assert job.communicate("x", timeout=HANG_SECONDS)[0] == "1\nx"

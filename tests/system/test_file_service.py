@@ -9,13 +9,11 @@ from contextlib import contextmanager
 import pytest
 
 from cnw import paths
-from conftest import HANG_SECONDS
+from conftest import HANG_SECONDS, ON_CNW, ONE_OF_EACH_KERNEL, Child
 from simulated import patient
 from watching import eventually
 
-ONE_OF_EACH_KERNEL = pytest.mark.parametrize("yod", ["cnw-gp", "cnl"], indirect=True)
-ON_CNW = pytest.mark.parametrize("yod", ["cnw-gp"], indirect=True)
-EXACT = [paths.BIN / "yod", "-clock", "exact", "-machine", "xt4"]
+EXACT = [paths.YOD, "-clock", "exact", "-machine", "xt4"]
 STUCK = r"yod: the file system never answered rank 0's write\(\d+, \"one .*, of .*slow\n"
 
 
@@ -30,7 +28,7 @@ def hanging(program, tmp_path):
         writer = os.fdopen(os.open(gate, os.O_RDWR), "w")
         with (
             writer,
-            subprocess.Popen(
+            Child(
                 [*command, program("slow_files")],
                 env=os.environ | {"LD_PRELOAD": str(program("slow_disk", "-shared", "-fPIC"))},
                 cwd=tmp_path,

@@ -4,9 +4,9 @@ import re
 
 import pytest
 
-from conftest import run, slow
+from conftest import only, run, slow
 
-pytestmark = pytest.mark.parametrize("yod", ["cnw-gp", "cnl"], indirect=True)
+pytestmark = only("cnw-gp", "cnl")
 SMALL_DISK = 'mount -t tmpfs -o size=64k tmpfs "$0" && cd "$0" && exec "$@"'
 TOO_MUCH = 100_000
 TOLD = 3

@@ -4,8 +4,7 @@ import re
 
 import pytest
 
-ONE_OF_EACH_KERNEL = pytest.mark.parametrize("yod", ["cnw-gp", "cnl"], indirect=True)
-ON_CNW = pytest.mark.parametrize("yod", ["cnw-gp"], indirect=True)
+from conftest import ON_CNW, ONE_OF_EACH_KERNEL, only
 
 
 def transfers(result):
@@ -22,7 +21,7 @@ def test_it_saves_requests(yod, program, tmp_path):
     assert transfers(yod(*words, cwd=tmp_path, env={"IOBUF_PARAMS": "*"})) == [1, 1]
 
 
-@pytest.mark.parametrize("yod", ["cnl"], indirect=True)
+@only("cnl")
 def test_linux_needs_no_request_for_each_write_even_without_it(yod, program, tmp_path):
     result = yod("-strace", program("small_transfers"), "data", 2000, 64, cwd=tmp_path)
     assert result.returncode == 0

@@ -8,10 +8,9 @@ import pytest
 
 from cnw import paths
 from cnw.machine import qemu
-from conftest import slow
+from conftest import HANG_SECONDS, Child, slow
 
 KERNEL = paths.SHARE / "qk.elf"
-HANG_SECONDS = 120
 IDLE = "pct: no network, so no jobs"
 
 
@@ -20,9 +19,7 @@ def console(*options, until):
     bare = ["-nodefaults", "-no-reboot", "-display", "none", "-serial", "stdio"]
     command = [qemu.program(), *bare, "-kernel", KERNEL, *options]
     lines = []
-    with subprocess.Popen(
-        command, text=True, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE
-    ) as node:
+    with Child(command, text=True, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as node:
         watchdog = threading.Timer(HANG_SECONDS, node.kill)
         watchdog.start()
         for line in node.stdout:
@@ -113,7 +110,7 @@ def test_apic_ids_may_have_gaps_and_cores_may_be_absent_or_unwanted():
 
 @pytest.mark.parametrize("board", ["pc", "q35"])
 def test_memory_on_both_sides_of_the_hole_is_used(board):
-    lines = console("-machine", board, "-m", "6G", until=is_idle)
+    lines = console("-machine", board, "-m", "6G", "-append", "cnw_zeroed", until=is_idle)
     (free,) = re.findall(r"pct: (\d+) MB free", "\n".join(lines))
     assert 0 < 6 * 1024 - int(free) <= 8
 

@@ -4,11 +4,10 @@ import contextlib
 import signal
 import subprocess
 
-import pytest
+from conftest import HANG_SECONDS, Child, only
 
-pytestmark = pytest.mark.parametrize("yod", ["cnw-gp"], indirect=True)
+pytestmark = only("cnw-gp")
 
-HANG_SECONDS = 60
 TRESPASSES = {
     "read-kernel": signal.SIGSEGV,
     "write-physical": signal.SIGSEGV,
@@ -65,9 +64,7 @@ def test_no_register_keeps_what_an_earlier_job_put_there(yod, program):
 def test_registers_survive_calls_signals_and_the_pct(yod, program):
     """The node is full, so the PCT takes core 0 from a spinning rank to pass the signal on."""
     command = yod.command("-sz", 4, "-VN4", program("kernel_registers"))
-    with subprocess.Popen(
-        command, text=True, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE
-    ) as job:
+    with Child(command, text=True, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as job:
         try:
             assert [job.stdout.readline() for _ in range(4)] == ["spinning\n"] * 4
             job.send_signal(signal.SIGUSR1)
@@ -79,9 +76,7 @@ def test_registers_survive_calls_signals_and_the_pct(yod, program):
 
 def test_a_signal_cuts_a_sleep_short(yod, program):
     command = yod.command(program("kernel_node"), "doze")
-    with subprocess.Popen(
-        command, text=True, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE
-    ) as job:
+    with Child(command, text=True, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as job:
         try:
             assert job.stdout.readline() == "dozing\n"
             while job.poll() is None:  # the first may come before the sleep has begun

@@ -5,6 +5,7 @@ import itertools
 
 import pytest
 
+from conftest import only
 from simulated import BENCHMARKS, Job, patient
 
 pytestmark = patient
@@ -88,7 +89,7 @@ def test_stats_count_each_ranks_calls_and_faults(yod, program):
         ]
 
 
-@pytest.mark.parametrize("yod", ["cnw-gp", "cnl-tuned"], indirect=True)
+@only("cnw-gp", "cnl-tuned")
 def test_small_pages_are_small(yod, program):
     result = yod("-stats", "-small_pages", program("kernel_costs"))
     (row,) = table_of(result.stderr)
@@ -96,13 +97,13 @@ def test_small_pages_are_small(yod, program):
     assert (int(row["page_faults"]) > 16384) == (yod.target != "cnw")
 
 
-@pytest.mark.parametrize("yod", ["cnw-gp", "cnl"], indirect=True)
+@only("cnw-gp", "cnl")
 def test_the_heap_is_what_was_asked_for(yod, program):
     assert yod("-heap", "70M", program("kernel_costs")).returncode == 0
     assert "SIGABRT" in yod("-heap", "40M", program("kernel_costs")).stderr
 
 
-@pytest.mark.parametrize("yod", ["cnw-gp"], indirect=True)
+@only("cnw-gp")
 @pytest.mark.parametrize("pages", [(), pytest.param(("-small_pages",), marks=pytest.mark.slow)])
 def test_tens_of_thousands_of_mappings(yod, program, pages):
     result = yod(*pages, program("many_mappings"))

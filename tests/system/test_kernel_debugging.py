@@ -5,7 +5,7 @@ import subprocess
 
 from cnw import paths
 from cnw.machine import Spec, booted
-from conftest import HANG_SECONDS, run
+from conftest import HANG_SECONDS, Child, run
 
 BATCH = ["-nx", "-batch", "-iex", "set debuginfod enabled off"]
 
@@ -18,11 +18,11 @@ def test_the_manuals_session_stops_a_job_in_the_kernel_and_lets_it_go_on(runtime
     pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     with (
         booted(Spec(cores=2)),
-        subprocess.Popen(command, text=True, cwd=paths.SOURCE, **pipes) as gdb,
+        Child(command, text=True, cwd=paths.SOURCE, **pipes) as gdb,
     ):
         try:
             assert "listening\n" in gdb.stdout
-            job = run([paths.BIN / "yod", "/bin/echo", "went on"])
+            job = run([paths.YOD, "/bin/echo", "went on"])
             session = gdb.communicate(timeout=HANG_SECONDS)[0]
         finally:
             gdb.kill()

@@ -7,10 +7,9 @@ import pytest
 
 from cnw import paths
 from cnw.machine import Spec, booted, qemu
-from cnw.machine.spec import GIGABYTE, MEGABYTE
+from cnw.units import GIGABYTE, MEGABYTE
+from conftest import HANG_SECONDS, ON_CNW, Child, only
 
-ON_CNW = pytest.mark.parametrize("yod", ["cnw-gp"], indirect=True)
-HANG_SECONDS = 120
 NO_TMP = ("-tmp", "host")  # which would take its share of the memory
 
 
@@ -20,7 +19,7 @@ def rows(text):
 
 def report(machine, *arguments):
     """The numbers that each rank of a job on that machine prints."""
-    command = [paths.BIN / "yod", "-machine", machine, *arguments]
+    command = [paths.YOD, "-machine", machine, *arguments]
     options = {"text": True, "stdin": subprocess.DEVNULL, "timeout": HANG_SECONDS}
     return rows(subprocess.check_output(command, **options))
 
@@ -56,7 +55,7 @@ def test_tmp_takes_its_size_from_the_ranks(yod, program):
     assert (whole - large) / MEGABYTE == pytest.approx(100, abs=2)
 
 
-@pytest.mark.parametrize("yod", ["cnw-ap"], indirect=True)
+@only("cnw-ap")
 def test_a_node_has_one_copy_of_the_job_image_and_of_text(yod, program):
     places = rows(yod("-sz", 4, "-VN4", program("kernel_node"), "physical").stdout)
     assert [len(set(column)) for column in zip(*places, strict=True)] == [1, 1, 1, 4]
@@ -99,6 +98,7 @@ def test_a_computing_rank_takes_no_interrupt(yod, program):
     assert computing == 0 < sleeping
 
 
+@pytest.mark.slow
 def test_nor_does_one_that_shares_core_0_with_the_pct(runtime, program):
     with booted(Spec(cores=1), "narrow"):
         ((computing, sleeping),) = report("narrow", program("kernel_node"), "compute")
@@ -110,7 +110,7 @@ def test_the_clock_agrees_with_the_hosts(yod, program):
     """Each reading lies between two of the host's, so a slow host only widens the bounds."""
     command = yod.command(program("kernel_node"), "time")
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with subprocess.Popen(command, text=True, **pipes) as job:
+    with Child(command, text=True, **pipes) as job:
 
         def reading():
             asked = time.time()

@@ -2,7 +2,7 @@
 
 import pytest
 
-from conftest import run
+from conftest import only, run
 
 # With the fewest lines that each must print.
 TESTS = {
@@ -33,7 +33,7 @@ def lines_of(result):
     return result.stdout.splitlines()
 
 
-@pytest.mark.parametrize("yod", ["cnw-gp"], indirect=True)
+@only("cnw-gp")
 @pytest.mark.parametrize("ranks", [1, *(pytest.param(n, marks=pytest.mark.slow) for n in (2, 4))])
 @pytest.mark.parametrize("name", TESTS)
 def test_the_output_is_the_hosts(yod, program, request, tmp_path, name, ranks):

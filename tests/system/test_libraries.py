@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from conftest import PROGRAMS, run
+from conftest import PROGRAMS, only, run
 
-pytestmark = [pytest.mark.slow, pytest.mark.parametrize("yod", ["cnw-gp", "cnl"], indirect=True)]
+pytestmark = [pytest.mark.slow, only("cnw-gp", "cnl")]
 
 
 @pytest.mark.parametrize("cores", [1, 3])

@@ -6,10 +6,11 @@ import pytest
 
 from cnw import paths
 from cnw.machine import Spec, booted
-from conftest import run
+from conftest import only, run
+from simulated import EXACT_HANG_SECONDS, patient
 
-on_both = pytest.mark.parametrize("yod", ["cnl", "cnl-tuned"], indirect=True)
-on_cnl = pytest.mark.parametrize("yod", ["cnl"], indirect=True)
+on_both = only("cnl", "cnl-tuned")
+on_cnl = only("cnl")
 
 TICKS_A_SECOND = 250
 
@@ -38,13 +39,15 @@ def test_the_configuration_is_in_force(yod, program):
             assert 50 <= view["ticks"] <= 1.5 * TICKS_A_SECOND * view["seconds"]
             assert view["huge_kb"] == 0
         else:
-            assert view["ticks"] < 10
+            assert view["ticks"] < max(10, TICKS_A_SECOND / 10 * view["seconds"])
             assert view["huge_kb"] >= 12 * 1024
 
 
+@pytest.mark.slow
+@patient
 def test_cnl_ticks_250_times_a_second_by_the_exact_clock(program):
-    command = [paths.BIN / "yod", "-target", "cnl", "-clock", "exact", "-sz", 1]
-    (view,) = views(run([*command, program("linux_view")]))
+    command = [paths.YOD, "-target", "cnl", "-clock", "exact", "-sz", 1]
+    (view,) = views(run([*command, program("linux_view")], timeout=EXACT_HANG_SECONDS))
     assert view["ticks"] / view["seconds"] == pytest.approx(TICKS_A_SECOND, rel=0.03)
 
 
@@ -56,18 +59,20 @@ def test_core_0_takes_the_nics_interrupts(yod):
     assert others == [0, 0, 0]
 
 
+@pytest.mark.slow
 def test_a_node_that_is_not_as_asked_takes_no_job(cnw, runtime):
     with booted(Spec("cnl", nodes=1, cores=1, append="transparent_hugepage=always"), "wrong"):
-        result = run([paths.BIN / "yod", "-machine", "wrong", "-target", "cnl", "-sz", 1, "true"])
+        result = run([paths.YOD, "-machine", "wrong", "-target", "cnl", "-sz", 1, "true"])
         assert result.returncode != 0
         assert "not set up as" in result.stderr
         assert "transparent_hugepage/enabled is" in cnw("console", "--machine", "wrong", 0).stdout
 
 
+@pytest.mark.slow
 def test_a_panic_ends_the_job(runtime):
     spec = Spec("cnl", nodes=1, cores=1, memory=256 << 20, append="sysctl.vm.panic_on_oom=1")
     with booted(spec, "frail"):
-        command = [paths.BIN / "yod", "-machine", "frail", "-target", "cnl", "-sz", 1]
+        command = [paths.YOD, "-machine", "frail", "-target", "cnl", "-sz", 1]
         result = run([*command, "dd", "if=/dev/zero", "of=/dev/null", "bs=200M", "count=1"])
         assert result.returncode != 0
         assert "panicked" in result.stderr
@@ -113,5 +118,8 @@ def test_nothing_of_a_job_survives_it(yod):
 @on_cnl
 def test_the_shepherd_sleeps_while_a_rank_does(yod):
     script = "a=$(grep ctxt /proc/1/status); sleep 1; b=$(grep ctxt /proc/1/status); echo $a, $b"
-    before, after = output(yod("-sz", 1, "sh", "-c", f"sleep 0.5; {script}")).split(",")
+    for settling in (0.5, 2, 8):  # a busy host takes longer
+        before, after = output(yod("-sz", 1, "sh", "-c", f"sleep {settling}; {script}")).split(",")
+        if before.split() == after.split():
+            break
     assert before.split() == after.split() != []

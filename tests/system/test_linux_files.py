@@ -6,7 +6,9 @@ import threading
 
 import pytest
 
-pytestmark = pytest.mark.parametrize("yod", ["cnl"], indirect=True)
+from conftest import only
+
+pytestmark = only("cnl")
 PLAIN = {"PATH": "/usr/bin", "LC_ALL": "C"}  # each file that a command seeks is a trip to yod
 placements = pytest.mark.parametrize("placement", ["-VN2", "-SN"])
 

@@ -14,9 +14,9 @@ import pytest
 
 from cnw import paths
 from cnw.errors import MachineError
-from cnw.machine import Spec, accelerator, booted, describe, images, pinning
-from cnw.machine.spec import MOST_CORES
-from watching import HANG_SECONDS, eventually, has_stopped, lease, only_machine, refusal, states
+from cnw.machine import Spec, booted, describe, images
+from conftest import Child
+from watching import eventually, has_stopped, lease, only_machine, refusal, states
 
 SMALL = Spec(nodes=2, cores=1, memory=128 << 20)
 SMALL_OPTIONS = ("--nodes", "2", "--cores", "1", "--memory", "128M")
@@ -84,7 +84,7 @@ def test_sockets_consoles_and_memory_are_private(runtime):
 def test_a_deep_runtime_folder_works(runtime, monkeypatch):
     monkeypatch.setenv("CNW_RUNTIME_DIR", str(runtime / ("deep, very deep " * 10)))
     with booted(SMALL, "deep"):
-        job = [paths.BIN / "yod", "-machine", "deep", "-sz", "1", "/bin/echo", "reached"]
+        job = [paths.YOD, "-machine", "deep", "-sz", "1", "/bin/echo", "reached"]
         assert subprocess.check_output(job, stdin=subprocess.DEVNULL) == b"reached\n"
 
 
@@ -131,9 +131,9 @@ def test_a_private_machine_fits_the_job_and_goes_with_it(runtime):
 @pytest.mark.parametrize("kill", [os.kill, os.killpg], ids=["yod", "its group"])
 @pytest.mark.parametrize("target", ["cnw", "cnl"], ids=["while running", "while Linux boots"])
 def test_a_killed_yod_leaves_nothing(runtime, kill, target):
-    command = [paths.BIN / "yod", "-target", target, "-sz", "1", "/bin/cat"]
+    command = [paths.YOD, "-target", target, "-sz", "1", "/bin/cat"]
     pipe = subprocess.PIPE
-    with subprocess.Popen(command, stdin=pipe, stdout=pipe, start_new_session=True) as yod:
+    with Child(command, stdin=pipe, stdout=pipe, start_new_session=True) as yod:
         machine = only_machine(runtime)
         if target == "cnw":
             os.write(yod.stdin.fileno(), b"running\n")
@@ -195,47 +195,3 @@ def test_a_file_that_is_no_kernel_gets_qemus_reason(cnw, runtime):
     assert result.returncode != 0
     assert "node 0 stopped while booting: qemu" in result.stderr
     assert list(runtime.iterdir()) == []
-
-
-def test_the_probe_tells_a_guest_that_boots_from_one_that_does_not():
-    assert accelerator.guest_boots("tcg", seconds=4 * HANG_SECONDS)
-    assert not accelerator.guest_boots("tcg", seconds=0.01)
-
-
-@pytest.mark.parametrize(("boots", "answer"), [(True, "kvm"), (False, "tcg")])
-def test_the_probes_answer_is_remembered(tmp_path, monkeypatch, boots, answer):
-    verdicts = [boots]
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    monkeypatch.setattr(accelerator, "may_use_kvm", lambda: True)
-    monkeypatch.setattr(accelerator, "guest_boots", lambda *_: verdicts.pop())
-    assert [accelerator.choose(), accelerator.choose()] == [answer, answer]
-    assert accelerator.choose("exact") == "tcg"
-
-
-def test_guest_cores_and_the_fabric_are_pinned_when_they_fit(runtime, monkeypatch):
-    monkeypatch.setattr(pinning, "ACCELERATORS", ("kvm", "tcg"))
-    host = os.sched_getaffinity(0)
-    cores = min(len(host) - 1, MOST_CORES)
-    with booted(Spec(cores=cores, memory=SMALL.memory), "first") as machine:
-        threads = [machine["fabric_pid"], *pinning.guest_core_threads(machine["nodes"][0]["pid"])]
-        assert len(set(machine["host_cores"])) == cores + 1
-        assert [os.sched_getaffinity(thread) for thread in threads] == [
-            {core} for core in machine["host_cores"]
-        ]
-        assert not machine["oversubscribed"]
-
-        left = len(host) - cores - 1
-        with booted(Spec(nodes=left // 4 + 1, memory=SMALL.memory), "second") as crowded:
-            assert (crowded["host_cores"], crowded["oversubscribed"]) == ([], True)
-            threads = pinning.guest_core_threads(crowded["nodes"][0]["pid"])
-            assert [os.sched_getaffinity(thread) for thread in threads] == [host] * 4
-
-
-def test_doctor(cnw, runtime):
-    healthy = cnw("doctor")
-    assert healthy.returncode == 0, healthy.stdout
-    assert "ok      exact clock" in healthy.stdout
-    assert healthy.stdout.splitlines()[-1].split() == ["ok", "CNW", "node", "boots"]
-    ailing = cnw("doctor", env={"PATH": str(runtime)})
-    assert ailing.returncode == 1
-    assert "qemu-system-x86_64 is not installed" in ailing.stdout

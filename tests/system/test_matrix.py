@@ -3,7 +3,6 @@
 import json
 import signal
 import subprocess
-import sys
 
 import pytest
 
@@ -13,13 +12,13 @@ from cnw.checks import host
 from cnw.machine.spec import host_cores
 from cnw.results.folders import run_folders
 from cnw.results.reader import read_run
-from conftest import run, slow
-from simulated import HANG_SECONDS, patient
+from conftest import Child, run, slow
+from simulated import EXACT_HANG_SECONDS, patient
 
 pytestmark = patient
 
 CASES = 4
-MATRIX = [sys.executable, "-m", "cnw.matrix", "streams", "-n", "VN4", "--system", "qemu:cnw"]
+MATRIX = [paths.BIN / "cnw", "matrix", "streams", "-n", "VN4", "--system", "qemu:cnw"]
 FEW = [*MATRIX, "-p", "gp", "-S", f"seeds={CASES}"]
 
 
@@ -31,17 +30,17 @@ def runs(tmp_path, runtime, monkeypatch):
 
 
 def stopped(how):
-    with subprocess.Popen(FEW, stdout=subprocess.PIPE, text=True) as session:
+    with Child(FEW, stdout=subprocess.PIPE, text=True) as session:
         assert any(line.startswith(f"==> 1 of {CASES} cases in ") for line in session.stdout)
         session.send_signal(how)
-        session.communicate(timeout=HANG_SECONDS)
+        session.communicate(timeout=EXACT_HANG_SECONDS)
     assert session.returncode != 0
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, slow(signal.SIGKILL)])
 def test_a_matrix_that_was_stopped_goes_on_as_one_run(how):
     stopped(how)
-    again = run(FEW, timeout=HANG_SECONDS)
+    again = run(FEW, timeout=EXACT_HANG_SECONDS)
     assert again.returncode == 0, again.stdout
     assert "Going on with run" in again.stdout and again.stdout.count("OK ]") < CASES
     stored = read_run(*run_folders())
@@ -60,7 +59,7 @@ def test_other_binaries_start_a_new_run_and_the_old_one_is_kept(runs):
     stored = json.loads(head.read_text())
     stored["content"]["binaries"] = "of another build"
     head.write_text(json.dumps(stored))
-    again = run(FEW, timeout=HANG_SECONDS)
+    again = run(FEW, timeout=EXACT_HANG_SECONDS)
     assert "Starting a new run, since the binaries" in again.stdout and " left\n" in again.stdout
     old, new = (len(read_run(folder).manifest["jobs"]) for folder in run_folders())
     assert 0 < old < new == CASES
@@ -69,9 +68,9 @@ def test_other_binaries_start_a_new_run_and_the_old_one_is_kept(runs):
 @pytest.mark.slow
 def test_a_job_with_other_pages_than_its_case_fails(tmp_path):
     """The function stands in for yod, whose path is the command's first word."""
-    yod = paths.BIN / "yod"
+    yod = paths.YOD
     wrong = f'prerun_cmds=function {yod} {{ command {yod} -small_pages "$@"; }}'
-    session = run([*MATRIX, "-p", "gp", "-S", wrong], timeout=HANG_SECONDS)
+    session = run([*MATRIX, "-p", "gp", "-S", wrong], timeout=EXACT_HANG_SECONDS)
     assert session.returncode == 1
     assert "rank 0 had pages of 4k, not 2m" in session.stdout
 
@@ -79,7 +78,7 @@ def test_a_job_with_other_pages_than_its_case_fails(tmp_path):
 @pytest.mark.slow
 def test_the_host_runs_the_same_checks_on_real_cores():
     checks = ["-r", "pallas/streams/selfish/lsms", "-S", "size=short"]
-    session = run([paths.BIN / "reframe", *checks, "--system", "host"], timeout=HANG_SECONDS)
+    session = run([paths.BIN / "reframe", *checks, "--system", "host"], timeout=EXACT_HANG_SECONDS)
     assert session.returncode == 0, session.stdout
     stored = read_run(*run_folders())
     assert set(stored.rows["benchmark"]) == {"pallas", "streams", "selfish", "lsms"}

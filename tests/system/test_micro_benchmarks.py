@@ -3,11 +3,11 @@
 import pytest
 
 from cnw import paths
+from cnw.results.catalogue import HALO_PROTOCOLS, MPI_PROTOCOLS, OVERLAP_ARRIVALS
 from cnw.results.output import read_output
 from cnw.results.parsers import measurements
 from cnw.results.parsers.messages import placement
-from cnw.results.schema import HALO_PROTOCOLS, MPI_PROTOCOLS, OVERLAP_ARRIVALS
-from conftest import only, slow
+from conftest import ON_CNW, only, slow
 
 INSTALLED = paths.LIBEXEC / "benchmarks"
 SOURCES = paths.SOURCE / "benchmarks"
@@ -15,7 +15,6 @@ BRIEF = "--samples=1 --repetitions=1"
 WRAPPED = "-Wl,--wrap=pread,--wrap=pwrite,--wrap=fsync,--wrap=mmap"
 SMALL_FILES = "--bytes=4K --transfer-bytes=1000 --samples=1"
 
-on_cnw = only("cnw-gp")
 everywhere = only("cnw-gp", slow("cnw-ap"), slow("cnl"), slow("cnl-tuned"))
 slowly_everywhere = only(*map(slow, ("cnw-gp", "cnw-ap", "cnl", "cnl-tuned")))
 
@@ -87,14 +86,14 @@ def test_overlap_times_each_arrival_alone_and_under_work(yod):
     assert [0 <= each.value <= 100 for each in found if each.metric == "overlap"] == [True] * 8
 
 
-@on_cnw
+@ON_CNW
 def test_halo_trades_by_shmem(yod):
     command = words(f"halo shmem-put shmem-get --min-words=8K --max-words=8K {BRIEF}")
     timings = output_of(yod("-sz", 4, "-VN2", *command)).all("timing")
     assert [timing.text("protocol") for timing in timings] == ["shmem-put", "shmem-get"]
 
 
-@on_cnw
+@ON_CNW
 @pytest.mark.parametrize(
     ("ranks", "command", "victim", "complaint"),
     [
@@ -111,6 +110,7 @@ def test_halo_trades_by_shmem(yod):
             "send-recv of 2 words delivered wrong",
         ),
         slow(4, f"halo irecv-send --max-words=2 {BRIEF}", "short", "delivered wrong data"),
+        slow(2, "loggp --max-bytes=8", "sum", "allreduce delivered wrong data at 8 bytes"),
         (1, f"dgemm --max-order=16 {BRIEF}", "product", "the product of order 16 is wrong"),
         slow(1, f"dgemm --max-order=16 {BRIEF}", "idle", "the product of order 16 is wrong"),
         slow(1, "ftq --intervals=20", "", "the counts do not add up"),
@@ -129,7 +129,7 @@ def test_wrong_data_fail_the_benchmark(yod, sabotaged, tmp_path, ranks, command,
     assert not list(tmp_path.iterdir())
 
 
-@on_cnw
+@ON_CNW
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "victim"),
@@ -139,7 +139,7 @@ def test_another_blas_and_partial_writes_are_no_fault(yod, sabotaged, tmp_path, 
     assert output_of(yod(*sabotaged(command), env={"SABOTAGE": victim}, cwd=tmp_path))
 
 
-@on_cnw
+@ON_CNW
 def test_iobench_leaves_a_users_file_alone(yod, tmp_path):
     (tmp_path / "iobench.1").write_text("mine")
     job = yod("-sz", 2, "-VN2", *words(f"iobench {SMALL_FILES}"), cwd=tmp_path)
@@ -149,7 +149,7 @@ def test_iobench_leaves_a_users_file_alone(yod, tmp_path):
     assert {file.name: file.read_text() for file in tmp_path.iterdir()} == {"iobench.1": "mine"}
 
 
-@on_cnw
+@ON_CNW
 @pytest.mark.parametrize(
     ("command", "complaint"),
     [

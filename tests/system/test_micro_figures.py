@@ -10,7 +10,7 @@ from cnw.results.folders import run_folders
 from cnw.results.parsers import measurements
 from cnw.results.reader import read_run
 from conftest import run, slow
-from simulated import BENCHMARKS, HANG_SECONDS, Job, on, patient
+from simulated import BENCHMARKS, EXACT_HANG_SECONDS, Job, on, patient
 
 pytestmark = patient
 
@@ -81,7 +81,7 @@ def reframe(tmp_path, monkeypatch):
     monkeypatch.setenv("CNW_RUNS_DIR", str(tmp_path / "runs"))
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     command = [paths.BIN / "reframe", "-r", "-S", "size=short", "--system", "qemu:cnw", "-p", "gp"]
-    return lambda *words: run([*command, *words], timeout=HANG_SECONDS)
+    return lambda *words: run([*command, *words], timeout=EXACT_HANG_SECONDS)
 
 
 @pytest.mark.slow

@@ -5,53 +5,7 @@ import json
 import pytest
 
 from conftest import only, slow
-
-CASES = {
-    "mpi_messages": [
-        "expected_sizes",
-        "unexpected_sizes",
-        "wildcards_keep_order",
-        "claimed_messages_are_hidden",
-        "cancel_loses_nothing",
-        "truncation_is_reported",
-        "synchronous_sends_wait",
-        "derived_datatypes",
-        "read_only_data",
-        "overstated_receive",
-    ],
-    "mpi_floods": [
-        "many_senders",
-        "all_send_before_any_receives",
-        "many_posted_receives",
-        "long_messages_last_first",
-        "sent_messages_need_no_sender",
-        "finish_with_backlog",
-    ],
-    "mpi_collectives": [
-        "broadcast",
-        "sum_everywhere",
-        "all_to_all",
-        "gather_in_background",
-        "reversed_communicator",
-    ],
-    "mpi_windows": [
-        "put_then_get",
-        "many_puts_in_one_epoch",
-        "accumulate",
-        "tickets_under_lock",
-        "dynamic_window",
-    ],
-    "mpi_files": ["collective_write", "independent_read"],
-    "mpi_overlap": ["receive_first", "send_first"],
-    "mpi_levels": [
-        "every_root",
-        "types_with_holes",
-        "order_is_kept",
-        "mistakes_reach_the_handler",
-        "many_communicators",
-        "barrier_waits",
-    ],
-}
+from mpi_cases import CASES, assert_passes
 
 # `make test` runs each program in one placement, and `make test-all` in all three.
 RANKS = {"-SN": 2, "-VN2": 3, "-VN4": 4}
@@ -78,11 +32,6 @@ PLACEMENTS = [
 SUMS = 500
 """More than all the other messages of a job."""
 RENDEZVOUS = {"MPIR_CVAR_CH4_OFI_EAGER_THRESHOLD": "8192"}
-
-
-def assert_passes(result, name):
-    assert (result.returncode, result.stderr) == (0, "")
-    assert sorted(result.stdout.splitlines()) == sorted(f"ok {case}" for case in CASES[name])
 
 
 def assert_greets(result, ranks):
@@ -147,6 +96,7 @@ def test_sixteen_ranks_on_four_nodes(yod, program, tmp_path, name):
     assert_passes(yod("-sz", 16, "-VN4", program(name), cwd=tmp_path), name)
 
 
+@only("cnw-gp", slow("cnw-ap"), "cnl", slow("cnl-tuned"))
 def test_abort_ends_the_job_with_its_code(yod, program):
     result = yod("-sz", 3, "-VN2", program("mpi_abort"))
     assert result.returncode == 7

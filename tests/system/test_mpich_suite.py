@@ -20,6 +20,8 @@ def _runs(tmp_path, monkeypatch, runtime):
     monkeypatch.setenv("CNW_RUNS_DIR", str(tmp_path / "runs"))
 
 
+@pytest.mark.slow
+@pytest.mark.timeout(3 * BUILDING_SECONDS)
 def test_a_sample_passes_and_resumes(cnw):
     first = cnw("conformance", *PASSING[:2], timeout=BUILDING_SECONDS)
     assert first.returncode == 0, first.stdout + first.stderr

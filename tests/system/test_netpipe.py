@@ -5,18 +5,16 @@ import pytest
 from cnw import paths
 from cnw.analysis import netpipe
 from cnw.machine import model
+from cnw.results.catalogue import NETPIPE_DIRECTIONS, NETPIPE_TESTS
 from cnw.results.folders import run_folders
 from cnw.results.output import read_output
 from cnw.results.reader import read_run
-from cnw.results.schema import NETPIPE_DIRECTIONS, NETPIPE_TESTS
-from conftest import run
-from simulated import BENCHMARKS, HANG_SECONDS, Job, on, patient
+from conftest import ON_CNW, run
+from simulated import BENCHMARKS, EXACT_HANG_SECONDS, Job, on, patient
 
 NETPIPE = BENCHMARKS / "netpipe"
 BRIEF = ["--samples=1", "--repetitions=2"]
 INJECTION_MB_PER_S = model.load("xt4").node_settings(0)["injection_mb_per_s"]
-
-on_cnw = pytest.mark.parametrize("yod", ["cnw-gp"], indirect=True)
 
 
 def timings_of(job):
@@ -42,7 +40,7 @@ def test_every_test_passes_its_own_check(yod, mode, path):
     assert found == [(test, size, path) for test in NETPIPE_TESTS for size in (65533, 65536, 65539)]
 
 
-@on_cnw
+@ON_CNW
 def test_operands_choose_the_tests_and_the_sizes_are_netpipes(yod):
     job = yod("-sz", 2, "-VN2", NETPIPE, "Streaming", "mpi", "get", "--max-bytes=48", *BRIEF)
     sizes = 1, 2, 3, 4, 6, 8, 12, 13, 16, 19, 21, 24, 27, 29, 32, 35, 45, 48
@@ -58,7 +56,7 @@ def test_the_longest_stream_overflows_no_queue(yod):
     assert timing.whole("repetitions") == 16384
 
 
-@on_cnw
+@ON_CNW
 @pytest.mark.parametrize(
     ("sabotage", "test"),
     [
@@ -80,7 +78,7 @@ def test_a_message_that_is_one_byte_off_is_noticed(yod, program, sabotage, test)
     assert job.stdout.endswith("end check=failed\n")
 
 
-@on_cnw
+@ON_CNW
 @pytest.mark.parametrize(
     ("words", "complaint"),
     [
@@ -128,7 +126,7 @@ def test_the_check_stores_its_curves_and_the_narrowest_bandwidth(tmp_path, monke
         "size=short",
     ]
     command = [paths.BIN / "reframe", "-r", "netpipe", *case, "-S", "executable_opts=--max-bytes=2"]
-    session = run(command, timeout=HANG_SECONDS)
+    session = run(command, timeout=EXACT_HANG_SECONDS)
     assert session.returncode == 0, session.stdout
     assert "put_latency" in session.stdout
 

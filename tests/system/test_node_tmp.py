@@ -5,7 +5,9 @@ from pathlib import Path
 
 import pytest
 
-pytestmark = pytest.mark.parametrize("yod", ["cnw-gp", "cnl"], indirect=True)
+from conftest import only
+
+pytestmark = only("cnw-gp", "cnl")
 PLAIN = {"LC_ALL": "C"}  # each file that a command seeks is a trip to yod
 
 
@@ -45,4 +47,5 @@ def test_a_fortran_scratch_unit_costs_yod_no_data(yod, program):
     result = yod("-strace", program("scratch_unit"), env={"TMPDIR": "/tmp"})
     assert (result.returncode, result.stdout) == (0, "5050000\n")
     assert len([line for line in result.stderr.splitlines() if "write" in line.lower()]) <= 1
+    assert "yod: rank 0:" in result.stderr
     assert "vanished" not in result.stderr

@@ -1,15 +1,14 @@
 """The checks of programs that are not ours: those that we build, and those that a site installs."""
 
-import sys
-
 import pytest
 
+from cnw import paths
 from cnw.outside.installed import PACKAGES
+from cnw.results.catalogue import HPCC_TESTS
 from cnw.results.folders import run_folders
 from cnw.results.reader import read_run
-from cnw.results.schema import HPCC_TESTS
 from conftest import PROGRAMS, run, slow
-from simulated import HANG_SECONDS, patient
+from simulated import EXACT_HANG_SECONDS, patient
 from site_builds import site_program
 
 pytestmark = patient
@@ -29,8 +28,8 @@ def site(tmp_path, monkeypatch):
 
 
 def matrix(*words, **options):
-    command = [sys.executable, "-m", "cnw.matrix", *ON_CNW, *words]
-    return run(command, timeout=HANG_SECONDS, **options)
+    command = [paths.BIN / "cnw", "matrix", *ON_CNW, *words]
+    return run(command, timeout=EXACT_HANG_SECONDS, **options)
 
 
 def install_osu(folder, **options):

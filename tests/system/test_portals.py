@@ -2,11 +2,11 @@
 
 from itertools import takewhile
 
-import pytest
+from conftest import only
 
 EXCHANGES = 8
 
-pytestmark = pytest.mark.parametrize("yod", ["cnw-gp", "cnw-ap", "cnl"], indirect=True)
+pytestmark = only("cnw-gp", "cnw-ap", "cnl")
 
 
 def counts_by_core(line):

@@ -5,7 +5,9 @@ import subprocess
 
 import pytest
 
-pytestmark = pytest.mark.parametrize("yod", ["cnw-gp", "cnl"], indirect=True)
+from conftest import only
+
+pytestmark = only("cnw-gp", "cnl")
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from cnw.projection.timeline import read_timeline
 from cnw.results.folders import run_folders
 from cnw.results.reader import read_run
 from conftest import run
-from simulated import BENCHMARKS, HANG_SECONDS, Job, patient
+from simulated import BENCHMARKS, EXACT_HANG_SECONDS, Job, patient
 
 pytestmark = patient
 
@@ -57,12 +57,12 @@ def test_selfish_gives_the_injected_noise_as_a_trace():
 
 
 @pytest.mark.slow
-@pytest.mark.timeout(4 * HANG_SECONDS)
+@pytest.mark.timeout(4 * EXACT_HANG_SECONDS)
 def test_the_projection_follows_the_trials_on_2_to_32_nodes(tmp_path, monkeypatch):
     monkeypatch.setenv("CNW_RUNS_DIR", str(tmp_path))
     done = run(
         [paths.BIN / "reframe", "-r", validation.CHECK, "-x", "10kHz"],
-        timeout=3 * HANG_SECONDS,
+        timeout=3 * EXACT_HANG_SECONDS,
     )
     assert done.returncode == 0, done.stdout
     trials = validation.trials(read_run(*run_folders()))

@@ -6,10 +6,10 @@ from itertools import product
 import pytest
 
 from cnw import paths
+from cnw.results.catalogue import PROXIES, PROXY_AGREEMENT
 from cnw.results.output import read_output
 from cnw.results.parsers import measurements
 from cnw.results.parsers.proxies import answers
-from cnw.results.schema import PROXIES, PROXY_AGREEMENT
 from conftest import CONFIGURATIONS, only, slow
 
 PROGRAMS = paths.LIBEXEC / "benchmarks"
@@ -169,8 +169,9 @@ SLIPS = {
 }
 
 
+@pytest.mark.slow
 @only("cnw-gp")
-@pytest.mark.parametrize("slip", [slip if slip == "pop" else slow(slip) for slip in SLIPS])
+@pytest.mark.parametrize("slip", SLIPS)
 def test_a_slip_in_the_method_fails(yod, cnw, tmp_path, slip):
     name, (file, right, wrong) = slip.partition("-")[0], SLIPS[slip]
     tree = shutil.copytree(SOURCES / "proxies", tmp_path / "proxies")
@@ -207,8 +208,8 @@ def test_a_bad_option_is_refused_by_name(job, name, ranks, options, complaint):
 
 
 @only("cnw-gp")
-@pytest.mark.parametrize("edge", [700, 4096])
-def test_a_problem_that_does_not_fit_says_so(job, edge):
+@pytest.mark.parametrize(("edge", "cause"), [(700, "is too large"), (4096, "not enough memory")])
+def test_a_problem_that_does_not_fit_says_so(job, edge, cause):
     result = job.may_fail("cth", 1, "--edge", edge)
     assert result.returncode == 1
-    assert "not enough memory" in result.stderr or "the problem is too large" in result.stderr
+    assert cause in result.stderr

@@ -7,11 +7,10 @@ import pytest
 
 from cnw import paths
 from cnw.machine import describe
-from conftest import run
+from conftest import ON_CNW, only, run
 
 LARGEST_FILE = 16 << 20
-BOTH_MODES = pytest.mark.parametrize("yod", ["cnw-gp", "cnw-ap"], indirect=True)
-ON_CNW = pytest.mark.parametrize("yod", ["cnw-gp"], indirect=True)
+BOTH_MODES = only("cnw-gp", "cnw-ap")
 
 
 def limit_files():

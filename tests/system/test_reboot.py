@@ -12,11 +12,11 @@ import pytest
 from cnw import paths
 from cnw.machine import Spec, booted, describe, images, pinning
 from conftest import HANG_SECONDS, run
+from mpi_cases import CASES
 from watching import eventually, has_stopped, is_running, lease, states
 
-YOD = paths.BIN / "yod"
+YOD = paths.YOD
 TINY = Spec(nodes=2, cores=1, memory=64 << 20)
-COLLECTIVE_CASES = 5
 
 
 def started(cleanup, *arguments):
@@ -43,7 +43,9 @@ def test_a_dead_node_returns_and_talks_to_its_old_peers(cnw, runtime, program, s
     def all_nodes_talk():
         job = run([YOD, *target, "-sz", 3, program("mpi_collectives")])
         assert job.returncode == 0, job.stderr
-        assert [line.split()[0] for line in job.stdout.splitlines()] == ["ok"] * COLLECTIVE_CASES
+        assert [line.split()[0] for line in job.stdout.splitlines()] == ["ok"] * len(
+            CASES["mpi_collectives"]
+        )
 
     with booted(Spec(system, nodes=3, cores=1, memory=512 << 20)):
         all_nodes_talk()

@@ -10,7 +10,7 @@ from cnw import paths
 from cnw.history import dashboard
 from conftest import run
 from made_up import at_commit
-from simulated import HANG_SECONDS, patient
+from simulated import EXACT_HANG_SECONDS, patient
 
 pytestmark = patient
 
@@ -19,7 +19,7 @@ DAWDLE = "\n    for (volatile int turn = 0; turn < 5; turn++) {}"
 
 
 def test_the_guarded_figures_hold():
-    result = run([sys.executable, "-m", "cnw.history.guard"], timeout=HANG_SECONDS)
+    result = run([sys.executable, "-m", "cnw.history.guard"], timeout=EXACT_HANG_SECONDS)
     assert result.returncode == 0, result.stdout + result.stderr
 
 
@@ -35,7 +35,9 @@ def slowed_kernel(tmp_path):
         [tools / "meson", "setup", "build", f"-Dmpi_prefix={paths.MPI}"],
         [tools / "ninja", "-C", "build", "os/qk.elf"],
     ):
-        built = run(command, cwd=tree, env={"NINJA": str(tools / "ninja")}, timeout=HANG_SECONDS)
+        built = run(
+            command, cwd=tree, env={"NINJA": str(tools / "ninja")}, timeout=EXACT_HANG_SECONDS
+        )
         assert built.returncode == 0, built.stdout
     return tree / "build/os/qk.elf"
 
@@ -48,7 +50,7 @@ def test_the_nightly_job_catches_a_slowed_system_call_and_the_dashboard_shows_it
 
     def night(commit, *options):
         command = [paths.SOURCE / "scripts" / "nightly", folder, *NULL_TRAP, *options]
-        result = run(command, timeout=HANG_SECONDS)
+        result = run(command, timeout=EXACT_HANG_SECONDS)
         at_commit(max((folder / "runs").iterdir()), commit)
         return result
 

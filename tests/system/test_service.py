@@ -9,7 +9,8 @@ import pytest
 
 from cnw import paths
 from cnw.machine import Spec, booted
-from watching import HANG_SECONDS, eventually, is_running
+from conftest import HANG_SECONDS, Child, only
+from watching import eventually, is_running
 
 CASES = [
     "ids_are_as_announced",
@@ -33,7 +34,7 @@ def service_calls(program):
 def started(*arguments):
     command = [str(word) for word in (paths.BIN / "cnw", "service", *arguments)]
     pipe = subprocess.PIPE
-    with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, text=True) as job:
+    with Child(command, stdin=pipe, stdout=pipe, stderr=pipe, text=True) as job:
         try:
             yield job
         finally:
@@ -53,7 +54,7 @@ def test_a_deep_runtime_folder_works(cnw, runtime, service_calls):
     assert (result.returncode, result.stderr) == (0, "")
 
 
-@pytest.mark.parametrize("yod", ["cnw-gp", "cnw-ap", "cnl"], indirect=True)
+@only("cnw-gp", "cnw-ap", "cnl")
 def test_a_service_program_talks_with_ranks(yod, service_calls):
     with started("--machine", yod.machine, service_calls, "serve", 2) as server:
         ranks = yod("-sz", 2, "-SN", service_calls, "call", *server.stdout.readline().split())
@@ -118,9 +119,9 @@ def test_an_exact_machine_is_refused(cnw, runtime):
 def test_yod_serves_files_only_to_its_own_jobs_nodes(cnw, runtime, program, tmp_path):
     script = f"echo up; read -r _; echo >{tmp_path}/served"
     with booted(Spec(), "default"):
-        command = [paths.BIN / "yod", "/bin/bash", "-c", script]
+        command = [paths.YOD, "/bin/bash", "-c", script]
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-        with subprocess.Popen(command, **pipes) as job:
+        with Child(command, **pipes) as job:
             assert job.stdout.readline() == "up\n"
             stranger = cnw("service", program("file_stranger", "-lportals"), tmp_path / "refused")
             job.communicate("\n", timeout=HANG_SECONDS)

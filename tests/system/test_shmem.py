@@ -101,7 +101,7 @@ MISTAKES = {
 
 @only("cnw-gp")
 @pytest.mark.parametrize(
-    "mistake", [slow(each) if at % 4 else each for at, each in enumerate(MISTAKES)]
+    "mistake", [slow(each) if at % 8 else each for at, each in enumerate(MISTAKES)]
 )
 def test_a_mistake_ends_the_job_and_is_named(yod, program, mistake):
     result = yod("-sz", 2, "-VN", program("shmem_endings"), mistake, env=HEAP)
@@ -109,7 +109,7 @@ def test_a_mistake_ends_the_job_and_is_named(yod, program, mistake):
     assert re.search(rf"^shmem: PE \d: {MISTAKES[mistake]}", result.stderr, re.MULTILINE)
 
 
-@pytest.mark.parametrize("yod", ["cnw-gp", slow("cnw-ap"), slow("cnl")], indirect=True)
+@only("cnw-gp", slow("cnw-ap"), slow("cnl"))
 def test_a_global_exit_keeps_the_output_of_pes_that_wait(yod, program):
     result = yod("-sz", 3, "-VN2", program("shmem_endings"), "global_exit", env=HEAP)
     assert result.returncode == 7
@@ -124,13 +124,13 @@ def test_an_exit_handler_may_free_and_finalize(yod, program, what, status):
     assert status or result.stdout.count("has cleaned up") == 2
 
 
-@pytest.mark.parametrize("yod", ["cnw-gp", slow("cnl")], indirect=True)
+@only("cnw-gp", slow("cnl"))
 def test_threads_run_side_by_side(yod, program):
     result = yod("-sz", 2, "-SN", "-d", 2, program("shmem_threads"), env=HEAP)
     assert passed(result) == [CASES["threads"]]
 
 
-@pytest.mark.parametrize("yod", ["cnw-ap", slow("cnl")], indirect=True)
+@only("cnw-ap", slow("cnl"))
 def test_a_global_exit_ends_pes_that_compute(yod, program):
     result = yod("-sz", 2, "-SN", program("shmem_endings"), "computing", env=HEAP)
     assert result.returncode == 7

@@ -45,7 +45,7 @@ def test_yod_may_be_installed_under_a_name_with_a_space(yod, tmp_path):
     prefix = tmp_path / "my build"
     (prefix / "bin").mkdir(parents=True)
     (prefix / "bin" / "cnw").symlink_to(paths.BIN / "cnw")
-    shutil.copy(paths.BIN / "yod", prefix / "bin")
+    shutil.copy(paths.YOD, prefix / "bin")
     for folder in ("lib", "mpi/lib"):
         shutil.copytree(paths.PREFIX / folder, prefix / folder, symlinks=True)
     _, *options = yod.command(site_program(tmp_path / "hello"))
@@ -63,7 +63,7 @@ def test_yod_may_be_installed_under_a_name_with_a_space(yod, tmp_path):
 def test_another_abi_is_refused_whether_or_not_its_mpi_is_there(tmp_path, soname, owner):
     hello = site_program(tmp_path / "hello", soname=soname)
     for _ in range(2):
-        result = run([paths.BIN / "yod", hello])
+        result = run([paths.YOD, hello])
         assert (result.returncode, result.stdout) == (2, "")
         (line,) = result.stderr.splitlines()
         assert f"{hello} was built for {owner}, since it needs {soname}" in line

@@ -14,7 +14,7 @@ from cnw.compare.jobs import TIMES
 from cnw.machine import Spec, booted
 from cnw.results.simulation import read_simulation
 from cnw.results.witness import read_witnesses
-from conftest import HANG_SECONDS, run, slow
+from conftest import HANG_SECONDS, Child, only, run
 from simulated import BENCHMARKS, Job
 
 CLOSING_LINE = re.compile(
@@ -31,7 +31,7 @@ def exact(program, runtime):
 
     def command(target, action, *options):
         where = ["-clock", "exact", "-target", target, *options]
-        return [paths.BIN / "yod", *where, program("outside_world", "-static"), action]
+        return [paths.YOD, *where, program("outside_world", "-static"), action]
 
     return command
 
@@ -47,7 +47,7 @@ def closing(errors):
 def started(command, stdin=subprocess.PIPE):
     """A job that has said that it is running."""
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with subprocess.Popen(command, stdin=stdin, text=True, **pipes) as job:
+    with Child(command, stdin=stdin, text=True, **pipes) as job:
         try:
             assert os.read(job.stdout.fileno(), len("running\n")) == b"running\n"
             yield job
@@ -72,10 +72,11 @@ def test_a_job_repeats_whatever_input_it_leaves_unread(exact, target):
     assert (second.stdout, closing(second.stderr)[0]) == (first.stdout, closing(first.stderr)[0])
 
 
-@pytest.mark.parametrize("target", ["cnw", slow("cnl")])
+@pytest.mark.slow
+@on_both_kernels
 def test_an_mpi_job_repeats_to_the_nanosecond(runtime, target):
     hello = paths.PREFIX / "libexec/cnw/benchmarks/hello"
-    command = [paths.BIN / "yod", "-clock", "exact", "-target", target, "-sz", 4, "-VN2", hello]
+    command = [paths.YOD, "-clock", "exact", "-target", target, "-sz", 4, "-VN2", hello]
     first, second = (closing(run(command).stderr) for _ in range(2))
     assert first[0] == second[0]
     assert first["why"] is None
@@ -149,15 +150,16 @@ def test_a_linux_rank_that_polls_gets_its_input(exact):
     assert closing(result.stderr)["why"] is None
 
 
-@pytest.mark.parametrize("yod", ["cnw-gp", "cnl"], indirect=True)
+@only("cnw-gp", "cnl")
 def test_a_true_wall_clock_passes_its_check(yod):
     result = yod("-sz", 2, "/bin/sleep", 1)
     assert (result.returncode, result.stderr) == (0, "")
 
 
+@pytest.mark.slow
 def test_a_wrong_wall_clock_fails_the_job(runtime):
     with booted(Spec("cnl", cores=1, append="tsc_early_khz=500000"), "hasty"):
-        result = run([paths.BIN / "yod", "-machine", "hasty", "-target", "cnl", "/bin/sleep", 1])
+        result = run([paths.YOD, "-machine", "hasty", "-target", "cnl", "/bin/sleep", 1])
     assert result.returncode == 1
     assert result.stderr.startswith("yod: the clock of node 0 runs fast, so this job's timings")
 

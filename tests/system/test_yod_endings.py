@@ -13,12 +13,10 @@ import pytest
 
 from cnw import paths
 from cnw.machine import Spec, booted, describe
+from conftest import HANG_SECONDS, ON_CNW, ONE_OF_EACH_KERNEL, Child
 from watching import eventually, states
 
-ONE_OF_EACH_KERNEL = pytest.mark.parametrize("yod", ["cnw-gp", "cnl"], indirect=True)
-ON_CNW = pytest.mark.parametrize("yod", ["cnw-gp"], indirect=True)
-YOD = paths.BIN / "yod"
-HANG_SECONDS = 60
+YOD = paths.YOD
 MANY_JOBS = 1500
 MANY_SIGNALS = 100  # more than a node's inbox holds
 INVALID_INSTRUCTION = b"\x0f\x0b"
@@ -28,7 +26,7 @@ INVALID_INSTRUCTION = b"\x0f\x0b"
 def running(command, ranks=1):
     """A job each of whose ranks has printed its first line."""
     pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with subprocess.Popen(command, text=True, **pipes) as job:
+    with Child(command, text=True, **pipes) as job:
         try:
             for _ in range(ranks):
                 assert job.stdout.readline(), job.stderr.read()

@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 
-ONE_OF_EACH_KERNEL = pytest.mark.parametrize("yod", ["cnw-gp", "cnl"], indirect=True)
+from conftest import ONE_OF_EACH_KERNEL, Child, only
 
 
 def test_ranks_get_arguments_environment_directory_and_input(yod, program, tmp_path):
@@ -104,11 +104,11 @@ def test_files_behave_as_on_the_host(yod, program, tmp_path, name):
     assert contents(on_node) == contents(on_host) != {}
 
 
-@pytest.mark.parametrize("yod", ["cnw-gp"], indirect=True)
+@only("cnw-gp")
 def test_a_fifo_is_read_as_its_writer_goes(yod, tmp_path):
     fifo = tmp_path / "fifo"
     os.mkfifo(fifo)
-    with subprocess.Popen(yod.command("/bin/cat", fifo), stdout=subprocess.PIPE) as job:
+    with Child(yod.command("/bin/cat", fifo), stdout=subprocess.PIPE) as job:
         with fifo.open("wb", buffering=0) as writer:
             writer.write(b"first\n")
             assert job.stdout.readline() == b"first\n"
@@ -117,7 +117,7 @@ def test_a_fifo_is_read_as_its_writer_goes(yod, tmp_path):
     assert job.returncode == 0
 
 
-@pytest.mark.parametrize("yod", ["cnl-tuned"], indirect=True)
+@only("cnl-tuned")
 def test_mpi_starts_with_nodes_unevenly_filled(yod, program):
     result = yod("-sz", 3, "-VN", program("ending", "-DWITH_MPI"), *["finish"] * 3)
     assert (result.returncode, result.stdout, result.stderr) == (0, "finish\n" * 3, "")

@@ -7,11 +7,10 @@ import pytest
 
 from cnw import paths
 from cnw.machine import Spec, booted
-from conftest import only, run, slow
+from conftest import ON_CNW, only, run, slow
 from watching import lease
 
-ON_CNW = pytest.mark.parametrize("yod", ["cnw-gp"], indirect=True)
-YOD = paths.BIN / "yod"
+YOD = paths.YOD
 MIXED = """
 base = "xt4"
 layout = ["small", "large"]
@@ -100,7 +99,7 @@ def test_a_job_that_a_list_sizes_does_not_shrink_around_a_busy_node(yod):
     assert sorted(free.stdout.split()) == ["nid00000", "nid00002"]
 
 
-@pytest.mark.parametrize("yod", ["cnw-ap", "cnl"], indirect=True)
+@only("cnw-ap", "cnl")
 def test_a_load_file_makes_one_job_of_several_programs(yod, program, whereabouts, tmp_path):
     other = program("mpi_whereabouts", "-no-pie")
     lines = [

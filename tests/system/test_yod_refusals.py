@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from cnw import paths
+from conftest import only
 
 CLASS_OFFSET = 4
 MACHINE_OFFSET = 18
@@ -25,7 +26,7 @@ def lone_yod(tmp_path):
     """A yod with no `cnw` beside it, so that it fails otherwise if it tries to boot anything."""
     copy = tmp_path / "prefix" / "bin" / "yod"
     copy.parent.mkdir(parents=True)
-    shutil.copy(paths.BIN / "yod", copy)
+    shutil.copy(paths.YOD, copy)
     (copy.parent.parent / "lib").symlink_to(paths.PREFIX / "lib")
 
     def run(*arguments, through=()):
@@ -114,7 +115,7 @@ def test_what_plainly_cannot_fit(lone_yod, program):
     assert_refused(result, "too little memory: the job needs more than 6")
 
 
-@pytest.mark.parametrize("yod", ["cnw-gp", "cnl"], indirect=True)
+@only("cnw-gp", "cnl")
 def test_what_only_the_node_can_tell_will_not_fit(yod, program):
     result = yod(program("hoard", "-DMEGABYTES=1015"))
     assert_refused(result, "too little memory")
@@ -122,20 +123,20 @@ def test_what_only_the_node_can_tell_will_not_fit(yod, program):
     assert yod(program("hoard")).stdout == "started\n"
 
 
-@pytest.mark.parametrize("yod", ["cnw-gp"], indirect=True)
+@only("cnw-gp")
 def test_a_job_that_the_machine_cannot_take(yod):
     assert_refused(yod("-sz", yod.nodes + 1, "true"), f"has {yod.nodes} nodes")
     assert_refused(yod("-target", "cnl", "true"), "runs cnw, not cnl")
     assert_refused(yod("-machine", "absent", "true"), "absent")
 
 
-@pytest.mark.parametrize("yod", ["cnw-gp"], indirect=True)
+@only("cnw-gp")
 def test_noise_for_no_rank_of_the_job(yod):
     result = yod("-sz", 2, "-noise", "1kHz:25us:ranks=2-3", "true")
     assert_refused(result, "-noise begins at rank 2, and the job's last is 1")
 
 
 def test_too_many_ranks_for_any_machine(runtime):
-    command = [paths.BIN / "yod", "-sz", "2147483647", "true"]
+    command = [paths.YOD, "-sz", "2147483647", "true"]
     assert_refused(subprocess.run(command, capture_output=True, text=True, timeout=60), "nodes")
     assert not list(runtime.glob("job-*"))

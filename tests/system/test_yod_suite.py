@@ -21,11 +21,9 @@ import pytest
 
 from cnw import paths
 from cnw.machine import Spec, booted, describe, images
-from conftest import HANG_SECONDS, run
+from conftest import HANG_SECONDS, ON_CNW, ONE_OF_EACH_KERNEL, Child, run
 from watching import eventually, states
 
-ONE_OF_EACH_KERNEL = pytest.mark.parametrize("yod", ["cnw-gp", "cnl"], indirect=True)
-ON_CNW = pytest.mark.parametrize("yod", ["cnw-gp"], indirect=True)
 TIME_IS_UP = "yod: the job was ended at its time limit of 1 s\n"
 
 
@@ -48,7 +46,7 @@ def test_checkosversion(runtime, tmp_path):
     with booted(Spec(cores=1, kernel=kernel)):
         with Path(kernel).open("ab") as file:
             file.write(b"another version")
-        result = run([paths.BIN / "yod", "/bin/echo"])
+        result = run([paths.YOD, "/bin/echo"])
     assert (result.returncode, result.stdout, "stale kernel" in result.stderr) == (2, "", True)
 
 
@@ -73,7 +71,7 @@ def test_tlimit(yod, program):
 
 @pytest.mark.parametrize("clock", ["wall", "exact"])
 def test_yod_time_limit(runtime, clock):
-    command = [paths.BIN / "yod", "-clock", clock, "/bin/sha1sum", "/dev/zero"]
+    command = [paths.YOD, "-clock", clock, "/bin/sha1sum", "/dev/zero"]
     result = run(command, env={"YOD_TIME_LIMIT": "1"})
     assert (result.returncode, TIME_IS_UP in result.stderr) == (124, True)
     assert ("unrepeatable" in result.stderr) == (clock == "exact")
@@ -92,9 +90,7 @@ def test_loadint(yod):
     held = describe(yod.machine)["nodes"][1]["pid"]
     command = yod.command("-list", "0,1", "/bin/echo", "started")
     os.kill(held, signal.SIGSTOP)
-    with subprocess.Popen(
-        command, text=True, stdout=subprocess.PIPE, stderr=subprocess.PIPE
-    ) as job:
+    with Child(command, text=True, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as job:
         try:
             eventually(lambda: "busy" in states(yod.machine) and is_loading(job.pid))
             job.send_signal(signal.SIGINT)

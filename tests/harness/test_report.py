@@ -29,6 +29,7 @@ def report(cnw, tmp_path, monkeypatch):
     return written
 
 
+@pytest.mark.slow
 def test_with_no_runs_it_shows_the_papers_and_drops_an_older_reports_files(report, tmp_path):
     older = tmp_path / "my report"
     older.mkdir()

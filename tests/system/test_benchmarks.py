@@ -56,9 +56,11 @@ def test_selfish_says_when_its_trace_is_full_and_counts_on(yod):
 @pytest.mark.parametrize(
     ("call", "test"),
     [
-        *(("recv", test) for test in ("pingpong", "pingping", "exchange")),
-        *((test, test) for test in ("sendrecv", *PALLAS_TESTS[5:])),
-        ("irecv", PALLAS_STREAM),
+        ("recv", "pingpong"),
+        ("alltoall", "alltoall"),
+        *(slow("recv", test) for test in ("pingping", "exchange")),
+        *(slow(test, test) for test in ("sendrecv", *PALLAS_TESTS[5:-1])),
+        slow("irecv", PALLAS_STREAM),
     ],
 )
 def test_pallas_notices_one_wrong_byte(yod, sabotaged, call, test):

@@ -125,6 +125,7 @@ def endure(machine, program, folder, kinds):
     print(dict(Counter(kinds)), memory.split()[:2], holdings(machine))
 
 
+@pytest.mark.slow
 def test_one_job_of_each_kind(runtime, program, tmp_path):
     with booted(Spec(nodes=NODES), "patient"):
         endure("patient", program, tmp_path, KINDS)

@@ -67,6 +67,7 @@ def test_halving_the_quantum_moves_no_latency(kernel, mode):
     assert change <= (RACE_ERROR if is_copied else 0.02)
 
 
+@pytest.mark.slow
 @on("cnw-gp", slow=["cnw-ap", "cnl"])
 def test_a_core_that_rests_is_as_quick_as_one_that_polls(program, kernel):
     """Rank 1 is on rank 0's node, and rank 2 on the next."""

@@ -12,6 +12,7 @@ from conftest import HANG_SECONDS
 MEMORY = 64 * MEGABYTE
 
 
+@pytest.mark.slow
 def test_the_probe_tells_a_guest_that_boots_from_one_that_does_not():
     assert accelerator.guest_boots("tcg", seconds=4 * HANG_SECONDS)
     assert not accelerator.guest_boots("tcg", seconds=0.01)

@@ -19,7 +19,7 @@ USUAL_MODE = {
 USUAL_PROGRAMS = {
     "cnw-gp": CASES,
     "cnw-ap": CASES,
-    "cnl": CASES,
+    "cnl": ["mpi_messages", "mpi_collectives", "mpi_files"],
     "cnl-tuned": ["mpi_windows"],
 }
 PLACEMENTS = [

@@ -14,7 +14,7 @@ from cnw.compare.jobs import TIMES
 from cnw.machine import Spec, booted
 from cnw.results.simulation import read_simulation
 from cnw.results.witness import read_witnesses
-from conftest import HANG_SECONDS, Child, only, run
+from conftest import HANG_SECONDS, Child, only, run, slow
 from simulated import BENCHMARKS, Job
 
 CLOSING_LINE = re.compile(
@@ -92,7 +92,7 @@ def test_the_seed_and_the_machine_file_take_effect(exact, tmp_path):
     assert not set(other.stdout.split()[-2:]) & set(usual.stdout.split()[-2:])
 
 
-@on_both_kernels
+@pytest.mark.parametrize("target", ["cnw", slow("cnl")])
 def test_a_slow_writer_and_a_slow_reader_take_no_time(exact, target):
     line = "a line of input\n"
     with started(exact(target, "repeat")) as job:

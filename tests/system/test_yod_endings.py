@@ -13,7 +13,7 @@ import pytest
 
 from cnw import paths
 from cnw.machine import Spec, booted, describe
-from conftest import HANG_SECONDS, ON_CNW, ONE_OF_EACH_KERNEL, Child
+from conftest import HANG_SECONDS, ON_CNW, ONE_OF_EACH_KERNEL, Child, only, slow
 from watching import eventually, states
 
 YOD = paths.YOD
@@ -66,7 +66,7 @@ def test_abort_ends_the_job(yod, program):
     assert result.stderr == "yod: rank 0 was killed by signal 6 (SIGABRT)\n"
 
 
-@ONE_OF_EACH_KERNEL
+@only("cnw-gp", slow("cnl"))
 def test_a_failing_rank_leaves_nobody_waiting(yod, program):
     result = yod("-sz", 3, "-VN", program("ending"), 0, "wait", 3)
     assert (result.returncode, result.stderr) == (3, "yod: rank 2 exited with status 3\n")

@@ -117,7 +117,7 @@ fuzz-briefly: fuzzer
 
 lint: test-tools all build/meson-unit/build.ninja build/meson-fuzz/build.ninja
 	$(STEP) 'Checking format, lint and types'
-	@clang-format --dry-run --Werror $(C_FILES)
+	@clang-format-19 --dry-run --Werror $(C_FILES)
 	@$(RUN) ruff format --check --quiet
 	@$(RUN) ruff check --quiet
 	@$(RUN) mypy
@@ -125,7 +125,7 @@ lint: test-tools all build/meson-unit/build.ninja build/meson-fuzz/build.ninja
 	@$(VENV)/bin/python scripts/tidy.py
 
 format: $(VENV)/.installed | test-tools
-	@clang-format -i $(C_FILES)
+	@clang-format-19 -i $(C_FILES)
 	@$(RUN) ruff check --quiet --fix-only
 	@$(RUN) ruff format --quiet
 
@@ -169,5 +169,5 @@ build/meson-unit/build.ninja: | test-tools build/mpi/.installed
 		-Dunit_tests=true -Db_sanitize=address,undefined -Doptimization=1
 
 build/meson-fuzz/build.ninja: | test-tools build/mpi/.installed
-	@CC=clang meson setup build/meson-fuzz --prefix "$$PWD/build" \
+	@CC=clang-19 meson setup build/meson-fuzz --prefix "$$PWD/build" \
 		-Dunit_tests=true -Db_sanitize=address,undefined -Db_lundef=false -Doptimization=1

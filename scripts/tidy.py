@@ -19,6 +19,7 @@ from cnw import caching, paths
 from cnw.machine.spec import host_cores
 
 BUILD_FOLDERS = [paths.PREFIX / name for name in ("meson", "meson-unit", "meson-fuzz")]
+CLANG, TIDY = "clang-19", "clang-tidy-19"
 CLEAN = paths.PREFIX / "tidy"
 
 # The flags that change what a file means. The rest steer code generation, and many are gcc's own.
@@ -62,11 +63,11 @@ def digest(file: Path) -> str:
 
 def mark_of(file: Path, compilation: Compilation) -> Path:
     """Its name follows from all that the verdict depends on."""
-    listing = ["clang", "-M", "-MT", "needs", *compilation.flags, str(file)]
+    listing = [CLANG, "-M", "-MT", "needs", *compilation.flags, str(file)]
     rule = subprocess.run(listing, cwd=compilation.folder, capture_output=True, text=True).stdout
     headers = (compilation.folder / word for word in shlex.split(rule.replace("\\\n", " "))[1:])
     rules = (folder / ".clang-tidy" for folder in file.parents)
-    tool = Path(shutil.which("clang-tidy") or "clang-tidy")
+    tool = Path(shutil.which(TIDY) or TIDY)
     inputs = [file, *headers, *filter(Path.exists, [*rules, tool])]
     return CLEAN / caching.key(file, compilation.flags, list(map(digest, inputs)))
 
@@ -75,7 +76,7 @@ def is_clean(file: Path, compilation: Compilation) -> bool:
     if (mark := mark_of(file, compilation)).exists():
         return True
     result = subprocess.run(
-        ["clang-tidy", "--quiet", file, "--", *compilation.flags],
+        [TIDY, "--quiet", file, "--", *compilation.flags],
         cwd=compilation.folder,
         capture_output=True,
         text=True,

@@ -42,7 +42,7 @@ static struct counts {
     uint64_t cores, instruction_ps, window, block_count;
     int64_t first_ps, last_ps; /* at which a block was entered within the window */
     char blocks[];
-} * counts;
+} *counts;
 
 static struct {
     struct tally *tally; /* of the block that it is in */

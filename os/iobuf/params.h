@@ -20,7 +20,7 @@ struct params {
     struct entry {
         const char *pattern;
         struct settings settings;
-    } * entries;
+    } *entries;
     char complaint[256];
 };
 

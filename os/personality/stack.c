@@ -84,7 +84,7 @@ uint64_t program_fill_stack(const struct program *program, uint64_t stack_top)
         {AT_SECURE, 0},
         {AT_EXECFN, (uint64_t)path},
         {AT_RANDOM, (uint64_t)push(&top, random, sizeof random)},
-        {AT_PLATFORM, (uint64_t) "x86_64"},
+        {AT_PLATFORM, (uint64_t)"x86_64"},
         {AT_NULL, 0},
     };
     uint64_t start = round_down((uint64_t)top - sizeof auxiliary - (1 + pointers) * 8, 16);

@@ -260,7 +260,7 @@ static long ready(const struct call *call)
     return 0;
 }
 
-#define CALL(number) [(number)-QK_CALL_BASE]
+#define CALL(number) [(number) - QK_CALL_BASE]
 
 static long (*const calls[])(const struct call *) = {
     CALL(QK_PORTALS_OPEN) = portals_open,

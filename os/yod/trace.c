@@ -64,10 +64,7 @@ struct name {
     const char *text;
 };
 
-#define NAME(value)                                                                                \
-    {                                                                                              \
-        value, #value                                                                              \
-    }
+#define NAME(value) {value, #value}
 
 static const struct name streams[] = {
     {IO_STDIN, "stdin"}, {IO_STDOUT, "stdout"}, {IO_STDERR, "stderr"}, {IO_PMI, "pmi"}, {0},

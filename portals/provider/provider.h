@@ -23,7 +23,7 @@
 #include "protocol.h"
 
 #ifndef container_of /* libfabric's headers had it until 2.0 */
-#define container_of(part, type, field) ((type *)((char *)(part)-offsetof(type, field)))
+#define container_of(part, type, field) ((type *)((char *)(part) - offsetof(type, field)))
 #endif
 
 #define PROVIDER_NAME "portals"
@@ -74,8 +74,11 @@ ssize_t unsupported(void);
 #define UNSUPPORTED ((void *)unsupported)
 #define CLOSE_ONLY(function)                                                                       \
     {                                                                                              \
-        .size = sizeof(struct fi_ops), .close = (function), .bind = UNSUPPORTED,                   \
-        .control = UNSUPPORTED, .ops_open = UNSUPPORTED,                                           \
+        .size = sizeof(struct fi_ops),                                                             \
+        .close = (function),                                                                       \
+        .bind = UNSUPPORTED,                                                                       \
+        .control = UNSUPPORTED,                                                                    \
+        .ops_open = UNSUPPORTED,                                                                   \
     }
 
 /* network.c */

@@ -15,7 +15,7 @@
 
 static struct counts {
     uint64_t signals_sent, signals_taken, notes_sent, notes_taken;
-} * counts; /* by PE */
+} *counts; /* by PE */
 
 static bool is_in_collective;
 

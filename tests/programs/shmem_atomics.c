@@ -14,16 +14,16 @@
 #define TRY_SWAPS(type, name)                                                                      \
     {                                                                                              \
         static type word[2] = {0, GUARD};                                                          \
-        shmem_atomic_set(word, (type)-3, next);                                                    \
+        shmem_atomic_set(word, (type) - 3, next);                                                  \
         shmem_fence();                                                                             \
-        CHECK(shmem_##name##_atomic_swap(word, 4, next) == (type)-3);                              \
+        CHECK(shmem_##name##_atomic_swap(word, 4, next) == (type) - 3);                            \
         CHECK(shmem_atomic_fetch(SHMEM_CTX_DEFAULT, word, next) == 4);                             \
         CHECK(shmem_atomic_fetch(word + 1, next) == GUARD);                                        \
     }
 #define TRY_COUNTING(type, name)                                                                   \
     {                                                                                              \
         static type word[2] = {-1, GUARD};                                                         \
-        CHECK(shmem_##name##_atomic_fetch_inc(word, next) == (type)-1);                            \
+        CHECK(shmem_##name##_atomic_fetch_inc(word, next) == (type) - 1);                          \
         shmem_atomic_inc(word, next);                                                              \
         shmem_atomic_add(SHMEM_CTX_DEFAULT, word, 300, next);                                      \
         shmem_quiet();                                                                             \
@@ -31,12 +31,12 @@
         CHECK(shmem_atomic_compare_swap(word, 299 + ((type)1 << (8 * sizeof(type) - 2)), 7,        \
                                         next) == 299);                                             \
         CHECK(shmem_atomic_compare_swap(SHMEM_CTX_DEFAULT, word, 299, -8, next) == 299);           \
-        CHECK(shmem_g(word, next) == (type)-8 && shmem_g(word + 1, next) == GUARD);                \
+        CHECK(shmem_g(word, next) == (type) - 8 && shmem_g(word + 1, next) == GUARD);              \
     }
 #define TRY_BITWISE(type, name)                                                                    \
     {                                                                                              \
         static type word[2] = {-1, GUARD};                                                         \
-        CHECK(shmem_##name##_atomic_fetch_and(word, 0x0ff, next) == (type)-1);                     \
+        CHECK(shmem_##name##_atomic_fetch_and(word, 0x0ff, next) == (type) - 1);                   \
         CHECK(shmem_atomic_fetch_or(word, 0xf0f, next) == 0x0ff);                                  \
         CHECK(shmem_atomic_fetch_xor(word, 0x1001, next) == 0xfff);                                \
         shmem_atomic_and(word, 0x10f0, next);                                                      \

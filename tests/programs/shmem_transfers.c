@@ -213,9 +213,9 @@ static void quiet_completes_a_context(void)
 #define TRY_WAITS(type, name)                                                                      \
     {                                                                                              \
         static type word;                                                                          \
-        shmem_p(&word, (type)-2, next);                                                            \
+        shmem_p(&word, (type) - 2, next);                                                          \
         shmem_wait_until(&word, SHMEM_CMP_NE, 0);                                                  \
-        CHECK(word == (type)-2 && shmem_test(&word, SHMEM_CMP_LT, 1) == ((type)-2 < 1));           \
+        CHECK(word == (type) - 2 && shmem_test(&word, SHMEM_CMP_LT, 1) == ((type) - 2 < 1));       \
     }
 
 static void waits_and_tests(void)

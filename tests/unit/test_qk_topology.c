@@ -15,7 +15,7 @@
 #define WORD(value)            (value) & 0xff, (value) >> 8 & 0xff, 0, 0
 #define CORE(id, flags)        0, 8, 0, id, WORD(flags)
 #define WIDE_CORE(id)          9, 16, 0, 0, WORD(id), WORD(1), WORD(0)
-#define PLACE(id, domain)      0, 16, (domain)&0xff, id, WORD(1), 0, (domain) >> 8, 0, 0, WORD(0)
+#define PLACE(id, domain)      0, 16, (domain) & 0xff, id, WORD(1), 0, (domain) >> 8, 0, 0, WORD(0)
 #define WIDE_PLACE(id, domain) 2, 24, 0, 0, WORD(domain), WORD(id), WORD(1), WORD(0), WORD(0)
 #define MEMORY(domain, start, n)                                                                   \
     1, 40, WORD(domain), 0, 0, WORD(start), WORD(0), WORD(n), WORD(0), WORD(0), WORD(1), WORD(0),  \

@@ -76,10 +76,7 @@ TEST(the_command_lines_list_serves_lines_that_have_none)
 
 TEST(a_file_reads_the_same_however_it_was_saved)
 {
-#define AS(literal)                                                                                \
-    {                                                                                              \
-        literal, sizeof(literal) - 1                                                               \
-    }
+#define AS(literal) {literal, sizeof(literal) - 1}
     static const struct {
         const char *bytes;
         size_t length;

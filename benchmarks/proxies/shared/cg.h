@@ -10,10 +10,7 @@
 extern long cg_least_iterations;
 
 #define CG_SETTING                                                                                 \
-    {                                                                                              \
-        "least-iterations", &cg_least_iterations, 0, 1000,                                         \
-            "of each solve, even if it has converged"                                              \
-    }
+    {"least-iterations", &cg_least_iterations, 0, 1000, "of each solve, even if it has converged"}
 
 /*
  * Vectors may hold ghosts among their entries. `apply` fills those of its argument, and must leave

@@ -12,9 +12,7 @@
 extern int timeline_is_wanted;
 
 #define TIMELINE_SELECTION                                                                         \
-    {                                                                                              \
-        "timeline", &timeline_is_wanted, "off|on", "print the steps' work and messages in order"   \
-    }
+    {"timeline", &timeline_is_wanted, "off|on", "print the steps' work and messages in order"}
 
 /* The time of a call of MPI is not work. */
 #define COMMUNICATE(call)                                                                          \

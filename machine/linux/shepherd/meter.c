@@ -46,8 +46,8 @@ void meters_start(void)
     load.prog_type = BPF_PROG_TYPE_RAW_TRACEPOINT;
     load.insn_cnt = sizeof program / sizeof *program;
     load.insns = (uint64_t)program;
-    load.license = (uint64_t) "Dual MIT/GPL";
-    attach.raw_tracepoint.name = (uint64_t) "sys_enter";
+    load.license = (uint64_t)"Dual MIT/GPL";
+    attach.raw_tracepoint.name = (uint64_t)"sys_enter";
     attach.raw_tracepoint.prog_fd = bpf(BPF_PROG_LOAD, &load);
     bpf(BPF_RAW_TRACEPOINT_OPEN, &attach);
 }
@@ -92,7 +92,8 @@ static uint64_t interrupts_on(const struct load_rank_stats *stats)
     size_t room = 0;
     uint64_t sum = 0;
 
-    must(file ? 0 : -1, "open /proc/interrupts");
+    if (!file)
+        return must(-1, "open /proc/interrupts");
     while (getline(&row, &room, file) > 0)
         sum += interrupts_in_row(row, stats);
     free(row);

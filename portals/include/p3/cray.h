@@ -28,7 +28,7 @@
 
 /* Every selector but the kernel's names the one interface. yod chooses its mode. */
 #define IFACE_FROM_BRIDGE_AND_NALID(bridge, network) ((bridge) << 8 | (network))
-#define NALID_FROM_IFACE(interface)                  ((interface)&0xff)
+#define NALID_FROM_IFACE(interface)                  ((interface) & 0xff)
 
 #define PTL_BRIDGE_QK               1
 #define PTL_BRIDGE_UK               2

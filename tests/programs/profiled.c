@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 #define CALLS       1000
@@ -33,6 +34,7 @@ int main(int count, char **arguments)
     count_down(100000);
     for (int call = 0; call < CALLS; call++)
         syscall(SYS_getppid);
+    clock_gettime(CLOCK_MONOTONIC, &(struct timespec){0});
     sweep();
     phase();
     count_down(7);

@@ -63,6 +63,7 @@ def test_the_kernels_functions_have_their_names(both):
     assert (personality["object"], personality["instructions"]) == ("personality.elf", 2000)
     assert of_function(rows, "syscall_entry")["object"]["cnw"] == "qk.elf"
     assert of_function(rows, "entry_SYSCALL_64")["object"]["cnl"] == "vmlinux"
+    assert set(rows.loc[rows["object"] == "vdso", "side"]) == {"cnw", "cnl"}
     assert "unknown" not in set(rows["part"])
     assert "[simulated]" in text
     assert "clear_page" in text

@@ -60,6 +60,8 @@ class Code:
         rest, found = distinct[distinct["address"] < KERNEL_START], []
         for each in [*self._job, *self._system()]:
             is_own = rest["page"].isin(each.pages)
+            if each not in self._job:  # CNW's carry the vDSO, an ELF file, among their code
+                is_own &= rest["is_in_elf"] == 0
             own, rest = rest[is_own], rest[~is_own]
             places = zip(own["page"], own["address"], strict=True)
             addresses = [each.pages[page] + address % PAGE_BYTES for page, address in places]

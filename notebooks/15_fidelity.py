@@ -18,9 +18,9 @@ fidelity.calibration(ours)
 # ### HPCC
 #
 # The report's HPCC filled gigabytes, and ours has 4 MB a rank, which is the likely cause of the
-# misses. Our PTRANS moves 1 MB a rank, which even small pages cover without a TLB miss. Our FFT has
-# 1 MB a rank in each array, so it passes through memory fewer times than a large one, and has less
-# to contend for.
+# misses. Our PTRANS moves 1 MB a rank, so small pages cost it fewer misses of the TLB. Our FFT
+# has 1 MB a rank in each array, so it passes through memory fewer times than a large one, and has
+# less to contend for. Why PTRANS loses so much in VN4 has not been examined.
 
 # %%
 fidelity.hpcc(ours)

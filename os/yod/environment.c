@@ -32,8 +32,10 @@ static const struct setting lean[] = {
     {NULL, NULL},
 };
 
+/* Linux gives a huge page only if the mapping covers all of it at the first touch. */
 static const struct setting heap_on_huge_pages[] = {
-    {"GLIBC_TUNABLES", "glibc.malloc.hugetlb=1"},
+    {"GLIBC_TUNABLES",
+     "glibc.malloc.hugetlb=1:glibc.malloc.mmap_max=0:glibc.malloc.top_pad=0x4000000"},
     {NULL, NULL},
 };
 

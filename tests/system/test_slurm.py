@@ -24,6 +24,7 @@ BRIEFLY = ["-S", "size=short", "-S", "executable_opts=--step=256,--samples=1,--r
 
 @pytest.fixture(scope="module")
 def cluster():
+    host_mpi.launcher()  # downloads it, which the cluster's own network cannot
     with tempfile.TemporaryDirectory(prefix="slurm-") as folder, started_cluster(folder) as started:
         yield started
 

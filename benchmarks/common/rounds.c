@@ -1,7 +1,6 @@
 #include "rounds.h"
 
-#define US_PER_SECOND 1e6
-#define US_PER_MS     1e3
+#define US_PER_MS 1e3
 
 static double mean_us(const struct rounds *rounds, long repetitions)
 {
@@ -11,17 +10,20 @@ static double mean_us(const struct rounds *rounds, long repetitions)
     return (MPI_Wtime() - start) * US_PER_SECOND / (double)repetitions;
 }
 
-void rounds_rehearse(struct rounds *rounds, const struct effort *effort)
+long rounds_affordable(MPI_Comm comm, const struct effort *effort, double step_us)
 {
-    rounds->step(rounds->context);
-    double step_us = mean_us(rounds, 1);
-    MPI_Allreduce(MPI_IN_PLACE, &step_us, 1, MPI_DOUBLE, MPI_MAX, rounds->comm);
+    MPI_Allreduce(MPI_IN_PLACE, &step_us, 1, MPI_DOUBLE, MPI_MAX, comm);
 
     double sample_us = (double)effort->budget_ms * US_PER_MS / (double)effort->samples;
     if (step_us * (double)effort->repetitions <= sample_us)
-        rounds->repetitions = effort->repetitions;
-    else
-        rounds->repetitions = step_us >= sample_us ? 1 : (long)(sample_us / step_us);
+        return effort->repetitions;
+    return step_us >= sample_us ? 1 : (long)(sample_us / step_us);
+}
+
+void rounds_rehearse(struct rounds *rounds, const struct effort *effort)
+{
+    rounds->step(rounds->context);
+    rounds->repetitions = rounds_affordable(rounds->comm, effort, mean_us(rounds, 1));
 }
 
 struct samples rounds_time(const struct rounds *rounds, const struct effort *effort)

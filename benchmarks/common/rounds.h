@@ -15,9 +15,10 @@ struct effort {
 
 /* The options that set an effort, for a benchmark's list. */
 /* clang-format off */
-#define EFFORT_SETTINGS(effort) \
+#define EFFORT_SETTINGS(effort) EFFORT_SETTINGS_UP_TO(effort, MEBI)
+#define EFFORT_SETTINGS_UP_TO(effort, most) \
     {"samples", &(effort).samples, 1, SAMPLES_MAX, "samples at each size"}, \
-    {"repetitions", &(effort).repetitions, 1, MEBI, "the most repetitions in a sample"}, \
+    {"repetitions", &(effort).repetitions, 1, most, "the most repetitions in a sample"}, \
     {"budget-ms", &(effort).budget_ms, 1, ROUNDS_MAX_BUDGET_MS, "time for the samples of one size"}
 /* clang-format on */
 
@@ -27,6 +28,9 @@ struct rounds {
     void *context;
     long repetitions;
 };
+
+/* The repetitions that a sample can afford, if a step took this rank `step_us`. Collective. */
+long rounds_affordable(MPI_Comm comm, const struct effort *effort, double step_us);
 
 /* Warms the step up, and sets the repetitions that a sample can afford. Collective. */
 void rounds_rehearse(struct rounds *rounds, const struct effort *effort);

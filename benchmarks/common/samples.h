@@ -2,7 +2,8 @@
 #ifndef BENCHMARKS_SAMPLES_H
 #define BENCHMARKS_SAMPLES_H
 
-#define SAMPLES_MAX 1000
+#define SAMPLES_MAX   1000
+#define US_PER_SECOND 1e6
 
 struct samples {
     int count;

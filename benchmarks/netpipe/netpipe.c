@@ -7,13 +7,10 @@
 #include <strings.h>
 
 #include "common/benchmark.h"
-#include "common/samples.h"
+#include "common/rounds.h"
 #include "patterns.h"
 #include "schedule.h"
 
-#define MS_PER_SECOND    1e3
-#define US_PER_SECOND    1e6
-#define MAX_BUDGET_MS    3600000
 #define MOST_BYTES       (KIBI * MEBI)
 #define MOST_REPETITIONS (16 * KIBI)
 #define EXTRA_TURNS      2 /* the empty turn before a sample, and a stream's answer */
@@ -25,9 +22,7 @@
 static long min_bytes = 1;
 static long max_bytes = MEBI;
 static long perturbation = 3;
-static long sample_count = 10;
-static long max_repetitions = 100;
-static long budget_ms = 20;
+static struct effort effort = {.samples = 10, .repetitions = 100, .budget_ms = 20};
 
 static const struct benchmark netpipe = {
     .name = "netpipe",
@@ -40,10 +35,7 @@ static const struct benchmark netpipe = {
             {"min-bytes", &min_bytes, 1, MOST_BYTES, "no message is smaller"},
             {"max-bytes", &max_bytes, 1, MOST_BYTES, "no message is larger"},
             {"perturbation", &perturbation, 0, MEBI, "bytes to either side of each size"},
-            {"samples", &sample_count, 1, SAMPLES_MAX, "samples at each size"},
-            {"repetitions", &max_repetitions, 1, MOST_REPETITIONS,
-             "the most repetitions in a sample"},
-            {"budget-ms", &budget_ms, 1, MAX_BUDGET_MS, "time for all the samples of one size"},
+            EFFORT_SETTINGS_UP_TO(effort, MOST_REPETITIONS),
             {0},
         },
 };
@@ -80,7 +72,7 @@ static unsigned char *make_source(int rank)
 static void make_channel(void)
 {
     channel.peer = 1 - world_rank;
-    channel.backlog = max_repetitions + EXTRA_TURNS;
+    channel.backlog = effort.repetitions + EXTRA_TURNS;
     channel.capacity = (max_bytes / sizeof(uint64_t) + 1) * sizeof(uint64_t);
     channel.sink = benchmark_allocate(channel.capacity);
     channel.source = make_source(world_rank);
@@ -112,13 +104,7 @@ static long rehearse(struct test test, long bytes)
     MPI_Barrier(MPI_COMM_WORLD);
     double seconds = repeat(test, bytes, 1);
     memset(channel.sink, 0, bytes + 1);
-    double slowest = 0;
-    MPI_Allreduce(&seconds, &slowest, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
-
-    double sample_seconds = (double)budget_ms / MS_PER_SECOND / (double)sample_count;
-    if (slowest * (double)max_repetitions <= sample_seconds)
-        return max_repetitions;
-    return slowest >= sample_seconds ? 1 : (long)(sample_seconds / slowest);
+    return rounds_affordable(MPI_COMM_WORLD, &effort, seconds * US_PER_SECOND);
 }
 
 static void print_timing(struct test test, long bytes, long repetitions,
@@ -137,11 +123,11 @@ static void measure(struct test test, long bytes)
     long repetitions = rehearse(test, bytes);
     double own[SAMPLES_MAX];
     repeat(test, 0, 1); /* brings the ranks into step */
-    for (long sample = 0; sample < sample_count; sample++)
+    for (long sample = 0; sample < effort.samples; sample++)
         own[sample] = US_PER_SECOND * repeat(test, bytes, repetitions) / test.pattern->legs;
 
     /* Neither rank starts its check while the other is still being timed. */
-    struct samples slowest = {.count = (int)sample_count};
+    struct samples slowest = {.count = (int)effort.samples};
     MPI_Allreduce(own, slowest.values, slowest.count, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
     check(test, bytes);
     if (world_rank == 0)

@@ -13,7 +13,6 @@
 #include "common/stamp.h"
 #include "common/work.h"
 
-#define US_PER_SECOND     1e6
 #define PILOT_STEPS       100000
 #define WORK_PER_TRANSFER 2 /* so that a transfer which can hide has the time to */
 

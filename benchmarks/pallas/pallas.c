@@ -1,23 +1,18 @@
 /* MPI latency and bandwidth, after the Pallas MPI Benchmarks: times each pattern at each size. */
 #include <stdio.h>
 #include <stdlib.h>
-#include <strings.h>
 
 #include "common/benchmark.h"
-#include "common/samples.h"
+#include "common/choice.h"
+#include "common/rounds.h"
 #include "patterns.h"
 
-#define MS_PER_SECOND 1e3
-#define US_PER_SECOND 1e6
-#define MAX_BUDGET_MS 3600000
-#define PILOT_TURNS   3 /* one would flatter Bcast, whose root does not wait */
-#define BARRIERS      2 /* before a sample, as in the original: how ranks enter sets their rhythm */
+#define PILOT_TURNS 3 /* one would flatter Bcast, whose root does not wait */
+#define BARRIERS    2 /* before a sample, as in the original: how ranks enter sets their rhythm */
 
 static long max_bytes = 4 * MEBI;
 static long step = 2;
-static long sample_count = 10;
-static long max_repetitions = 100;
-static long budget_ms = 100;
+static struct effort effort = {.samples = 10, .repetitions = 100, .budget_ms = 100};
 static long isolated;
 
 static const struct benchmark pallas = {
@@ -31,9 +26,7 @@ static const struct benchmark pallas = {
         (const struct setting[]){
             {"max-bytes", &max_bytes, 0, KIBI *MEBI, "the largest message"},
             {"step", &step, 2, MEBI, "factor between sizes, which begin 0, 1"},
-            {"samples", &sample_count, 1, SAMPLES_MAX, "samples at each size"},
-            {"repetitions", &max_repetitions, 1, MEBI, "the most repetitions in a sample"},
-            {"budget-ms", &budget_ms, 1, MAX_BUDGET_MS, "time for all the samples of one size"},
+            EFFORT_SETTINGS(effort),
             {"isolated", &isolated, 0, 1, "1 for a barrier after each collective, and one root"},
             {0},
         },
@@ -89,16 +82,13 @@ static long rehearse(const struct pattern *pattern, const struct group *group)
     check(pattern, group, 0);
 
     /* Each message of a stream counts as a repetition, and a single window needs no pilot. */
-    long most = pattern->stream ? (max_repetitions - 1) / STREAM_WINDOW + 1 : max_repetitions;
-    double seconds = pattern->stream && most == 1 ? 0 : repeat(pattern, group, 1, PILOT_TURNS);
+    struct effort turns = effort;
+    if (pattern->stream)
+        turns.repetitions = (effort.repetitions - 1) / STREAM_WINDOW + 1;
+    bool needs_pilot = !pattern->stream || turns.repetitions > 1;
+    double seconds = needs_pilot ? repeat(pattern, group, 1, PILOT_TURNS) : 0;
     pattern_clear(pattern, group);
-    double slowest = 0;
-    MPI_Allreduce(&seconds, &slowest, 1, MPI_DOUBLE, MPI_MAX, group->comm);
-
-    double sample_seconds = (double)budget_ms / MS_PER_SECOND / (double)sample_count;
-    if (slowest * (double)most <= sample_seconds)
-        return most;
-    return slowest >= sample_seconds ? 1 : (long)(sample_seconds / slowest);
+    return rounds_affordable(group->comm, &turns, seconds * US_PER_SECOND);
 }
 
 static void print_timing(const struct pattern *pattern, const struct group *group, long repetitions,
@@ -124,13 +114,13 @@ static void measure(const struct pattern *pattern, const struct group *group)
     if (pattern->stream)
         scale /= STREAM_WINDOW;
     double own[SAMPLES_MAX];
-    for (long sample = 0; sample < sample_count; sample++)
+    for (long sample = 0; sample < effort.samples; sample++)
         own[sample] = scale * repeat(pattern, group, sample * repetitions, repetitions);
 
     /* No rank starts its check while another is still being timed. */
-    struct samples slowest = {.count = (int)sample_count};
+    struct samples slowest = {.count = (int)effort.samples};
     MPI_Allreduce(own, slowest.values, slowest.count, MPI_DOUBLE, MPI_MAX, group->comm);
-    check(pattern, group, sample_count * repetitions - 1);
+    check(pattern, group, effort.samples * repetitions - 1);
     if (group->rank == 0)
         print_timing(pattern, group, repetitions, &slowest);
 }
@@ -165,26 +155,11 @@ static void run_test(const struct pattern *pattern, MPI_Comm pair)
     free(group.receive);
 }
 
-static const struct pattern *pattern_named(const char *name)
-{
-    for (const struct pattern *pattern = patterns; pattern->name; pattern++)
-        if (strcasecmp(pattern->name, name) == 0)
-            return pattern;
-    benchmark_refuse("there is no test '%s'; try --help", name);
-}
-
-/* Returns a bit for each pattern that is named, or all bits if none is. */
-static unsigned choose(char **names)
-{
-    unsigned chosen = 0;
-    for (; *names; names++)
-        chosen |= 1U << (pattern_named(*names) - patterns);
-    return chosen ? chosen : ~0U;
-}
-
 int main(int argc, char **argv)
 {
-    unsigned chosen = choose(benchmark_start(&pallas, argc, argv));
+    char **operands = benchmark_start(&pallas, argc, argv);
+    unsigned chosen = CHOICE_TAKE(operands, patterns);
+    choice_finish(operands);
     if (world_size < 2)
         benchmark_refuse("needs at least 2 ranks");
 
@@ -192,7 +167,7 @@ int main(int argc, char **argv)
     MPI_Comm_split(MPI_COMM_WORLD, world_rank < 2 ? 0 : MPI_UNDEFINED, world_rank, &pair);
     benchmark_print_header();
     for (unsigned index = 0; patterns[index].name; index++)
-        if (chosen & (1U << index))
+        if (choice_has(chosen, index))
             run_test(&patterns[index], pair);
     if (pair != MPI_COMM_NULL)
         MPI_Comm_free(&pair);

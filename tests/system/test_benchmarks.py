@@ -90,7 +90,7 @@ def test_the_others_notice_wrong_data(yod, sabotaged, name, options, victim, com
     ("command", "complaint"),
     [
         (["pallas"], "pallas: needs at least 2 ranks"),
-        (["pallas", "gossip"], "pallas: there is no test 'gossip'"),
+        (["pallas", "gossip"], "pallas: there is nothing called 'gossip'"),
         (["selfish", "--messages=1"], "selfish: --messages needs a rank on a second node"),
         (["streams", "--elements=1024M"], "streams: not enough memory"),
     ],

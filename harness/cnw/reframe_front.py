@@ -26,6 +26,7 @@ from cnw.files import sha256
 
 CONFIGURATION = paths.SOURCE / "reframe_checks" / "config" / "settings.py"
 
+SPLITS_A_PATH = re.compile(r"[\s'\"]")
 # A word that sets a variable, with the one before it.
 SETS = re.compile(r"(-S|--setvar) |.* (-S.|--setvar=)")
 # ReFrame's options that take no value, so that the next word can only be a name.
@@ -67,6 +68,10 @@ def run(arguments: Sequence[str], draft: Draft | None = None) -> Outcome:
     names, options = split_names(others)
     will_run = any(re.fullmatch(r"-[qRv]*r[qRv]*|--run", word) for word in options)
     site.current()  # refuses a file with a mistake, which ReFrame would bury in a traceback
+    if will_run and choices.is_batch and SPLITS_A_PATH.search(str(paths.WORK)):
+        raise UsageError(
+            f"batch jobs are staged in {paths.WORK}, which must have no space or quote"
+        )
     if will_run:
         choices = choices.attainable()
     command = ["reframe", _policy(choices, options), *options] if arguments else ["reframe"]
@@ -152,7 +157,7 @@ def _stage_folder(*, is_shared: bool) -> Iterator[Path]:
 
     What ReFrame leaves there, after a failure or on request, stays for the user to look at.
     """
-    parent = "/tmp" if re.search(r"[\s'\"]", tempfile.gettempdir()) else None
+    parent = "/tmp" if SPLITS_A_PATH.search(tempfile.gettempdir()) else None
     if is_shared:  # with a cluster's hosts, as the checkout must be
         paths.WORK.mkdir(parents=True, exist_ok=True)
         parent = str(paths.WORK)

@@ -5,10 +5,10 @@ import re
 
 import pytest
 
-from cnw import paths
+from cnw import paths, reframe_front
 from cnw.checks import machines
 from cnw.checks.choices import Choices, split_choices
-from cnw.errors import MachineError
+from cnw.errors import MachineError, UsageError
 from cnw.machine import Spec
 from cnw.reframe_front import split_names
 from conftest import run, slow
@@ -101,6 +101,17 @@ def test_a_bad_request_gets_one_line_and_leaves_nothing(reframe, tmp_path, argum
     assert session.returncode == 1
     (line,) = session.stderr.splitlines()
     assert complaint in line
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("system", ["slurm", "cluster"])
+@pytest.mark.parametrize("name", ["my work", "o'neill"])
+def test_batch_jobs_are_refused_a_stage_that_reframe_cannot_use(
+    monkeypatch, tmp_path, system, name
+):
+    monkeypatch.setattr(paths, "WORK", tmp_path / name)
+    with pytest.raises(UsageError, match="must have no space or quote"):
+        reframe_front.run(["-r", "selfish", "--system", system])
     assert not list(tmp_path.iterdir())
 
 

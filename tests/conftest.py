@@ -216,3 +216,9 @@ def yod(request, shared_machine):
     """`yod(*arguments)` runs a job. The test runs in each configuration, unless it has `only`."""
     target, portals = CONFIGURATIONS[request.param]
     return Yod(target, portals, shared_machine(target))
+
+
+def lines_of(result):
+    """What a command printed, if it ended well and complained of nothing."""
+    assert (result.returncode, result.stderr) == (0, "")
+    return result.stdout.splitlines()

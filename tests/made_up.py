@@ -17,6 +17,10 @@ def output(name, *lines):
     return "\n".join([f"benchmark name={name} format=1 ranks=4", *lines, "end check=passed\n"])
 
 
+def parse(text):
+    return measurements(read_output(text if isinstance(text, bytes) else text.encode()))
+
+
 def pallas(microseconds):
     """Six samples around the given median, which is a hundred times more at 64 KB."""
 

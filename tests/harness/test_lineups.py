@@ -12,10 +12,7 @@ from cnw.checks.session import Session
 from cnw.results.catalogue import MIXED_NOTE
 from cnw.results.schema import Measurement
 
-
-@pytest.fixture(autouse=True)
-def _runs(tmp_path, monkeypatch):
-    monkeypatch.setenv("CNW_RUNS_DIR", str(tmp_path))
+pytestmark = pytest.mark.usefixtures("runs")
 
 
 def job(check, measurements, os="cnw", **changes):

@@ -7,10 +7,9 @@ from reframe.core.exceptions import SanityError
 
 import made_up
 from cnw.checks.noise import require_claim
-from cnw.results.output import read_output
-from cnw.results.parsers import measurements
 from cnw.results.reader import read_published
 from cnw.results.schema import Measurement, ResultsError
+from made_up import parse
 
 
 def halo(nodes):
@@ -46,10 +45,6 @@ OVERLAP = made_up.output(
         for kind, figure in (("transfer", "us=4"), ("work", "us=8"), ("overlap", "percent=75"))
     ),
 )
-
-
-def parse(text):
-    return measurements(read_output(text if isinstance(text, bytes) else text.encode()))
 
 
 def test_overlap_gives_the_transfers_time_and_the_share_that_was_hidden():

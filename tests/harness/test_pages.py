@@ -11,7 +11,7 @@ import made_up
 from cnw.results import shipped
 from made_up import at_commit, saved, timed
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("runs")]
 
 HOSTILE = '</script><img src=x onerror="window.broken=1">'
 NO_NETWORK = ["--host-resolver-rules=MAP * ~NOTFOUND", "--no-proxy-server"]
@@ -34,11 +34,6 @@ def opened(file):
         assert not page.evaluate("window.broken")
         browser.close()
     assert not complaints
-
-
-@pytest.fixture(autouse=True)
-def _runs(tmp_path, monkeypatch):
-    monkeypatch.setenv("CNW_RUNS_DIR", str(tmp_path / "my runs"))
 
 
 def test_the_report_opens_with_its_answers_and_every_picture_and_link_works(

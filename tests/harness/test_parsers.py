@@ -5,13 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import made_up
-from cnw.results.output import read_output
-from cnw.results.parsers import measurements
 from cnw.results.schema import Measurement, ResultsError
-
-
-def parse(text):
-    return measurements(read_output(text if isinstance(text, bytes) else text.encode()))
+from made_up import parse
 
 
 def test_pallas_gives_every_sample_with_its_size_and_path():

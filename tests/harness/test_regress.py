@@ -10,10 +10,7 @@ from cnw.compare import command
 from cnw.history import regress
 from made_up import saved, timed
 
-
-@pytest.fixture(autouse=True)
-def _runs(tmp_path, monkeypatch):
-    monkeypatch.setenv("CNW_RUNS_DIR", str(tmp_path / "my runs"))
+pytestmark = pytest.mark.usefixtures("runs")
 
 
 @pytest.fixture

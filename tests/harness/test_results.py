@@ -16,10 +16,7 @@ from cnw.results.schema import ResultsError
 from cnw.results.sheets import read_sheet, to_csv
 from cnw.results.simulation import read_simulation
 
-
-@pytest.fixture(autouse=True)
-def _runs_elsewhere(tmp_path, monkeypatch):
-    monkeypatch.setenv("CNW_RUNS_DIR", str(tmp_path / "my runs"))
+pytestmark = pytest.mark.usefixtures("runs")
 
 
 @pytest.fixture

@@ -5,16 +5,11 @@ from collections import Counter
 
 import pytest
 
-from conftest import HANG_SECONDS, ON_CNW, Child
+from conftest import HANG_SECONDS, ON_CNW, Child, lines_of
 
 
 def on_host(*command):
     return subprocess.check_output(command, text=True, timeout=HANG_SECONDS).splitlines()
-
-
-def lines_of(result):
-    assert (result.returncode, result.stderr) == (0, "")
-    return result.stdout.splitlines()
 
 
 def all_true(lines):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from conftest import only, run
+from conftest import lines_of, only, run
 
 # With the fewest lines that each must print.
 TESTS = {
@@ -26,11 +26,6 @@ def locales(tmp_path_factory):
     made = run(["localedef", "-i", language, "-f", characters, folder / OWN_LOCALE])
     assert made.returncode == 0, made.stderr
     return folder
-
-
-def lines_of(result):
-    assert (result.returncode, result.stderr) == (0, "")
-    return result.stdout.splitlines()
 
 
 @only("cnw-gp")

@@ -8,7 +8,7 @@ import pytest
 
 from cnw import paths
 from cnw.analysis import variants
-from cnw.checks import host
+from cnw.checks import draft, host
 from cnw.machine.spec import host_cores
 from cnw.results.folders import run_folders
 from cnw.results.reader import read_run
@@ -46,10 +46,33 @@ def test_a_matrix_that_was_stopped_goes_on_as_one_run(how):
     stored = read_run(*run_folders())
     assert sorted(job["seed"] for job in stored.manifest["jobs"]) == [1, 2, 3, 4]
     assert all(job["passed"] for job in stored.manifest["jobs"])
+    (later,) = stored.manifest["continued"]
+    assert later["started"] > stored.manifest["started"]
+    assert later["command"] == stored.manifest["command"]
     for job in stored.manifest["jobs"]:
         assert [tuple(each.values())[1:] for each in job["witnesses"]] == [
             ("cnw", "nid00000", core, 1, "2m") for core in range(4)
         ]
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "harness/cnw/machine/linux.py",
+        "harness/cnw/checks/scaled.py",
+        "harness/cnw/results/parsers/__init__.py",
+        "reframe_checks/config/settings.py",
+    ],
+)
+def test_a_change_to_how_jobs_run_is_not_mixed_into_a_run(tmp_path, monkeypatch, name):
+    assert (paths.SOURCE / name).exists()
+    monkeypatch.setattr(paths, "SOURCE", tmp_path)
+    monkeypatch.setattr(paths, "PREFIX", tmp_path / "build")
+    (file := tmp_path / name).parent.mkdir(parents=True)
+    file.write_text("before")
+    before = draft.binaries()
+    file.write_text("after")
+    assert draft.binaries() != before
 
 
 @pytest.mark.slow

@@ -20,8 +20,11 @@ HEAD = "head.json"
 BYTES_AS_TEXT = "latin-1"
 # Under build/: all that a job runs, or runs on.
 BINARIES = ("bin/yod", "lib/*", "libexec/cnw/**/*", "share/cnw/**/*", "mpi/lib/*", "spack/*.json")
-# In the checkout: what makes the emulator, the machines and the checks' options.
-SOURCES = ("machine/emulator/*", "harness/cnw/machine/models/*", "reframe_checks/*.py")
+# In the checkout: what makes the emulator, the machines, the checks' options and their rows.
+SOURCES = (
+    *("machine/emulator/*", "harness/cnw/machine/models/*", "harness/cnw/machine/**/*.py"),
+    *("reframe_checks/**/*.py", "harness/cnw/checks/*.py", "harness/cnw/results/parsers/*.py"),
+)
 
 
 @dataclass(frozen=True)

@@ -152,7 +152,8 @@ class Session:
         head, entries = kept.read()
         changed = [name for name, key in self._terms.items() if head.get(name) != key]
         if entries and not changed and draft.are_unchanged(entries):
-            self._name, self._about, self._earlier = head["name"], head["about"], entries
+            self._name, self._earlier = head["name"], entries
+            self._about = provenance.continued(head["about"], self._about)
             self.answers = head["answers"]
             print(f"Going on with run {self._name}: {len(self.passed_earlier)} cases have passed.")
             return

@@ -34,6 +34,12 @@ def about(started: datetime, command: str) -> dict[str, Any]:
     }
 
 
+def continued(first: dict[str, Any], now: dict[str, Any]) -> dict[str, Any]:
+    """What `about` gave for a run, once a later command has gone on with it."""
+    step = {key: now[key] for key in ("started", "command", "commit", "clean")}
+    return first | {"continued": [*first.get("continued", []), step]}
+
+
 def checkout() -> dict[str, Any]:
     """The commit and whether the tree was clean. Both are None outside a git checkout."""
     changes = _git("status", "--porcelain")

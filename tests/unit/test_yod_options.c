@@ -8,9 +8,11 @@
 
 #include <envz.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "os/yod/environment.h"
 #include "os/yod/noise.h"
+#include "os/yod/option_table.h"
 #include "os/yod/options.h"
 #include "os/yod/support.h"
 
@@ -205,6 +207,16 @@ static void ranks_rest_as_their_clock_allows(void **state __attribute__((unused)
     assert_setting(full, WORDS("MPIR_CVAR_NOLOCAL=0"), "CNW_REST", "exact-shared");
 }
 
+/* The help for -F says so. */
+static void a_load_file_takes_the_options_above_it(void **state __attribute__((unused)))
+{
+    bool is_above = true;
+    for (const struct option *option = option_table; option->name; option++) {
+        is_above = is_above && strcmp(option->name, "F") != 0;
+        assert_int_equal(option->is_for_part, is_above);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -212,6 +224,7 @@ int main(void)
         cmocka_unit_test(synonyms_and_prefixes),
         cmocka_unit_test(what_follows_the_program_is_its_own),
         cmocka_unit_test(any_number_of_ranks_on_a_node),
+        cmocka_unit_test(a_load_file_takes_the_options_above_it),
         cmocka_unit_test(sizes),
         cmocka_unit_test(seeds),
         cmocka_unit_test(noise),

@@ -8,7 +8,10 @@ from pathlib import Path
 from cnw import advice, paths, wording
 from cnw.compilers import COMPILERS
 from cnw.errors import CnwError, SetupError
-from cnw.machine import Spec, accelerator, booted, emulator, folder, linux_image, qemu, spec
+from cnw.machine import Spec, accelerator, booted, emulator, folder, images, linux_image, qemu, spec
+from cnw.results.catalogue import BENCHMARKS
+
+HARNESS_FILES = ("reframe_checks", "notebooks", "results/published", "results/shipped.tar.xz")
 
 
 def examine() -> int:
@@ -19,10 +22,13 @@ def examine() -> int:
         "compilers": _compilers,
         "yod": lambda: _present(paths.YOD),
         "MPI": lambda: _present(paths.MPI / "lib/libmpi.so.12", paths.MPI / "lib/libfabric.so.1"),
+        "CNW image": lambda: _present(images.QK),
+        "benchmarks": lambda: _present_in(paths.LIBEXEC / "benchmarks", *BENCHMARKS),
+        "harness": lambda: _present_in(paths.SOURCE, *HARNESS_FILES),
         "Linux image": _linux_image,
         "accelerator": _accelerator,
         "exact clock": _emulator,
-        "cnw image": _media_tools,
+        "boot media": _media_tools,
         "host": _host,
         "machines": _machines,
         "CNW node": _trial_boot,
@@ -39,6 +45,10 @@ def examine() -> int:
 
 def _present(*files: Path) -> str:
     return ", ".join(str(paths.built(file).relative_to(paths.SOURCE)) for file in files)
+
+
+def _present_in(parent: Path, *names: str) -> str:
+    return ", ".join(paths.built(parent / name).name for name in names)
 
 
 def _compilers() -> str:

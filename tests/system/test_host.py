@@ -1,9 +1,11 @@
 """What CNW finds of its host, and takes of it: KVM, cores, and what `cnw doctor` checks."""
 
 import os
+from functools import partial
 
 import pytest
 
+from cnw import advice, doctor, paths
 from cnw.machine import Spec, accelerator, booted, pinning
 from cnw.machine.spec import MOST_CORES
 from cnw.units import MEGABYTE
@@ -55,3 +57,15 @@ def test_doctor(cnw, runtime):
     ailing = cnw("doctor", env={"PATH": str(runtime)})
     assert ailing.returncode == 1
     assert "run: sudo apt-get install qemu-system-x86\n" in ailing.stdout
+
+
+def test_doctor_names_a_missing_package_or_benchmark(runtime, tmp_path, monkeypatch, capsys):
+    (wanted := tmp_path / "packages").write_text("dpkg\ncnw-absent  # with a comment\n")
+    monkeypatch.setattr(advice, "require_packages", partial(advice.require_packages, wanted))
+    monkeypatch.setattr(doctor, "BENCHMARKS", ("selfish", "absent"))
+    monkeypatch.setattr(doctor, "_media_tools", str)
+    monkeypatch.setattr(doctor, "_trial_boot", str)
+    assert doctor.examine() == 1
+    package, benchmark = (line for line in capsys.readouterr().out.splitlines() if "FAILED" in line)
+    assert package.endswith("run: sudo apt-get install cnw-absent")
+    assert benchmark.endswith(f"benchmarks/absent is missing; run make in {paths.SOURCE}")

@@ -20,6 +20,17 @@ SETTINGS = {"PATH": "/usr/bin:/bin", "LC_ALL": "C"}
 HIDDEN = ("CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS", "MAKEFLAGS", "NINJA_STATUS", "PYTHONPATH")
 
 
+def output_of(purpose: str, *command: str | Path, cwd: Path | None = None) -> str:
+    """Run a brief tool, in the user's environment. If it fails, its complaints are the note."""
+    environment = os.environ | {"LC_ALL": "C", "MAKEFLAGS": ""}
+    done = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, errors="replace")
+    if done.returncode != 0:
+        error = SetupError(f"cannot {purpose}: {command[0]} failed")
+        error.add_note(done.stderr.strip())
+        raise error
+    return done.stdout
+
+
 @dataclass(frozen=True)
 class Tools:
     lock: int

@@ -1,15 +1,14 @@
 """Debian's own kernel, downloaded into the cache and never installed. Nothing here needs root."""
 
 import lzma
-import os
 import re
 import struct
-import subprocess
 import tempfile
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-from cnw import caching, paths
+from cnw import caching, paths, tools
 from cnw.errors import SetupError
 
 XZ_MAGIC = b"\xfd7zXZ\x00"
@@ -20,6 +19,8 @@ CARD_MODULES = (
     *("virtio_pci", "failover", "net_failover", "virtio_net"),
 )
 """For the Ethernet cards, each after those that it needs."""
+
+run = partial(tools.output_of, "make the Linux node's image")
 
 
 @dataclass(frozen=True)
@@ -65,23 +66,12 @@ def current() -> Kernel:
             return _fetch(own_lists)
 
 
-def run(*command: str | Path, cwd: Path | None = None) -> str:
-    """Run a tool and return its output. If it fails, its complaints are the error's note."""
-    environment = os.environ | {"LC_ALL": "C", "MAKEFLAGS": ""}
-    result = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
-    if result.returncode != 0:
-        error = SetupError(f"cannot make the Linux node's image: {command[0]} failed")
-        error.add_note(result.stderr.strip())
-        raise error
-    return result.stdout
-
-
 def _fetch(apt_options: list[str]) -> Kernel:
     (image,) = _dependencies("linux-image-amd64", "linux-image-", apt_options)
     kernel = Kernel(image.removeprefix("linux-image-"))
     if kernel.folder.exists():
         return kernel
-    caching.tell(f"downloading Debian's Linux {kernel.release} (about 100 MB)")
+    caching.tell(f"downloading Debian's Linux {kernel.release} (about 85 MB)")
     headers = f"linux-headers-{kernel.release}"
     support = _dependencies(headers, "linux-(?:headers|kbuild)-", apt_options)
     with tempfile.TemporaryDirectory(dir=paths.cache()) as scratch:

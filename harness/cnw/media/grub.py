@@ -2,13 +2,12 @@
 
 import os
 import shutil
-import subprocess
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from cnw import advice
-from cnw.errors import SetupError, UsageError
+from cnw import advice, tools
+from cnw.errors import UsageError
 from cnw.files import write_whole
 from cnw.machine.folder import PRIVATE_FILE_MODE
 from cnw.machine.rack import Listed
@@ -85,16 +84,10 @@ def _publish(folder: Path) -> None:
             path.chmod(PUBLIC_FOLDER_MODE if path.is_dir() else PUBLIC_FILE_MODE)
 
 
-def _require(*tools: str) -> None:
-    missing = [tool for tool in tools if not shutil.which(tool)]
-    for lack in [*missing, *(folder for folder in PLATFORMS if not folder.is_dir())]:
-        names = " ".join(advice.packages_in(advice.MEDIA_PACKAGES))
-        raise SetupError(f"{lack} is not installed; run: sudo apt-get install {names}")
+def _require(*programs: str) -> None:
+    if not (all(map(shutil.which, programs)) and all(map(Path.is_dir, PLATFORMS))):
+        raise advice.not_installed(*advice.packages_in(advice.MEDIA_PACKAGES))
 
 
 def _run(*command: str, cwd: Path) -> None:
-    done = subprocess.run(command, cwd=cwd, capture_output=True, text=True, errors="replace")
-    if done.returncode:
-        error = SetupError(f"{command[0]} failed")
-        error.add_note(done.stderr.strip())
-        raise error
+    tools.output_of("make the boot media", *command, cwd=cwd)

@@ -37,13 +37,15 @@ class User:
         pip = [self.environment / "bin" / "pip", "install", "--quiet", "--constraint", VERSIONS]
         subprocess.run([*pip, requirement], check=True)
 
-    def move_in(self):
-        """The emulator and Linux's packages are lent, which spares the test five minutes."""
+    def borrow_cache(self):
+        """The emulator and Linux's packages, which take five minutes to get."""
         cache = self.home / ".cache" / "cnw"
         built = emulator.ensure().folder
         for folder in (built, *paths.cache().glob("kernel-*")):
             copy = cache / folder.relative_to(paths.cache())
             shutil.copytree(folder, copy, ignore=shutil.ignore_patterns("portals-*.ko"))
+
+    def move_in(self):
         for path in (self.home, *self.home.rglob("*")) if self.account else ():
             os.chown(path, self.account.pw_uid, self.account.pw_gid)
 
@@ -82,11 +84,7 @@ def assert_runs_a_program_on_each_kernel(user):
     assert sum(str(tree) in line for line in libraries.splitlines()) >= 5
 
 
-def test_a_wheel_runs_the_main_job(user, tmp_path):
-    pip = [sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", "--wheel-dir", tmp_path]
-    subprocess.run([*pip, paths.SOURCE], check=True)
-    (wheel,) = tmp_path.glob("cnw-*-linux_x86_64.whl")
-    user.install(wheel)
+def assert_runs_the_main_job(user):
     user.move_in()
     assert "not made yet; the first job on Linux makes it" in user("cnw", "doctor")
     assert_runs_a_program_on_each_kernel(user)
@@ -103,11 +101,22 @@ def test_a_wheel_runs_the_main_job(user, tmp_path):
     assert "personality.elf" in user("cnw", "profile", "--side", "cnw", "--top=99", "--", "./hello")
     for name in ("cnw.1", "yod.1"):
         assert (user.environment / "share" / "man" / "man1" / name).exists()
+    assert "FAILED" not in user("cnw", "doctor")
+
+
+def test_a_wheel_runs_the_main_job_from_an_empty_cache(user, tmp_path):
+    pip = [sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", "--wheel-dir", tmp_path]
+    subprocess.run([*pip, paths.SOURCE], check=True)
+    (wheel,) = tmp_path.glob("cnw-*-linux_x86_64.whl")
+    user.install(wheel)
+    assert_runs_the_main_job(user)
 
 
 def test_a_git_url_gives_the_same(user):
     user.install(f"git+{paths.SOURCE.as_uri()}")
-    user.move_in()
-    assert_runs_a_program_on_each_kernel(user)
-    user("cnw", "reframe", "-r", "streams", "-S", "size=short", "-n", "VN4")
-    assert "FAILED" not in user("cnw", "doctor")
+    user.borrow_cache()
+    assert_runs_the_main_job(user)
+
+    notebooks = user.environment / "lib" / "cnw" / "notebooks"
+    shutil.rmtree(notebooks)
+    assert f"{notebooks} is missing; install CNW with pip again" in user("cnw", "doctor", status=1)

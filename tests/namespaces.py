@@ -12,7 +12,14 @@ CLONE_NEWNET = 0x40000000
 BRIDGE = "switch"
 HOST_ADDRESS = "10.77.0.1"
 
-needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="making a network namespace needs root")
+
+def needs_unshare(*options, reason):
+    """A container may forbid it even to root."""
+    refused = subprocess.run(["unshare", *options, "true"], capture_output=True).returncode != 0
+    return pytest.mark.skipif(refused, reason=reason)
+
+
+needs_root = needs_unshare("--net", reason="making a network namespace needs root's full rights")
 
 
 def ip(words):

@@ -1,6 +1,7 @@
 """Portals over Ethernet, between PCs that a machine file lists."""
 
 import json
+import os
 import random
 import signal
 import struct
@@ -185,7 +186,7 @@ def test_a_second_gateway_is_refused_and_a_killed_ones_nodes_come_free(lab):
         with pytest.raises(MachineError, match=r"node 0 \(n0\) belongs to a machine that is"):
             booted(Spec(model=str(lab.file)), "second").__enter__()
         with lingering() as job:
-            run(["kill", "-KILL", machine["fabric_pid"]])
+            os.kill(machine["fabric_pid"], signal.SIGKILL)
             assert job.wait(HANG_SECONDS) != 0
         eventually(lambda: echoes("-machine", lab.file))
 

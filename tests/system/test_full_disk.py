@@ -5,18 +5,22 @@ import re
 import pytest
 
 from conftest import only, run, slow
+from namespaces import needs_unshare
 
 pytestmark = only("cnw-gp", "cnl")
+OWN_MOUNTS = ("--map-root-user", "--mount")
 SMALL_DISK = 'mount -t tmpfs -o size=64k tmpfs "$0" && cd "$0" && exec "$@"'
 TOO_MUCH = 100_000
 TOLD = 3
 FULL = "No space left on device"
 IOBUF = {"IOBUF_PARAMS": "*"}
 
+pytestmark = needs_unshare(*OWN_MOUNTS, reason="a small disk needs a user namespace")
+
 
 @pytest.fixture
 def on_small_disk(yod, tmp_path):
-    namespace = ["unshare", "--map-root-user", "--mount", "sh", "-c", SMALL_DISK, tmp_path]
+    namespace = ["unshare", *OWN_MOUNTS, "sh", "-c", SMALL_DISK, tmp_path]
     return lambda *words, **options: run([*namespace, *yod.command(*words)], **options)
 
 

@@ -20,7 +20,9 @@ fidelity.calibration(ours)
 # The report's HPCC filled gigabytes, and ours has 4 MB a rank, which is the likely cause of the
 # misses. Our PTRANS moves 1 MB a rank, so small pages cost it fewer misses of the TLB. Our FFT
 # has 1 MB a rank in each array, so it passes through memory fewer times than a large one, and has
-# less to contend for. Why PTRANS loses so much in VN4 has not been examined.
+# less to contend for. PTRANS in VN4 runs the same instructions as in SN, and about half of its
+# loss is stalls for memory. The rest is waiting, probably for the node's one NIC, which carries
+# its messages both ways.
 
 # %%
 fidelity.hpcc(ours)

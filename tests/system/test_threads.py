@@ -66,8 +66,8 @@ def test_gdb_opens_the_core_file(yod, deeds, tmp_path, deed, place):
     commands = ["-ex", "backtrace", "-iex", "set debuginfod enabled off"]
     session = run(["gdb", "-nx", "-batch", *commands, deeds, tmp_path / "core.0"])
     assert place in session.stdout, session.stderr
-    assert f'"{deed}")' in session.stdout or "end_all" in session.stdout
-    assert "start_thread" in session.stdout
+    frames = [line for line in session.stdout.splitlines() if line.startswith("#")]
+    assert " end_all " in frames[-3]  # The C library's two frames may have no symbols.
 
 
 @ON_CNW

@@ -92,7 +92,7 @@ static void running_out(void)
     FILE *file = tmpfile();
 
     FACT(file && fwrite(bytes, sizeof bytes, 1, file) == 1 && free_bytes() < before);
-    FACT(posix_fallocate(fileno(file), 0, 8 * MEGABYTE) == ENOSPC && fclose(file) == 0);
+    FACT(file && posix_fallocate(fileno(file), 0, 8 * MEGABYTE) == ENOSPC && fclose(file) == 0);
 }
 
 /* Each node's two ranks count in one file, and no other node's. */

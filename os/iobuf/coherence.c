@@ -1,5 +1,6 @@
 /* The C library's calls that must find a file as the program thinks it is. */
 #include <aio.h>
+#include <execinfo.h>
 #include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -77,6 +78,8 @@ AFTER(STOP(fd), ssize_t, preadv2,
 AFTER(STOP(fd), ssize_t, pwritev2,
       (int fd, const struct iovec *pieces, int count, off_t offset, int flags),
       fd, pieces, count, offset, flags)
+AFTER(STOP(fd), void, backtrace_symbols_fd, (void *const *frames, int count, int fd),
+      frames, count, fd)
 AFTER(STOP(request->aio_fildes), int, aio_read, (struct aiocb *request), request)
 AFTER(STOP(request->aio_fildes), int, aio_write, (struct aiocb *request), request)
 AFTER(STOP(request->aio_fildes), int, aio_fsync, (int kind, struct aiocb *request), kind, request)

@@ -8,6 +8,7 @@ shared_library(
   'descriptors.c',
   'file.c',
   'flushes.c',
+  'printing.c',
   'process.c',
   'redirect.c',
   'stream.c',

@@ -78,8 +78,9 @@ def test_a_flush_is_obeyed_unless_noflush(program, tmp_path, name, params, calls
     [
         *((deed, "before ") for deed in ("return", "_exit", "quick_exit", "fflush")),
         *((deed, "before ") for deed in ("abort", "assert")),
-        *((deed, "before after") for deed in ("atexit", "exec", "dprintf", "wide")),
+        *((deed, "before after") for deed in ("atexit", "exec", "wide")),
         *((deed, "before child after") for deed in ("fork", "system")),
+        ("backtrace", "before [0x0]\n"),
     ],
 )
 def test_nothing_is_lost_or_doubled(program, tmp_path, deed, text):
@@ -87,6 +88,14 @@ def test_nothing_is_lost_or_doubled(program, tmp_path, deed, text):
     killers = {"abort": signal.SIGABRT, "assert": signal.SIGABRT, "fflush": signal.SIGKILL}
     assert result.returncode == -killers.get(deed, 0)
     assert (tmp_path / "out").read_text() == text
+
+
+@pytest.mark.parametrize("level", [0, 2])
+def test_dprintf_is_buffered_with_or_without_its_checks(program, tmp_path, level):
+    deeds = program("iobuf_deeds", "-U_FORTIFY_SOURCE", f"-D_FORTIFY_SOURCE={level}")
+    result = run([deeds, "dprintf"], cwd=tmp_path, env=buffering("*:verbose"))
+    assert (tmp_path / "out").read_text() == "before after"
+    assert summaries(result) == [("out", 0, 0, 2, 1)]
 
 
 def test_threads_share_a_file(program, tmp_path):

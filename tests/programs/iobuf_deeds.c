@@ -1,6 +1,7 @@
 /* `iobuf_deeds DEED` writes "before " to the file "out", and then does what buffering could spoil.
  */
 #include <assert.h>
+#include <execinfo.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
@@ -101,6 +102,8 @@ int main(int argc, char **argv)
         atexit(put_after);
     if (is("dprintf"))
         dprintf(fd, "after");
+    if (is("backtrace"))
+        backtrace_symbols_fd((void *[]){NULL}, 1, fd);
     if (is("wide"))
         fwprintf(fdopen(fd, "w"), L"after");
     if (is("threads"))

@@ -37,6 +37,11 @@ def test_only_a_tuned_node_with_cores_to_spare_isolates_any():
     assert "nohz_full" not in command_line("cnl", 4, "wall")
 
 
+def test_one_core_probes_the_bus_wherever_cores_have_threads_of_their_own():
+    assert "maxcpus=1" in command_line("cnl", 4, "wall").split()
+    assert "maxcpus" not in command_line("cnl", 4, "exact")
+
+
 @pytest.mark.parametrize("clock", ["exact", "wall"])
 def test_linux_never_has_to_measure_its_cycle_counter(clock):
     (rate,) = [word for word in command_line("cnl", 4, clock).split() if "tsc_early_khz=" in word]

@@ -49,6 +49,9 @@ QUICK_BOOT = (
     "lpj=4000000",  # a rough delay loop, where measuring one takes long on each core
 )
 
+# QEMU 10.0 can crash if one emulated core probes the PCI bus while another runs in its own thread.
+LATE_CORES = ("maxcpus=1", "cnw_late_cores=1")
+
 SHOW_SYMBOLS = "sysctl.kernel.perf_event_paranoid=1"  # for the profiler, in /proc/kallsyms
 
 CONSOLE = ("console=ttyS0", "quiet", "oops=panic")
@@ -61,7 +64,7 @@ def command_line(os: str, cores: int, clock: str) -> str:
     """The kernel's arguments. The node's daemon checks what `cnw_os` promises."""
     rate = f"tsc_early_khz={EXACT_TSC_KHZ if clock == 'exact' else _host_tsc_khz()}"
     words = [*CONSOLE, *UNBURDENED, *NO_FALSE_ALARMS, *QUICK_BOOT, SHOW_SYMBOLS]
-    return _joined(os, cores, words, rate)
+    return _joined(os, cores, words, rate, *(LATE_CORES if clock == "wall" else ()))
 
 
 def command_line_on_metal(os: str, cores: int, hyperthreads: bool) -> str:

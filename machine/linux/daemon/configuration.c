@@ -66,6 +66,16 @@ static void await_final_clock(void)
     }
 }
 
+static void start_late_cores(unsigned cores)
+{
+    char path[PATH_MAX];
+
+    for (unsigned core = 1; core < cores; core++) {
+        snprintf(path, sizeof path, CPUS "cpu%u/online", core);
+        write_setting(path, "1");
+    }
+}
+
 static bool isolates(const struct configuration *configuration)
 {
     return configuration->is_tuned && configuration->cores > 1;
@@ -82,6 +92,8 @@ struct configuration configure(void)
         .is_tuned = strcmp(name, "cnl-tuned") == 0,
         .cores = strtoul(cores, NULL, 10),
     };
+    if (getenv("cnw_late_cores"))
+        start_late_cores(configuration.cores);
     write_setting("/proc/sys/kernel/core_pattern", CORE_FOLDER "/%p");
     write_setting("/proc/sys/debug/exception-trace", "0");
     if (configuration.is_tuned) {

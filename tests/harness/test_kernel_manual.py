@@ -8,6 +8,7 @@ from cnw import paths
 SOURCE = (paths.SOURCE / "os" / "personality" / "syscall.c").read_text()
 TABLE = SOURCE.partition("system_calls[] =")[2]
 LINUX_NUMBERS = Path("/usr/include/x86_64-linux-gnu/asm/unistd_64.h")
+OF_LINUX_6_1 = {*range(335), *range(424, 451)}
 
 
 def listed(heading, column):
@@ -24,6 +25,7 @@ def test_the_manual_lists_exactly_the_calls_that_are_served():
 
 
 def test_it_lists_every_other_call_as_refused():
-    every = re.findall(r"__NR_(\w+)", LINUX_NUMBERS.read_text())
+    numbered = re.findall(r"__NR_(\w+) (\d+)", LINUX_NUMBERS.read_text())
+    every = [name for name, number in numbered if int(number) in OF_LINUX_6_1]
     all_listed = listed("Supported", 2) + listed("Partial", 1) + listed("Refused", 2)
     assert sorted(all_listed) == sorted(every)

@@ -88,4 +88,5 @@ def test_a_file_that_the_host_changes_is_read_afresh(yod, tmp_path):
 
 def test_the_jobs_own_files_are_on_the_node(yod, tmp_path):
     script = "stat -f -L -c %T /proc/$$/exe /lib64/ld-linux-x86-64.so.2 /dev/shm ."
-    assert shell(yod, script, tmp_path).split() == ["tmpfs", "tmpfs", "tmpfs", "fuseblk"]
+    kinds = shell(yod, script, tmp_path).replace("fuseblk", "fuse")  # as older coreutils name it
+    assert kinds.split() == ["tmpfs", "tmpfs", "tmpfs", "fuse"]

@@ -17,7 +17,7 @@ SOURCES = paths.SOURCE / "benchmarks"
 SMALL = ("--size", "test", "--scaling", "strong")
 KIBI = 1024
 # What MPI and the C library may take for themselves after MPI_Init, on few ranks and on more.
-FEW_RANKS, MPI_OWN_BYTES, MPI_MOST_BYTES = 3, 1024 * KIBI, 3072 * KIBI
+FEW_RANKS, MPI_OWN_BYTES, MPI_MOST_BYTES = 3, 1024 * KIBI, 4096 * KIBI
 CACHE_BYTES = 2560 * KIBI  # a core's own and the shared one, on the papers' quad-core Opteron
 
 

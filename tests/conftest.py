@@ -6,7 +6,6 @@ import shutil
 import signal
 import subprocess
 import tempfile
-from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,18 +14,12 @@ from hypothesis import settings
 
 import made_up
 from cnw import paths
-from cnw.errors import MachineError
-from cnw.machine import Spec, booted, describe
 from cnw.results.reader import read_run
+from shared_machines import SHARED_MACHINES, SharedMachines
 
 PROGRAMS = Path(__file__).parent / "programs"
 SUITES = Path(__file__).parent / "suites"
 COMPILERS = {".c": "cc", ".cpp": "c++", ".f90": "fc"}
-SHARED_MACHINES = {
-    "cnw": Spec("cnw", nodes=4),
-    "cnl": Spec("cnl", nodes=2),
-    "cnl-tuned": Spec("cnl-tuned", nodes=2),
-}
 CONFIGURATIONS = {
     "cnw-gp": ("cnw", "gp"),
     "cnw-ap": ("cnw", "ap"),
@@ -162,33 +155,17 @@ def program(cnw, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def shared_machine(_keep_away_from_the_users_machines):
-    """`shared_machine(os)` names a running machine, which it boots when first asked.
-
-    A machine that has lost a node is booted again, so that one failure does not fail every test.
-    """
-    running = {}
-
-    def name_of(system):
-        name = f"shared-{system}"
-        if name in running and not _is_whole(name):
-            running.pop(name).close()
-        if name not in running:
-            stack = ExitStack()
-            stack.enter_context(booted(SHARED_MACHINES[system], name))
-            running[name] = stack
-        return name
-
-    yield name_of
-    for stack in running.values():
-        stack.close()
+def _shared_machines(_keep_away_from_the_users_machines):
+    machines = SharedMachines()
+    yield machines
+    machines.close()
 
 
-def _is_whole(name):
-    try:
-        return all(node["state"] in ("ready", "busy") for node in describe(name)["nodes"])
-    except MachineError:
-        return False
+@pytest.fixture(scope="module")
+def shared_machine(_shared_machines):
+    """`shared_machine(os)` names a running machine, which it boots when first asked."""
+    yield _shared_machines.name_of
+    _shared_machines.freeze("cnl-tuned")  # whose core 0 ticks even when it is idle
 
 
 @dataclass(frozen=True)

@@ -55,7 +55,6 @@ PLACEMENTS = {
 QUICK = {
     ("cnw-gp", "SN", "sandia"),
     ("cnw-gp", "VN4", "cray"),
-    ("cnw-ap", "SN", "cray"),
     ("cnw-ap", "VN2", "sandia"),
     ("cnl", "SN", "cray"),
     ("cnl-tuned", "VN4", "sandia"),

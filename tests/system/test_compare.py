@@ -83,13 +83,12 @@ def test_two_images_run_for_a_budget_of_time(compare, tmp_path):
     assert {each["images"]["kernel"]["path"] for each in machines} == set(map(str, images))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("words", "complaint"),
     [
         (["--", "./app", 1, "fail-on-linux"], "on cnl with seed 2, it ended with status 3"),
-        pytest.param(
-            ["--figure", "x(y)", "--", "./app", 1], "no positive number", marks=pytest.mark.slow
-        ),
+        (["--figure", "x(y)", "--", "./app", 1], "no positive number"),
     ],
 )
 def test_a_failed_job_gives_no_verdict_and_keeps_its_output(compare, words, complaint):

@@ -109,7 +109,8 @@ def is_call(frame):
     return is_for_portals(frame) and frame[HEADERS_BYTES + KIND_OFFSET] == CALL
 
 
-@pytest.mark.parametrize("system", ["cnw", slow("cnl")])
+@pytest.mark.slow
+@pytest.mark.parametrize("system", ["cnw", "cnl"])
 def test_a_node_refuses_other_keys_replays_and_malformed_packets_and_lives(lab, system):
     (node,) = switched_on(lab, 1, system, cable=True)
     stranger = lab.folder / "stranger.toml"

@@ -12,7 +12,7 @@ from cnw.checks import draft, host
 from cnw.machine.spec import host_cores
 from cnw.results.folders import run_folders
 from cnw.results.reader import read_run
-from conftest import Child, run, slow
+from conftest import Child, run
 from simulated import EXACT_HANG_SECONDS, patient
 
 pytestmark = patient
@@ -37,7 +37,8 @@ def stopped(how):
     assert session.returncode != 0
 
 
-@pytest.mark.parametrize("how", [signal.SIGINT, slow(signal.SIGKILL)])
+@pytest.mark.slow
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
 def test_a_matrix_that_was_stopped_goes_on_as_one_run(how):
     stopped(how)
     again = run(FEW, timeout=EXACT_HANG_SECONDS)

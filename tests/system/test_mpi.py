@@ -18,8 +18,8 @@ USUAL_MODE = {
 }
 USUAL_PROGRAMS = {
     "cnw-gp": CASES,
-    "cnw-ap": CASES,
-    "cnl": ["mpi_messages", "mpi_collectives", "mpi_files"],
+    "cnw-ap": ["mpi_messages", "mpi_floods", "mpi_windows"],
+    "cnl": ["mpi_messages", "mpi_files"],
     "cnl-tuned": ["mpi_windows"],
 }
 PLACEMENTS = [

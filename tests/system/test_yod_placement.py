@@ -54,7 +54,7 @@ def by_node(ranks):
     [
         ("cnw-gp", "0", {1: [0, 2, 4], 0: [1, 3]}),
         ("cnw-ap", "3", {1: [4, 0, 3], 0: [2, 1]}),
-        ("cnl-tuned", "2", {1: [0, 3, 4], 0: [1, 2]}),
+        slow("cnl-tuned", "2", {1: [0, 3, 4], 0: [1, 2]}),
     ],
     indirect=["yod"],
 )
@@ -99,7 +99,7 @@ def test_a_job_that_a_list_sizes_does_not_shrink_around_a_busy_node(yod):
     assert sorted(free.stdout.split()) == ["nid00000", "nid00002"]
 
 
-@only("cnw-ap", "cnl")
+@only("cnw-ap", slow("cnl"))
 def test_a_load_file_makes_one_job_of_several_programs(yod, program, whereabouts, tmp_path):
     other = program("mpi_whereabouts", "-no-pie")
     lines = [

@@ -1,9 +1,10 @@
-/* Ranks share one file, and end without closing it: linux_files interleave|count|watch FILE. */
+/* Ranks share a file, and end without closing it: linux_files interleave|count|watch|grow FILE. */
 #include <assert.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #define RECORDS    50
@@ -92,6 +93,17 @@ static void watch(const char *path, int rank)
         put(writer, "TWO", 4);
 }
 
+/* Unlike a read, a mapping goes by the size that the last look-up of the name gave. */
+static void grow(const char *path)
+{
+    ssize_t written = write(creat(path, 0644), "grown", sizeof "grown");
+    const char *text = mmap(NULL, written, PROT_READ, MAP_PRIVATE, open(path, O_RDONLY), 0);
+    int result = access(path, R_OK);
+
+    assert(text != MAP_FAILED && result == 0);
+    puts(text);
+}
+
 int main(int words, char **word)
 {
     const char *rank = getenv("PMI_RANK"), *size = getenv("PMI_SIZE");
@@ -101,6 +113,8 @@ int main(int words, char **word)
         count(word[2]);
     else if (strcmp(word[1], "watch") == 0)
         watch(word[2], atoi(rank));
+    else if (strcmp(word[1], "grow") == 0)
+        grow(word[2]);
     else
         interleave(word[2], atoi(rank), atoi(size));
     return 0;

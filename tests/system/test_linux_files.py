@@ -2,6 +2,7 @@
 
 import os
 import random
+import shlex
 import threading
 
 import pytest
@@ -50,6 +51,11 @@ def test_locks_hold_within_and_across_nodes(yod, program, tmp_path, ranks):
 def test_a_reader_sees_its_nodes_writes_and_under_a_lock_anyones(yod, program, tmp_path, placement):
     result = yod("-sz", 2, placement, program("linux_files"), "watch", tmp_path / "file")
     assert (result.returncode, result.stdout) == (0, "one\none two\nONE two\n")
+
+
+def test_a_file_that_grew_does_not_shrink_when_its_name_is_looked_up(yod, program, tmp_path):
+    script = f"{shlex.quote(str(program('linux_files')))} grow file"
+    assert shell(yod, script, tmp_path, "-SN") == "grown\n"
 
 
 def test_names_and_attributes_change_on_the_host(yod, tmp_path):

@@ -22,7 +22,9 @@ static bool is_staging(const struct request *request)
     return request->header->pid == SHEPHERD_PID;
 }
 
-static int64_t describe_entry(const struct request *request, struct inode *inode)
+/* The kernel takes the size from `now`, even while another rank reads the file. */
+static int64_t describe_entry(const struct request *request, struct inode *inode,
+                              const struct stat *now)
 {
     struct fuse_entry_out *out = request->output;
 
@@ -30,7 +32,7 @@ static int64_t describe_entry(const struct request *request, struct inode *inode
     inode->is_staged |= is_staging(request);
     *out = (struct fuse_entry_out){
         .nodeid = inode_number(inode),
-        .attr = attributes_of(&inode->status),
+        .attr = attributes_of(now),
     };
     if (inode->is_staged)
         out->entry_valid = FOR_GOOD_SECONDS;
@@ -65,7 +67,7 @@ int64_t enter(const struct request *request, const char *name, struct subject su
     int64_t error;
 
     if (inode && inode->is_phantom)
-        return describe_entry(request, inode);
+        return describe_entry(request, inode, &inode->status);
     error = fetch_status(subject, &status);
     if (error)
         return error;
@@ -73,7 +75,7 @@ int64_t enter(const struct request *request, const char *name, struct subject su
         inode = inode_add(request->inode, name);
         inode->status = status;
     }
-    return describe_entry(request, inode);
+    return describe_entry(request, inode, &status);
 }
 
 int64_t enter_unnamed(const struct request *request, struct subject subject)
@@ -87,7 +89,7 @@ int64_t enter_unnamed(const struct request *request, struct subject subject)
 
     inode->status = status;
     inode->status.st_nlink = 1; /* the kernel takes this one away */
-    return describe_entry(request, inode);
+    return describe_entry(request, inode, &inode->status);
 }
 
 int64_t serve_lookup(const struct request *request)
@@ -122,7 +124,7 @@ static int64_t make_phantom(const struct request *request, const char *name, mod
 
     inode->is_phantom = true;
     inode->status = (struct stat){.st_ino = inode_number(inode), .st_mode = mode, .st_nlink = 1};
-    return describe_entry(request, inode);
+    return describe_entry(request, inode, &inode->status);
 }
 
 /* The kernel would keep a FIFO to this node, so none is made. */

@@ -96,12 +96,17 @@ void exchange_once(void *context)
 
 void exchange_seed(struct exchange *exchange)
 {
+    const struct leg *seeds = latest(exchange)->legs;
     exchange->seeded_at = exchange->done;
     exchange->round += TRADE_MAX_LEGS;
-    for (int index = 0; index < TRADE_MAX_LEGS; index++) {
-        const struct leg *leg = &latest(exchange)->legs[index];
-        stamp_fill(leg->in, leg->bytes, stamp_key(world_rank, exchange->round + index));
-    }
+    for (int index = 0; index < TRADE_MAX_LEGS; index++)
+        stamp_fill(seeds[index].in, seeds[index].bytes,
+                   stamp_key(world_rank, exchange->round + index));
+    /* Edges come home to these buffers, where the seeds would stand in for any that were lost. */
+    exchange_once(exchange);
+    for (int index = 0; index < TRADE_MAX_LEGS; index++)
+        memset(seeds[index].in, 0, seeds[index].bytes);
+    MPI_Barrier(MPI_COMM_WORLD);
 }
 
 bool exchange_is_right(struct exchange *exchange)

@@ -35,7 +35,8 @@ void exchange_close(struct exchange *exchange);
 /* One exchange. Its context is a struct exchange. */
 void exchange_once(void *context);
 
-/* Gives this rank new edges. What a rank receives is what it next sends, so they travel on. */
+/* Gives this rank new edges. What a rank receives is what it next sends, so they travel on.
+ * Collective. */
 void exchange_seed(struct exchange *exchange);
 
 /* Whether this rank holds the edges that every exchange since then must have brought it. */

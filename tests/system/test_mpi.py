@@ -72,6 +72,8 @@ def test_long_messages_arrive_while_both_ranks_compute(yod, program, mode):
 @pytest.mark.parametrize(("ranks", "mode", "order"), [(5, "-VN4", "wrap"), slow(4, "-VN2", "smp")])
 def test_node_aware_collectives(yod, program, ranks, mode, order):
     settings = {"MPI_COLL_OPT_ON": "1", "MPICH_RANK_REORDER_METHOD": order}
+    if yod.target == "cnl-tuned":
+        settings["MPIR_CVAR_REDUCE_COMPOSITION"] = "1"  # See the limits in docs/mpi.md.
     assert_passes(yod("-sz", ranks, mode, program("mpi_levels"), env=settings), "mpi_levels")
 
 

@@ -14,7 +14,7 @@ from cnw import paths
 from cnw.errors import MachineError
 from cnw.machine import Spec, booted
 from cnw.machine.remote.network import NODE_PORT
-from conftest import HANG_SECONDS, run, slow
+from conftest import HANG_SECONDS, Child, run, slow
 from lab import HEARTBEAT_SECONDS, counts_of, direct, opened_lab, pallas
 from namespaces import needs_root
 from watching import eventually, states
@@ -228,9 +228,11 @@ def test_a_ranks_memory_is_near_its_core(lab):
         backend = f"memory-backend-file,id=m{domain},size=256M,share=on,mem-path=domain{domain}"
         options += ["-object", backend, "-numa", f"node,memdev=m{domain},cpus={1 - domain}"]
     lab.switch_on(0, *direct(file, 0), *options, cores="2,sockets=2")
-    script = "printf -v mark 'the rank on core %s' $PMI_RANK"
-    job = run([YOD, "-machine", file, "-sz", 2, "-VN2", "/bin/bash", "-c", script])
-    assert job.returncode == 0, job.stderr
-    for domain in range(2):
-        memory = (lab.folder / f"domain{domain}").read_bytes()
+    script = "printf -v mark 'the rank on core %s' $PMI_RANK; echo marked; while :; do :; done"
+    command = [YOD, "-machine", file, "-sz", "2", "-VN2", "/bin/bash", "-c", script]
+    with Child(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True) as job:
+        assert [job.stdout.readline() for _ in range(2)] == ["marked\n"] * 2
+        memories = [(lab.folder / f"domain{domain}").read_bytes() for domain in range(2)]
+        job.terminate()  # and the node clears them
+    for domain, memory in enumerate(memories):
         assert [b"the rank on core %d" % core in memory for core in (1, 0)] == [not domain, domain]

@@ -7,7 +7,6 @@ import pytest
 from conftest import only, run, slow
 from namespaces import needs_unshare
 
-pytestmark = only("cnw-gp", "cnl")
 OWN_MOUNTS = ("--map-root-user", "--mount")
 SMALL_DISK = 'mount -t tmpfs -o size=64k tmpfs "$0" && cd "$0" && exec "$@"'
 TOO_MUCH = 100_000
@@ -15,7 +14,10 @@ TOLD = 3
 FULL = "No space left on device"
 IOBUF = {"IOBUF_PARAMS": "*"}
 
-pytestmark = needs_unshare(*OWN_MOUNTS, reason="a small disk needs a user namespace")
+pytestmark = [
+    only("cnw-gp", "cnl"),
+    needs_unshare(*OWN_MOUNTS, reason="a small disk needs a user namespace"),
+]
 
 
 @pytest.fixture

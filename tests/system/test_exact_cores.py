@@ -7,6 +7,7 @@ from simulated import BENCHMARKS, Job, on, patient
 pytestmark = patient
 
 TURNS = 1_000_000
+TUNED_TURNS = 10 * TURNS  # just after a launch, one detour of its core 0 can take 0.2 ms
 MESSAGES = 25
 TICKS_PER_SECOND = 250
 NS_PER_SECOND = 1e9
@@ -19,7 +20,8 @@ def spread(program, kernel):
     """Between the quickest rank and the slowest, in all the jobs that these options describe."""
 
     def over(*shapes):
-        jobs = [Job(kernel, shape, (program("exact_probe"), "compute", TURNS)) for shape in shapes]
+        turns = TUNED_TURNS if kernel == "cnl-tuned" else TURNS
+        jobs = [Job(kernel, shape, (program("exact_probe"), "compute", turns)) for shape in shapes]
         times = [time for job in jobs for time in job.times_ns]
         assert len(times) == sum(int(shape.split()[1]) for shape in shapes)
         print(f"the loop took {min(times)} to {max(times)} ns")

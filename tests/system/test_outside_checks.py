@@ -104,7 +104,7 @@ def test_real_netpipe_passes_in_every_pattern():
 
 @pytest.mark.slow
 def test_real_hpcc_succeeds_on_a_mix_of_nodes():
-    session = matrix("hpcc", "-n", "mode=mixed.*ranks=6")
+    session = matrix("hpcc", "-n", "mode=mixed")
     assert session.returncode == 0, session.stdout
     stored = read_run(*run_folders())
     assert set(HPCC_TESTS) <= set(stored.rows["case"])

@@ -8,6 +8,7 @@
 #define EDGES_IN_A_BUFFER 3 /* one for the first leg, and two for the second */
 #define BUFFERS           (BUFFER_SETS * AXES * 2)
 #define LAST_AXIS         (AXES - 1)
+#define HOP               0x01010101U /* which changes every byte of a word */
 
 static const int headings[TRADE_MAX_LEGS] = {-1, 1};
 
@@ -77,7 +78,14 @@ static const struct trade *latest(const struct exchange *exchange)
     return &exchange->trades[(exchange->done + BUFFER_SETS - 1) % BUFFER_SETS][LAST_AXIS];
 }
 
-/* The first word of each leg counts its hops, so that stale data cannot pass for fresh. */
+/* Both ends of a leg count its hops, so that stale data cannot pass for fresh. */
+static void count_hops(void *edge, int bytes, long hops)
+{
+    halo_word *words = edge;
+    words[0] += (halo_word)hops * HOP;
+    words[bytes / sizeof(halo_word) - 1] += (halo_word)hops * HOP;
+}
+
 void exchange_once(void *context)
 {
     struct exchange *exchange = context;
@@ -86,7 +94,7 @@ void exchange_once(void *context)
         struct trade *trade = &exchange->trades[exchange->done % BUFFER_SETS][axis];
         for (int index = 0; index < TRADE_MAX_LEGS; index++) {
             const struct leg *leg = &trade->legs[index];
-            ++*(halo_word *)memcpy(leg->out, previous->legs[index].in, leg->bytes);
+            count_hops(memcpy(leg->out, previous->legs[index].in, leg->bytes), leg->bytes, 1);
         }
         exchange->protocol->run(trade);
         previous = trade;
@@ -117,7 +125,7 @@ bool exchange_is_right(struct exchange *exchange)
         int origin = world_rank;
         for (int axis = 0; axis < AXES; axis++)
             origin = moved(exchange, origin, axis, -headings[index] * steps);
-        *(halo_word *)leg->in -= (halo_word)(AXES * steps);
+        count_hops(leg->in, leg->bytes, -AXES * steps);
         if (!stamp_holds(leg->in, leg->bytes, stamp_key(origin, exchange->round + index)))
             return false;
     }

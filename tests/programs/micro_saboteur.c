@@ -11,6 +11,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#define LATE_MESSAGE 12 /* in halo's first timed exchange */
+
 #define WRAP(name)                                                                                 \
     __typeof__(name) real_##name __asm__("__real_" #name), spoiled_##name __asm__("__wrap_" #name)
 
@@ -39,7 +41,9 @@ int MPI_Allreduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype da
 int MPI_Send(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm)
 {
     static bool spoiled;
-    if (rehearsed && is_victim("short"))
+    static int sent;
+    sent += rehearsed;
+    if (rehearsed && (is_victim("short") || (is_victim("late") && sent == LATE_MESSAGE)))
         count--;
     if (rehearsed && is_victim("once") && !spoiled) {
         ((char *)buf)[count - 1] ^= 1;

@@ -113,6 +113,7 @@ def test_halo_trades_by_shmem(yod):
             slow(4, f"halo irecv-send --max-words=2 --samples=1 {count}", "short", "wrong data")
             for count in ("--repetitions=1", "--repetitions=2 --budget-ms=10000")
         ),
+        slow(4, "halo irecv-send --max-words=2 --samples=3", "late", "wrong data"),
         slow(2, "loggp --max-bytes=8", "sum", "allreduce delivered wrong data at 8 bytes"),
         (1, f"dgemm --max-order=16 {BRIEF}", "product", "the product of order 16 is wrong"),
         slow(1, f"dgemm --max-order=16 {BRIEF}", "idle", "the product of order 16 is wrong"),

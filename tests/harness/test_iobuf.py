@@ -94,8 +94,8 @@ def test_nothing_is_lost_or_doubled(program, tmp_path, deed, text):
 def test_dprintf_is_buffered_with_or_without_its_checks(program, tmp_path, level):
     deeds = program("iobuf_deeds", "-U_FORTIFY_SOURCE", f"-D_FORTIFY_SOURCE={level}")
     result = run([deeds, "dprintf"], cwd=tmp_path, env=buffering("*:verbose"))
-    assert (tmp_path / "out").read_text() == "before after"
-    assert summaries(result) == [("out", 0, 0, 2, 1)]
+    assert (tmp_path / "out").read_text() == f"before after{'far':>5000}"
+    assert summaries(result) == [("out", 0, 0, 3, 1)]
 
 
 def test_threads_share_a_file(program, tmp_path):

@@ -101,7 +101,7 @@ int main(int argc, char **argv)
     if (is("atexit"))
         atexit(put_after);
     if (is("dprintf"))
-        dprintf(fd, "after");
+        dprintf(fd, "%*s", dprintf(fd, "after") * 1000, "far");
     if (is("backtrace"))
         backtrace_symbols_fd((void *[]){NULL}, 1, fd);
     if (is("wide"))

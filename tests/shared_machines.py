@@ -42,7 +42,7 @@ class SharedMachines:
         if name in self._running:
             with suppress(MachineError, ProcessLookupError):
                 for node in describe(name)["nodes"]:
-                    if node["state"] != "down":
+                    if node["pid"] and node["state"] != "down":
                         os.kill(node["pid"], number)
 
 

@@ -229,10 +229,12 @@ def test_a_ranks_memory_is_near_its_core(lab):
         options += ["-object", backend, "-numa", f"node,memdev=m{domain},cpus={1 - domain}"]
     lab.switch_on(0, *direct(file, 0), *options, cores="2,sockets=2")
     script = "printf -v mark 'the rank on core %s' $PMI_RANK; echo marked; while :; do :; done"
-    command = [YOD, "-machine", file, "-sz", "2", "-VN2", "/bin/bash", "-c", script]
+    command = [YOD, "-machine", file, "-tlimit", str(HANG_SECONDS), "-sz", "2", "-VN2"]
+    command += ["/bin/bash", "-c", script]
     with Child(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True) as job:
         assert [job.stdout.readline() for _ in range(2)] == ["marked\n"] * 2
         memories = [(lab.folder / f"domain{domain}").read_bytes() for domain in range(2)]
         job.terminate()  # and the node clears them
+        job.wait(HANG_SECONDS)
     for domain, memory in enumerate(memories):
         assert [b"the rank on core %d" % core in memory for core in (1, 0)] == [not domain, domain]

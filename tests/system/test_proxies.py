@@ -16,7 +16,8 @@ PROGRAMS = paths.LIBEXEC / "benchmarks"
 SOURCES = paths.SOURCE / "benchmarks"
 SMALL = ("--size", "test", "--scaling", "strong")
 KIBI = 1024
-# What MPI and the C library may take for themselves after MPI_Init, on few ranks and on more.
+# What MPI and the C library may take for themselves after MPI_Init, on few ranks and on more,
+# where MPI's shared memory has taken just over 3 MB.
 FEW_RANKS, MPI_OWN_BYTES, MPI_MOST_BYTES = 3, 1024 * KIBI, 4096 * KIBI
 CACHE_BYTES = 2560 * KIBI  # a core's own and the shared one, on the papers' quad-core Opteron
 

@@ -22,7 +22,7 @@ static bool is_staging(const struct request *request)
     return request->header->pid == SHEPHERD_PID;
 }
 
-/* The kernel takes the size from `now`, even while another rank reads the file. */
+/* Without write-back the kernel takes the size from `now`, even while another rank reads. */
 static int64_t describe_entry(const struct request *request, struct inode *inode,
                               const struct stat *now)
 {

@@ -18,11 +18,21 @@ def test_version(cnw):
     assert cnw("--version").stdout.startswith("cnw 0.")
 
 
-def test_start_up_imports_nothing_heavy():
-    code = "import sys, cnw.cli; print(*sys.modules)"
-    modules = subprocess.check_output([sys.executable, "-I", "-c", code], text=True).split()
+def modules_after(statement):
+    code = f"import sys; {statement}; print(*sys.modules)"
+    return set(subprocess.check_output([sys.executable, "-I", "-c", code], text=True).split())
+
+
+def test_a_lease_imports_nothing_heavy():
+    modules = modules_after("import cnw.cli, cnw.subcommands")
     assert "cnw.machine.lease" in modules
-    assert not {"pandas", "numpy", "matplotlib", "reframe", "rattler"} & set(modules)
+    assert not {"pandas", "numpy", "matplotlib", "reframe", "rattler"} & modules
+
+
+def test_compiling_imports_nothing_of_machines():
+    modules = modules_after("import cnw.cli; cnw.cli.main(['cc', '-show'])")
+    assert "cnw.compilers" in modules
+    assert "cnw.machine" not in modules
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import runpy
 
 import pytest
 
-from cnw import cli, paths
+from cnw import cli, paths, subcommands
 
 DOCUMENTS = [paths.SOURCE / "README.md", *sorted((paths.SOURCE / "docs").glob("*.md"))]
 
@@ -22,7 +22,7 @@ def test_the_pages_are_up_to_date_and_installed(pages):
 
 
 def test_they_have_every_command_and_option(pages):
-    commands = [name for name, command in cli.COMMANDS.items() if command.summary]
+    commands = [name for name, command in subcommands.COMMANDS.items() if command.summary]
     assert set(re.findall(r"^\.SS cnw (\S+)", pages["cnw.1"], re.MULTILINE)) == {
         *("cc", "c++", "fc", *commands, *cli.MODULES)
     }

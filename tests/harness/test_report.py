@@ -98,11 +98,12 @@ def test_an_unrepeatable_job_is_named(tmp_path, monkeypatch):
     assert warning.words == "Job 01-streams-cnw is unrepeatable: it read a terminal."
 
 
-def test_a_notebook_that_fails_is_named(tmp_path):
-    notebook = tmp_path / "mine.py"
-    notebook.write_text("# %%\n1 / 0\n")
-    with pytest.raises(ReportError, match=r"mine\.py failed: ZeroDivisionError"):
-        execute([notebook], {})
+def test_a_notebook_has_no_names_of_the_last_and_its_failure_is_named(tmp_path):
+    first, second = tmp_path / "first.py", tmp_path / "mine.py"
+    first.write_text("# %%\nimport math\n")
+    second.write_text("# %%\nmath.pi\n")
+    with pytest.raises(ReportError, match=r"mine\.py failed: NameError: name 'math'"):
+        execute([first, second], {})
 
 
 def test_notebooks_run_where_temporary_paths_are_too_long_for_a_socket(tmp_path, monkeypatch):

@@ -16,6 +16,8 @@ from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernel
 from cnw.errors import CnwError
 
 HANG_SECONDS = 600
+# %reset would also collect garbage, which after every notebook is a quarter of a short report.
+FORGET_NAMES = "# %%\n%reset_selective -f ."
 
 
 class ReportError(CnwError):
@@ -29,7 +31,7 @@ def execute(notebooks: Sequence[Path], environment: Mapping[str, str]) -> list[A
     """
     combined = jupytext.reads("", "py:percent")
     for path in notebooks:
-        combined.cells += jupytext.reads("# %%\n%reset -f", "py:percent").cells
+        combined.cells += jupytext.reads(FORGET_NAMES, "py:percent").cells
         for cell in jupytext.read(path, fmt="py:percent").cells:
             cell.metadata["notebook"] = path.name
             combined.cells.append(cell)

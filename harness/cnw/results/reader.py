@@ -43,6 +43,11 @@ def read_run(folder: Path) -> Run:
 
 
 def no_rows() -> pd.DataFrame:
+    return _empty_frame().copy()
+
+
+@cache
+def _empty_frame() -> pd.DataFrame:
     return _typed(Path(), pd.DataFrame(columns=list(schema.COLUMNS), dtype=str))
 
 

@@ -61,20 +61,31 @@ def digest(file: Path) -> str:
     return hashlib.sha256(file.read_bytes()).hexdigest()
 
 
-def mark_of(file: Path, compilation: Compilation) -> Path:
-    """Its name follows from all that the verdict depends on."""
+def headers_of(file: Path, compilation: Compilation) -> list[Path]:
     listing = [CLANG, "-M", "-MT", "needs", *compilation.flags, str(file)]
     rule = subprocess.run(listing, cwd=compilation.folder, capture_output=True, text=True).stdout
-    headers = (compilation.folder / word for word in shlex.split(rule.replace("\\\n", " "))[1:])
+    return [compilation.folder / word for word in shlex.split(rule.replace("\\\n", " "))[1:]]
+
+
+def fingerprint(file: Path, headers: list[Path]) -> str:
+    """Of the files that the verdict depends on. To include another header, one has to change."""
     rules = (folder / ".clang-tidy" for folder in file.parents)
     tool = Path(shutil.which(TIDY) or TIDY)
-    inputs = [file, *headers, *filter(Path.exists, [*rules, tool])]
-    return CLEAN / caching.key(file, compilation.flags, list(map(digest, inputs)))
+    return caching.key(list(map(digest, filter(Path.exists, [file, *headers, *rules, tool]))))
+
+
+def is_unchanged(file: Path, mark: Path) -> bool:
+    """The mark has the fingerprint of the file when it was clean, and then its headers."""
+    known, *headers = mark.read_text().split("\n") if mark.exists() else [""]
+    return known == fingerprint(file, list(map(Path, headers)))
 
 
 def is_clean(file: Path, compilation: Compilation) -> bool:
-    if (mark := mark_of(file, compilation)).exists():
+    mark = CLEAN / caching.key(file, compilation.flags)
+    if is_unchanged(file, mark):
         return True
+    headers = headers_of(file, compilation)
+    checked = "\n".join([fingerprint(file, headers), *map(str, headers)])
     result = subprocess.run(
         [TIDY, "--quiet", file, "--", *compilation.flags],
         cwd=compilation.folder,
@@ -84,7 +95,7 @@ def is_clean(file: Path, compilation: Compilation) -> bool:
     if result.returncode != 0:
         print(result.stdout or result.stderr, end="", flush=True)
     else:
-        mark.touch()
+        mark.write_text(checked)
     return result.returncode == 0
 
 

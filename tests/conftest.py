@@ -1,11 +1,13 @@
 """Fixtures for every test: compiled programs, shared machines, and yod on each kernel."""
 
 import functools
+import io
 import os
 import shutil
 import signal
 import subprocess
 import tempfile
+from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,7 +15,7 @@ import pytest
 from hypothesis import settings
 
 import made_up
-from cnw import paths
+from cnw import cli, paths
 from cnw.results.reader import read_run
 from shared_machines import SHARED_MACHINES, SharedMachines
 
@@ -129,6 +131,20 @@ def run(command, *, env=None, timeout=HANG_SECONDS, **options):
 def cnw():
     """`cnw(*arguments)` runs the installed command."""
     return lambda *arguments, **options: run([paths.BIN / "cnw", *arguments], **options)
+
+
+def cnw_here(*arguments):
+    """Like `cnw`, in this process, which has already spent a second on importing pandas."""
+    words = [str(word) for word in arguments]
+    with redirect_stdout(io.StringIO()) as output, redirect_stderr(io.StringIO()) as errors:
+        try:
+            status = cli.main(words)
+        except SystemExit as ending:
+            status = ending.code
+    if isinstance(status, str):
+        print(status, file=errors)
+        status = 1
+    return subprocess.CompletedProcess(words, status, output.getvalue(), errors.getvalue())
 
 
 @pytest.fixture(scope="session")

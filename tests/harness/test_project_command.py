@@ -17,6 +17,7 @@ from cnw.results import folders
 from cnw.results.latest import read_latest
 from cnw.results.reader import read_run
 from cnw.results.schema import Measurement
+from conftest import cnw_here
 
 CLEAN = (
     "# Selfish\n# Time [ns]\tselfish detour [ns]\n1000.00\t10.50\n2000.00\t20.00\n4000.00\t30.00\n"
@@ -31,22 +32,22 @@ def part(name, text, os="cnw", check="projection_inputs", seconds=1, **changes):
 
 
 @pytest.fixture
-def project(runs, cnw):
+def project(runs):
     """CNW has no noise, and cnl 250 detours a second. Each sum takes 10 us a doubling."""
     jobs = []
     for os, detours in (("cnw", 0), ("cnl", 25)):
         jobs += [part("selfish", made_up.selfish(detours), os), part("loggp", made_up.loggp(1), os)]
         jobs += [part("partisn", made_up.timeline(*STEPS), os)]
     made_up.saved(*jobs)
-    return lambda *words: cnw("project", *words, env={"CNW_RUNS_DIR": str(runs)})
+    return lambda *words: cnw_here("project", *words)
 
 
 def latest_rows():
     return read_run(folders.run_folders()[-1]).rows
 
 
-def test_it_stores_and_draws_projected_curves_beside_the_published_point(project):
-    done = project("partisn", "--nodes", "2,8192")
+def test_it_stores_and_draws_projected_curves_beside_the_published_point(project, cnw):
+    done = cnw("project", "partisn", "--nodes", "2,8192")
     assert done.returncode == 0, done.stderr
     assert "[projected]" in done.stdout
     rows = latest_rows()
@@ -69,12 +70,12 @@ def test_rare_noise_counts_and_a_quieter_one_than_the_kernels_still_adds_time(pr
     assert 4 < rare < 12 and 0 <= faint < 0.01
 
 
-def test_a_projection_is_no_run_to_judge_and_a_smaller_one_is_pointed_out(project, runs, cnw):
+def test_a_projection_is_no_run_to_judge_and_a_smaller_one_is_pointed_out(project, runs):
     (measured,) = folders.run_folders()
     again = shutil.copytree(measured, measured.with_name(measured.name + "b"))
     project("partisn", "--nodes", "2")
     project("partisn", "--nodes", "2", "--kernel", "cnw")
-    judged = cnw("regress", "--baseline", measured, env={"CNW_RUNS_DIR": str(runs)})
+    judged = cnw_here("regress", "--baseline", measured)
     assert judged.returncode == 0, judged.stdout
     assert len(dashboard.gather(runs)["series"]) == len(series.samples_of(read_run(again)))
     assert list(read_latest(None).fuller.values()) == [["projection"]]

@@ -57,7 +57,6 @@ QUICK = {
     ("cnw-gp", "VN4", "cray"),
     ("cnw-ap", "VN2", "sandia"),
     ("cnl", "SN", "cray"),
-    ("cnl-tuned", "VN4", "sandia"),
 }
 RUNS = [
     pytest.param(*run, marks=() if run in QUICK else pytest.mark.slow)

@@ -21,19 +21,21 @@ def output_of(job):
 def sabotaged(program):
     def linked(name):
         sources = sorted([*SOURCES.glob(f"{name}/*.c"), *SOURCES.glob("common/*.c")])
-        return program("saboteur", f"-I{SOURCES}", *sources, "-Wl,--wrap=aligned_alloc")
+        return program("saboteur", "-O0", f"-I{SOURCES}", *sources, "-Wl,--wrap=aligned_alloc")
 
     return linked
 
 
 @only("cnw-gp", slow("cnw-ap"), slow("cnl"), slow("cnl-tuned"))
-def test_pallas_passes_its_own_check_from_0_bytes_to_4_mb(yod):
-    job = yod("-sz", 3, "-VN2", INSTALLED / "pallas", "--max-bytes=4M", "--step=2K", *BRIEF)
+@pytest.mark.parametrize("step", [512, slow(2048)])
+def test_pallas_passes_its_own_check_from_0_bytes_up(yod, step):
+    sizes = f"--max-bytes={step**2}", f"--step={step}"
+    job = yod("-sz", 3, "-VN2", INSTALLED / "pallas", *sizes, *BRIEF)
     timings = output_of(job).all("timing")
     tests = tuple(dict.fromkeys(timing.text("test") for timing in timings))
     assert tests == (*PALLAS_TESTS, PALLAS_STREAM)
     alltoall = [timing.whole("bytes") for timing in timings if timing.text("test") == "alltoall"]
-    assert alltoall == [0, 1, 2048, 4 << 20]
+    assert alltoall == [0, 1, step, step**2]
 
 
 @ON_CNW

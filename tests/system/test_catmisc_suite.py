@@ -43,6 +43,7 @@ def test_badmath1(yod, program, mode):
     assert sorted(on_one_node(yod, mode, executable)) == sorted(expected * MODES[mode])
 
 
+@pytest.mark.slow
 @in_each_mode
 def test_memleak1(yod, program, mode):
     """Within a job. What jobs leave behind is for test_endurance.py."""

@@ -9,6 +9,7 @@ import pytest
 from cnw import paths
 from cnw.results.folders import run_folders
 from cnw.results.reader import read_run
+from conftest import slow
 from simulated import EXACT_HANG_SECONDS, patient
 
 pytestmark = patient
@@ -44,9 +45,12 @@ def test_linux_against_itself_finds_no_difference(compare):
     assert len({job["seed"] for job in jobs if "-repeat-" in job["name"]}) == 12
 
 
-def test_injected_noise_of_two_and_a_half_percent_is_found(compare):
+@pytest.mark.parametrize("model", ["plain", slow("xt4")])
+def test_injected_noise_of_two_and_a_half_percent_is_found(compare, model):
     sides = ("--side", "cnw -noise 1kHz:25us", "--side", "cnw")
-    result, ratios = compare(*sides, *SECONDS, "-sz", 2, "-VN2", "--", "./app", 10)
+    result, ratios = compare(
+        *sides, *SECONDS, "-machine", model, "-sz", 2, "-VN2", "--", "./app", 10
+    )
     assert result.returncode == 0, result.stderr
     assert ratios["run"]["verdict"] == ratios["figure"]["verdict"] == "slower"
     assert 0.972 < ratios["figure"]["low"] <= ratios["figure"]["high"] < 0.978

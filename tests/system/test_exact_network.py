@@ -51,7 +51,7 @@ def test_10_us_more_on_the_link_is_10_us_more_in_pingpong(kernel):
     ("kernel", "changes", "figure"),
     [
         ("cnw-gp", "", NIC["injection_mb_per_s"]),
-        ("cnl", "", NIC["injection_mb_per_s"]),
+        pytest.param("cnl", "", NIC["injection_mb_per_s"], marks=pytest.mark.slow),
         pytest.param("cnw-ap", "injection_mb_per_s = 1100", 1100, marks=pytest.mark.slow),
         pytest.param("cnl-tuned", "link_mb_per_s = 700", 700, marks=pytest.mark.slow),
     ],

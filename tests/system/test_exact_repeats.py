@@ -9,6 +9,7 @@ import pytest
 from cnw.machine import model
 from cnw.machine.spec import host_cores
 from cnw.results.output import read_output
+from conftest import slow
 from simulated import Job, largest_change, latencies, on, pallas, patient, pingpong
 
 pytestmark = patient
@@ -32,18 +33,9 @@ def heavy_load():
         yield
 
 
-@pytest.mark.parametrize(
-    ("kernel", "words"),
-    [
-        pytest.param("cnw-gp", BRIEF, id="cnw-gp"),
-        pytest.param("cnl", BRIEF, id="cnl", marks=pytest.mark.slow),
-        *(
-            pytest.param(kernel, THOROUGH, id=kernel, marks=pytest.mark.slow)
-            for kernel in ("cnw-ap", "cnl-tuned")
-        ),
-    ],
-)
-def test_one_seed_repeats_in_every_digit_on_a_loaded_host(kernel, words):
+@on(slow=["cnw-gp", "cnw-ap", "cnl", "cnl-tuned"])
+def test_one_seed_repeats_in_every_digit_on_a_loaded_host(kernel):
+    words = BRIEF if kernel in ("cnw-gp", "cnl") else THOROUGH
     job = pallas(kernel, TWO_NODES, words, base="xt4")
     unloaded = latencies(job.output)
     with heavy_load():
@@ -54,13 +46,17 @@ def test_one_seed_repeats_in_every_digit_on_a_loaded_host(kernel, words):
 
 
 @on("cnw-gp", slow=["cnl"])
-def test_another_seed_is_another_sample(kernel):
-    first, second = (pallas(kernel, TWO_NODES + seed, BRIEF) for seed in ("", " -seed 2"))
+def test_one_seed_repeats_and_another_is_another_sample(kernel):
+    first, second = (
+        pallas(kernel, TWO_NODES + seed, f"PingPong Allreduce {BRIEF}", base="xt4")
+        for seed in ("", " -seed 2")
+    )
+    assert first.run().stdout == first.result.stdout
     assert largest_change(latencies(first.output), latencies(second.output)) > 0
 
 
 @on("cnw-gp", slow=["cnw-ap", "cnl", "cnl-tuned"])
-@pytest.mark.parametrize("mode", ["-SN", "-VN2"])
+@pytest.mark.parametrize("mode", ["-SN", slow("-VN2")])
 def test_halving_the_quantum_moves_no_latency(kernel, mode):
     is_copied = mode == "-VN2" and kernel in ("cnw-gp", "cnl")
     change = largest_change(pingpong(kernel, mode), pingpong(kernel, mode, changes=HALF_QUANTUM))

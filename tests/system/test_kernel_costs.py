@@ -52,6 +52,7 @@ def test_noise_has_the_frequency_duration_and_ranks_that_were_asked_for():
         assert (following - start, length) == pytest.approx((MS, 25_000), rel=0.03)
 
 
+@pytest.mark.slow
 def test_noise_is_aligned_only_on_request():
     def spread(phase):
         ranks = detours(f"-sz 4 -VN2 -noise 1kHz:5us:{phase}", 3)

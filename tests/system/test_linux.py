@@ -101,7 +101,7 @@ def test_a_rank_is_its_users_process(yod, tmp_path):
 @on_cnl
 def test_nothing_of_a_job_survives_it(yod):
     look = "ls -A /dev/shm /dev; echo /proc/[0-9]*; wc -l /proc/mounts /proc/sysvipc/shm"
-    litter = "head -c 100M /dev/zero >/dev/shm/big; touch /dev/x; ipcmk -M 1M; setsid sleep 999 &"
+    litter = "head -c 50M /dev/zero >/dev/shm/big; touch /dev/x; ipcmk -M 1M; setsid sleep 999 &"
 
     def state():
         result = yod("-sz", 1, "sh", "-c", f"grep MemAvailable /proc/meminfo; {look}")

@@ -62,7 +62,7 @@ def test_long_messages_with_mpichs_rendezvous(yod, program, tmp_path, name):
     assert_passes(yod("-sz", 2, program(name), env=RENDEZVOUS, cwd=tmp_path), name)
 
 
-@only("cnw-gp", "cnw-ap", "cnl")
+@only("cnw-gp", "cnw-ap", slow("cnl"))
 @pytest.mark.parametrize("mode", ["-SN", slow("-VN2")])
 def test_long_messages_arrive_while_both_ranks_compute(yod, program, mode):
     assert_passes(yod("-sz", 2, mode, program("mpi_overlap")), "mpi_overlap")
@@ -77,6 +77,7 @@ def test_node_aware_collectives(yod, program, ranks, mode, order):
     assert_passes(yod("-sz", ranks, mode, program("mpi_levels"), env=settings), "mpi_levels")
 
 
+@pytest.mark.slow
 @only("cnw-gp")
 def test_node_aware_collectives_use_the_network_less(yod, cnw, program):
     def sent_so_far():
@@ -98,7 +99,7 @@ def test_sixteen_ranks_on_four_nodes(yod, program, tmp_path, name):
     assert_passes(yod("-sz", 16, "-VN4", program(name), cwd=tmp_path), name)
 
 
-@only("cnw-gp", slow("cnw-ap"), "cnl", slow("cnl-tuned"))
+@only("cnw-gp", slow("cnw-ap"), slow("cnl"), slow("cnl-tuned"))
 def test_abort_ends_the_job_with_its_code(yod, program):
     result = yod("-sz", 3, "-VN2", program("mpi_abort"))
     assert result.returncode == 7

@@ -5,9 +5,9 @@ import subprocess
 
 import pytest
 
-from conftest import only
+from conftest import only, slow
 
-pytestmark = only("cnw-gp", "cnl")
+pytestmark = only("cnw-gp", slow("cnl"))
 
 
 @pytest.fixture

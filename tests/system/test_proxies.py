@@ -93,8 +93,9 @@ METHODS = {
 }
 
 
+@pytest.mark.slow
 @only("cnw-ap")
-@pytest.mark.parametrize("name", [name if name == "pop" else slow(name) for name in METHODS])
+@pytest.mark.parametrize("name", METHODS)
 def test_a_method_changes_the_signature_and_not_the_answer(job, name):
     outputs = [job(name, 4, *SMALL, *each.split(), mode="-VN2") for each in METHODS[name]]
     assert_agree([job(name, 1, *SMALL), *outputs])

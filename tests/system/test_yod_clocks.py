@@ -22,7 +22,7 @@ CLOSING_LINE = re.compile(
     r"\d+\.\d{6} ms lost to the pause rule(; unrepeatable: (?P<why>.+))?\n\Z"
 )
 PAUSE_SECONDS = 0.3
-on_both_kernels = pytest.mark.parametrize("target", ["cnw", "cnl"])
+on_both_kernels = pytest.mark.parametrize("target", ["cnw", slow("cnl")])
 
 
 @pytest.fixture

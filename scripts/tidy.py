@@ -67,11 +67,20 @@ def headers_of(file: Path, compilation: Compilation) -> list[Path]:
     return [compilation.folder / word for word in shlex.split(rule.replace("\\\n", " "))[1:]]
 
 
+@functools.cache
+def our_headers() -> list[Path]:
+    folders = (folder for folder in paths.SOURCE.glob("[!.]*") if folder != paths.PREFIX)
+    return sorted(header for folder in folders for header in folder.rglob("*.h"))
+
+
 def fingerprint(file: Path, headers: list[Path]) -> str:
-    """Of the files that the verdict depends on. To include another header, one has to change."""
+    """Of all that the verdict depends on. A new header can hide one that has its name."""
+    names = {header.name for header in headers}
+    namesakes = [header for header in our_headers() if header.name in names]
     rules = (folder / ".clang-tidy" for folder in file.parents)
     tool = Path(shutil.which(TIDY) or TIDY)
-    return caching.key(list(map(digest, filter(Path.exists, [file, *headers, *rules, tool]))))
+    inputs = filter(Path.exists, [file, *headers, *rules, tool])
+    return caching.key(list(map(digest, inputs)), namesakes)
 
 
 def is_unchanged(file: Path, mark: Path) -> bool:

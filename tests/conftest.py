@@ -16,6 +16,7 @@ from hypothesis import settings
 
 import made_up
 from cnw import cli, paths
+from cnw.errors import INTERRUPTED_STATUS
 from cnw.results.reader import read_run
 from shared_machines import SHARED_MACHINES, SharedMachines
 
@@ -136,11 +137,16 @@ def cnw():
 def cnw_here(*arguments):
     """Like `cnw`, in this process, which has already spent a second on importing pandas."""
     words = [str(word) for word in arguments]
+    on_sigterm = signal.getsignal(signal.SIGTERM)
     with redirect_stdout(io.StringIO()) as output, redirect_stderr(io.StringIO()) as errors:
         try:
             status = cli.main(words)
         except SystemExit as ending:
-            status = ending.code
+            status = ending.code or 0
+        finally:
+            signal.signal(signal.SIGTERM, on_sigterm)
+    if status == INTERRUPTED_STATUS:
+        raise KeyboardInterrupt
     if isinstance(status, str):
         print(status, file=errors)
         status = 1

@@ -17,6 +17,7 @@ from cnw.errors import CnwError
 
 HANG_SECONDS = 600
 # %reset would also collect garbage, which after every notebook is a quarter of a short report.
+# This keeps the cells' results, and names that begin with an underscore.
 FORGET_NAMES = "# %%\n%reset_selective -f ."
 
 
